@@ -1,0 +1,1 @@
+"""The model side of PS-NOC: features, training, decoding and scores."""

@@ -1,0 +1,1 @@
+"""One module for each `captioner` command. They parse, call and print."""

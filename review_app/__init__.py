@@ -1,0 +1,1 @@
+"""The Streamlit pages that `synth review` serves."""

@@ -1,0 +1,1 @@
+"""The data side of PS-NOC: workspaces, synthetic pairs and their curation."""

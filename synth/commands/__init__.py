@@ -1,0 +1,1 @@
+"""One module for each `synth` command. They parse, call and print."""

@@ -1,0 +1,1 @@
+"""The user's photos and annotations, and their split."""

@@ -1,0 +1,1 @@
+"""Stored pairs, and the verdicts on them."""

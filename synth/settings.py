@@ -1,0 +1,52 @@
+"""The settings of the data side. `captioner.settings` adds its own tables to them."""
+
+from typing import Any, Literal
+
+from pydantic import Field, PositiveInt
+
+from synth.layering import Section
+
+Preset = Literal["paper", "small", "demo"]
+Protocol = Literal["default", "dcc"]
+Recipe = Literal["paper", "clean"]
+
+PAPER_NOVEL_OBJECTS = ("bottle", "bus", "couch", "microwave", "pizza", "racket", "suitcase", "zebra")
+CAPTIONER_TABLES = ("features", "vectors", "model", "train", "step1", "step2", "step3", "decoding")
+PAIRED_PHOTOS_FOR_PAPER_PRESET = 20_000
+
+
+class DataSettings(Section):
+    """What `synth init` was given. Relative paths count from the workspace."""
+
+    coco: str
+    splits: str | None = None
+    novel: tuple[str, ...] = PAPER_NOVEL_OBJECTS
+    protocol: Protocol = "default"
+    seed: int = 0
+
+
+class GenerateSettings(Section):
+    k: PositiveInt
+    recipe: Recipe = "clean"
+    seed: int = 0
+
+
+class CurationSettings(Section):
+    """Which pairs are trained on and exported. A flagged pair never is."""
+
+    policy: Literal["all-but-flagged", "accepted-only", "under-threshold"] = "all-but-flagged"
+    threshold: float = Field(0.5, ge=0, le=1)
+
+
+class Settings(Section):
+    preset: Preset
+    data: DataSettings
+    generate: GenerateSettings
+    curation: CurationSettings = CurationSettings()
+
+
+PRESETS: dict[Preset, dict[str, Any]] = {
+    "paper": {"generate": {"k": 2400}},
+    "small": {"generate": {"k": 200}},
+    "demo": {"generate": {"k": 120}},
+}
