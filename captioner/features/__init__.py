@@ -1,0 +1,1 @@
+"""Photos as regions: the extractors, and the store of what they gave."""

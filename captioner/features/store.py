@@ -1,0 +1,105 @@
+"""Half-precision regions on disk, memory-mapped, and keyed by a photo's content and the extractor."""
+
+import hashlib
+import sqlite3
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from captioner.features.extractor import Regions
+from synth.atomic import atomic_path
+from synth.errors import refuse_newer_format
+
+FORMAT = 1
+SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS regions (digest TEXT PRIMARY KEY, shard TEXT NOT NULL, start INT NOT NULL, count INT NOT NULL);
+CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, size INT NOT NULL, modified INT NOT NULL, digest TEXT NOT NULL);
+PRAGMA user_version = {FORMAT};
+"""
+
+
+@dataclass(frozen=True)
+class FeatureTable:
+    """The regions of a list of photos, by their place in that list. It holds three numbers a photo, and maps the rest."""
+
+    shards: Sequence[Regions]
+    places: NDArray[np.int64]  # (photos, 3): shard, start, count
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @property
+    def width(self) -> int:
+        return int(self.shards[0].shape[1])
+
+    def __getitem__(self, row: int) -> Regions:
+        shard, start, count = self.places[row]
+        regions: Regions = self.shards[shard][start : start + count]
+        return regions
+
+
+class FeatureStore:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+        with closing(self._connect()) as index:
+            version = index.execute("PRAGMA user_version").fetchone()[0]
+            refuse_newer_format(folder, version, FORMAT)
+            if version == 0:
+                index.executescript(SCHEMA)
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self.folder / "index.sqlite", timeout=600)
+
+    def digests(self, paths: Sequence[Path]) -> list[str | None]:
+        """Each file's content hash, or None if it cannot be read. A file is read again only once it has changed."""
+        with closing(self._connect()) as index:
+            known = {row[:3]: row[3] for row in index.execute("SELECT * FROM files")}
+            digests: list[str | None] = []
+            fresh = []
+            for path in paths:
+                try:
+                    status = path.stat()
+                    state = (str(path), status.st_size, status.st_mtime_ns)
+                    if state not in known:
+                        with path.open("rb") as file:
+                            known[state] = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+                        fresh.append((*state, known[state]))
+                    digests.append(known[state])
+                except OSError:
+                    digests.append(None)
+            with index:
+                index.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", fresh)
+        return digests
+
+    def stored(self) -> set[str]:
+        with closing(self._connect()) as index:
+            return {digest for (digest,) in index.execute("SELECT digest FROM regions")}
+
+    def add(self, regions: Mapping[str, Regions]) -> None:
+        """Write one shard. The index names it only once it is whole."""
+        if not regions:
+            return
+        shard = f"{uuid.uuid4().hex}.npy"
+        with atomic_path(self.folder / shard) as unfinished:
+            np.save(unfinished, np.concatenate(list(regions.values())).astype(np.float16))
+        counts = [len(vectors) for vectors in regions.values()]
+        starts = np.cumsum([0, *counts[:-1]]).tolist()
+        with closing(self._connect()) as index, index:
+            rows = zip(regions, [shard] * len(counts), starts, counts, strict=True)
+            index.executemany("INSERT OR REPLACE INTO regions VALUES (?, ?, ?, ?)", rows)
+
+    def table(self, digests: Sequence[str]) -> FeatureTable:
+        with closing(self._connect()) as index:
+            located = {row[0]: row[1:] for row in index.execute("SELECT * FROM regions")}
+        numbers: dict[str, int] = {}
+        places = [
+            (numbers.setdefault(shard, len(numbers)), *rows) for shard, *rows in map(located.__getitem__, digests)
+        ]
+        shards = [np.asarray(np.load(self.folder / shard, mmap_mode="r")) for shard in numbers]
+        return FeatureTable(shards, np.array(places, dtype=np.int64).reshape(-1, 3))
