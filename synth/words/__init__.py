@@ -1,0 +1,1 @@
+"""Words: how captions are split, and what each object is called."""

@@ -1,0 +1,47 @@
+"""Regular English, for names that the lexicon does not list."""
+
+import re
+
+_IRREGULAR = {
+    "calf": "calves",
+    "child": "children",
+    "deer": "deer",
+    "foot": "feet",
+    "goose": "geese",
+    "knife": "knives",
+    "leaf": "leaves",
+    "loaf": "loaves",
+    "man": "men",
+    "moose": "moose",
+    "mouse": "mice",
+    "ox": "oxen",
+    "potato": "potatoes",
+    "scarf": "scarves",
+    "sheep": "sheep",
+    "shelf": "shelves",
+    "tomato": "tomatoes",
+    "tooth": "teeth",
+    "wolf": "wolves",
+    "woman": "women",
+}
+_VOWEL_SOUND = re.compile(
+    r"(?!uni(?![mnd])|u[bkrst][aeiou]|ufo|usb|eu|ewe|one\b|once)[aeiou8]"
+    r"|hour|honest|hono|heir|x[ -]|xbox|(?:suv|rv|lcd|led|hd|mp3|11|18)\b"
+)
+
+
+def plural_of(noun: str) -> str:
+    """Inflect the head of a phrase: "fire hydrants", "bags of flour"."""
+    phrase, of, rest = noun.partition(" of ")
+    start, space, head = phrase.rpartition(" ")
+    if head in _IRREGULAR:
+        head = _IRREGULAR[head]
+    elif re.search(r"[^aeiou]y$", head):
+        head = head[:-1] + "ies"
+    elif not head.endswith(("fish", "craft")):
+        head += "es" if head.endswith(("s", "x", "z", "ch", "sh")) else "s"
+    return start + space + head + of + rest
+
+
+def article_for(phrase: str) -> str:
+    return "an" if _VOWEL_SOUND.match(phrase.lower()) else "a"

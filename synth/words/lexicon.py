@@ -1,0 +1,195 @@
+"""What each object is called, and which classes it can replace."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import tomli_w
+
+from synth import atomic
+from synth.errors import UserError, refuse_newer_format
+from synth.layering import Section, validated
+from synth.settings import Protocol
+from synth.words.english import plural_of
+from synth.words.tokens import plain_words
+
+FORMAT = 1
+BUILT_IN = Path(__file__).with_name("lexicon.toml")
+MAX_FILE_BYTES = 5_000_000
+
+
+class _Table(Section):
+    """One object, as a lexicon file gives it."""
+
+    singular: str | None = None
+    plural: str | None = None
+    aliases: tuple[str, ...] = ()
+    forms: tuple[str, ...] = ()
+    synonyms: tuple[str, ...] = ()
+    candidates: tuple[str, ...] = ()
+    dcc_f1: tuple[str, ...] = ()
+    dcc_split: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    context: tuple[str, ...] = ()
+    other_senses: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    singular: str
+    plural: str
+    forms: tuple[str, ...]  # every form that names it, for the split and F1
+    synonyms: tuple[str, ...]  # further names, in both numbers, for rewriting only
+    candidates: tuple[str, ...]
+    plurals: frozenset[str] = frozenset()  # which forms and synonyms are plural
+    groups: tuple[str, ...] = ()  # the kinds of thing it is, such as "animal"
+    context: tuple[str, ...] = ()  # words and phrases that fit it and few other objects
+    other_senses: tuple[str, ...] = ()  # phrases in which its name means something else
+
+
+class Lexicon:
+    def __init__(self, tables: Mapping[str, _Table]) -> None:
+        self._tables = dict(tables)
+        self._names = {
+            normalised(other): name
+            for name, table in tables.items()
+            for other in (*table.aliases, *_forms(name, table))
+        } | {name: name for name in tables}
+        self._entries: dict[str, Entry] = {}
+
+    @classmethod
+    def load(cls, extension: Path | None = None) -> Self:
+        """The built-in lexicon, with a workspace's file on top if it exists. Keys given there replace built-in ones."""
+        built_in = cls(_built_in_tables())
+        if extension is None or not extension.exists():
+            return built_in
+        tables = dict(built_in._tables)
+        for name, table in _read_tables(extension).items():
+            name = built_in.canonical(name)
+            tables[name] = tables.get(name, _Table()).model_copy(update=table.model_dump(exclude_unset=True))
+        return cls(tables)
+
+    def names(self) -> list[str]:
+        return list(self._tables)
+
+    def canonical(self, name: str) -> str:
+        """The lexicon's name for a class, however it is spelled. An unknown name comes back normalised."""
+        name = normalised(name)
+        return self._names.get(name, name)
+
+    def entry(self, name: str) -> Entry:
+        """An unknown name gets a regular entry with no candidates."""
+        if name not in self._entries:
+            self._entries[name] = self._build_entry(self.canonical(name))
+        return self._entries[name]
+
+    def forms(self, name: str) -> tuple[str, ...]:
+        return self.entry(name).forms
+
+    def f1_words(self, name: str, protocol: Protocol) -> tuple[str, ...]:
+        listed = self._table(name).dcc_f1 if protocol == "dcc" else ()
+        return _unique(map(normalised, listed)) or self.forms(name)
+
+    def split_words(self, name: str, protocol: Protocol) -> tuple[str, ...]:
+        listed = self._table(name).dcc_split if protocol == "dcc" else ()
+        return _unique(map(normalised, listed)) or self.f1_words(name, protocol)
+
+    def _table(self, name: str) -> _Table:
+        return self._tables.get(self.canonical(name), _Table())
+
+    def _build_entry(self, name: str) -> Entry:
+        table = self._table(name)
+        singular, plural = _written(name, table)
+        synonyms = [_both_numbers(synonym) for synonym in (*table.aliases, *table.synonyms)]
+        pairs = [(singular, plural), *map(_both_numbers, table.forms), *synonyms]
+        forms = _forms(name, table)
+        return Entry(
+            name=name,
+            singular=singular,
+            plural=plural,
+            forms=forms,
+            synonyms=_unique(word for pair in synonyms for word in pair if word not in forms),
+            candidates=_unique(self.canonical(candidate) for candidate in table.candidates),
+            plurals=frozenset(many for one, many in pairs if many and many != one),
+            groups=table.groups,
+            context=_unique(map(normalised, table.context)),
+            other_senses=_unique(map(normalised, table.other_senses)),
+        )
+
+
+def extend_lexicon(
+    path: Path, name: str, *, plural: str | None = None, candidates: Sequence[str] | None = None
+) -> None:
+    """Write or update one entry of a workspace's lexicon, keeping its other entries and keys."""
+    lexicon = Lexicon.load(path)
+    if not (name := lexicon.canonical(name)):
+        raise UserError("An object's name needs a letter or a digit. Choose another name.")
+    document = _read_document(path) if path.exists() else {}
+    key = next((key for key in document if lexicon.canonical(key) == name), name)
+    table = document.setdefault(key, {})
+    if plural is not None:
+        table["plural"] = normalised(plural)
+    if candidates is not None:
+        table["candidates"] = [lexicon.canonical(candidate) for candidate in candidates]
+    atomic.write_bytes(path, tomli_w.dumps({"format": FORMAT} | document).encode())
+
+
+def normalised(name: str) -> str:
+    return " ".join(plain_words(re.sub("[_-]", " ", name)))
+
+
+def _written(name: str, table: _Table) -> tuple[str, str]:
+    singular = normalised(table.singular or name)
+    return singular, normalised(table.plural or plural_of(singular))
+
+
+def _forms(name: str, table: _Table) -> tuple[str, ...]:
+    listed = [word for form in table.forms for word in _both_numbers(form)]
+    own = [word for word in _written(name, table) if not any(word.endswith(f" {form}") for form in listed if form)]
+    # Plain words lose their hyphens, so "teddy-bear" arrives as "teddybear".
+    return _unique([*own, *listed, *(word.replace(" ", "") for word in own if word.count(" ") == 1)])
+
+
+def _both_numbers(noun: str) -> tuple[str, str]:
+    """Read "purse", "calf/calves", "/cattle" (plural only) or "luggage/" (no plural)."""
+    singular, slash, plural = noun.partition("/")
+    return normalised(singular), normalised(plural) if slash else plural_of(normalised(singular))
+
+
+def _unique(words: Iterable[str]) -> tuple[str, ...]:
+    return tuple(word for word in dict.fromkeys(words) if word)
+
+
+@cache
+def _built_in_tables() -> dict[str, _Table]:
+    return _read_tables(BUILT_IN)
+
+
+def _read_tables(path: Path) -> dict[str, _Table]:
+    tables = {}
+    for key, values in _read_document(path).items():
+        if not isinstance(values, dict):
+            raise UserError(f"{path}: '{key}' is outside any object. Put it under a heading such as [pizza].")
+        if not (name := normalised(key)) or name in tables:
+            raise UserError(f"{path}: [{key}] is blank or names an object twice. Give each object one heading.")
+        tables[name] = validated(_Table, values, f"{path}, under [{key}]")
+    return tables
+
+
+def _read_document(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise UserError(f"{path} is over {MAX_FILE_BYTES:,} bytes, the limit for a lexicon. Check that it is one.")
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"{path} is not valid TOML in UTF-8: {error}. Correct the file.") from None
+    version = document.pop("format", FORMAT)
+    if not isinstance(version, int):
+        raise UserError(f"{path}: 'format' must be a whole number. Restore `format = {FORMAT}`.")
+    refuse_newer_format(path, version, FORMAT)
+    return document
