@@ -14,3 +14,21 @@ def shared():
     if not (folder / "coco-sample").is_dir():
         pytest.skip("needs the real data in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def drawn_data(tmp_path_factory):
+    """120 drawn photos in COCO's layout, shared by all tests: copy them before changing anything."""
+    from synth.demo.scenes import draw_dataset
+
+    return draw_dataset(tmp_path_factory.mktemp("drawn"), photos=120)
+
+
+@pytest.fixture
+def workspace(drawn_data, tmp_path):
+    """A fresh workspace on the drawn photos, with no pairs yet."""
+    from synth.data.creation import init_workspace
+
+    folder = tmp_path / "workspace"
+    folder.mkdir()
+    return init_workspace(folder, drawn_data.coco, drawn_data.splits, drawn_data.novel, preset="demo")
