@@ -1,0 +1,1 @@
+"""How likely a pair is to be noisy, and why."""
