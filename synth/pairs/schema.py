@@ -1,0 +1,71 @@
+"""The tables of `pairs.sqlite`.
+
+`actions`, `verdicts` and `caption_verdicts` are a log that only grows: an undo is one more action.
+`pairs.status`, `pairs.reason`, `pairs.captions_left` and `traits` are derived from it in the same transaction,
+so that no page has to replay the log.
+"""
+
+FORMAT = 1
+
+_TABLES = (
+    """CREATE TABLE sets (
+        name TEXT PRIMARY KEY, recipe TEXT NOT NULL, seed INTEGER NOT NULL, settings TEXT NOT NULL,
+        opened INTEGER NOT NULL,  -- the highest is the current set
+        revision INTEGER NOT NULL DEFAULT 0  -- grows when pairs are added, selected or scored again
+    )""",
+    """CREATE TABLE reports (
+        set_name TEXT NOT NULL REFERENCES sets, novel TEXT NOT NULL, report TEXT NOT NULL,
+        PRIMARY KEY (set_name, novel)
+    )""",
+    """CREATE TABLE pairs (
+        row INTEGER PRIMARY KEY, set_name TEXT NOT NULL REFERENCES sets, id TEXT NOT NULL,
+        novel TEXT NOT NULL, candidate TEXT NOT NULL, rank INTEGER NOT NULL, noise REAL NOT NULL,
+        selected INTEGER NOT NULL DEFAULT 1,
+        status TEXT NOT NULL DEFAULT 'unreviewed', reason TEXT, captions_left INTEGER NOT NULL DEFAULT 0,
+        UNIQUE (id, set_name)
+    )""",
+    "CREATE INDEX pairs_in_plan_order ON pairs (set_name, novel, rank, id)",
+    "CREATE INDEX pairs_worst_first ON pairs (set_name, selected, noise DESC, id, status, novel, candidate, reason)",
+    "CREATE INDEX pairs_by_status ON pairs (set_name, selected, status, novel, reason, captions_left, noise)",
+    "CREATE TABLE records (row INTEGER PRIMARY KEY REFERENCES pairs, record BLOB NOT NULL)",
+    "CREATE TABLE traits (row INTEGER PRIMARY KEY REFERENCES pairs, words TEXT NOT NULL, hashes BLOB NOT NULL)",
+    """CREATE TABLE sources (
+        kind TEXT NOT NULL, key TEXT NOT NULL, row INTEGER NOT NULL REFERENCES pairs, PRIMARY KEY (kind, key, row)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE actions (
+        id INTEGER PRIMARY KEY, reviewer TEXT NOT NULL, time TEXT NOT NULL,
+        undoes INTEGER UNIQUE REFERENCES actions, audit INTEGER REFERENCES audits, group_kind TEXT, group_key TEXT
+    )""",
+    "CREATE INDEX actions_of_audit ON actions (audit) WHERE audit IS NOT NULL",
+    "CREATE INDEX actions_on_groups ON actions (group_kind) WHERE group_kind IS NOT NULL",
+    """CREATE TABLE verdicts (
+        pair_id TEXT NOT NULL, action INTEGER NOT NULL REFERENCES actions, status TEXT NOT NULL, reason TEXT,
+        PRIMARY KEY (pair_id, action)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX verdicts_of_action ON verdicts (action)",
+    """CREATE TABLE caption_verdicts (
+        pair_id TEXT NOT NULL, action INTEGER NOT NULL REFERENCES actions, caption_key TEXT NOT NULL,
+        status TEXT NOT NULL, text TEXT, PRIMARY KEY (pair_id, action)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX caption_verdicts_of_action ON caption_verdicts (action)",
+    """CREATE VIEW standing_actions AS SELECT * FROM actions
+        WHERE undoes IS NULL AND NOT EXISTS (SELECT 1 FROM actions undo WHERE undo.undoes = actions.id)""",
+    """CREATE TABLE audits (
+        id INTEGER PRIMARY KEY, set_name TEXT NOT NULL REFERENCES sets, time TEXT NOT NULL,
+        population INTEGER NOT NULL, curation TEXT NOT NULL, revision INTEGER NOT NULL, after_action INTEGER NOT NULL
+    )""",
+    """CREATE TABLE audit_draws (
+        id INTEGER PRIMARY KEY, audit INTEGER NOT NULL REFERENCES audits, pair_id TEXT NOT NULL,
+        reviewer TEXT NOT NULL, UNIQUE (audit, pair_id)
+    )""",
+    "CREATE TABLE claims (reviewer TEXT PRIMARY KEY, row INTEGER NOT NULL, until REAL NOT NULL)",
+)
+
+_LOG_GUARDS = tuple(
+    f"CREATE TRIGGER no_{change}_of_{table} BEFORE {change} ON {table} "
+    "BEGIN SELECT raise(ABORT, 'verdicts are only ever appended'); END"
+    for table in ("actions", "verdicts", "caption_verdicts")
+    for change in ("update", "delete")
+)
+
+STATEMENTS = (*_TABLES, *_LOG_GUARDS, f"PRAGMA user_version = {FORMAT}")

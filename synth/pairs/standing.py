@@ -1,0 +1,96 @@
+"""Where a pair stands now: its record, with the verdicts that have not been undone laid over it."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from pydantic import TypeAdapter
+
+from synth.pairs.records import Pair, PairCaption
+from synth.pairs.traits import trait_hashes, words_of
+from synth.settings import CurationSettings
+
+Status = Literal["unreviewed", "accepted", "flagged"]
+CaptionStatus = Literal["kept", "edited", "flagged"]
+STATUSES: tuple[Status, ...] = ("unreviewed", "accepted", "flagged")
+
+PAIR_JSON = TypeAdapter(Pair)
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewedPair:
+    pair: Pair
+    status: Status
+    reason: str | None
+    captions: tuple[PairCaption, ...]  # with edits applied, and flagged ones left out
+
+
+class CaptionState(NamedTuple):
+    caption: PairCaption  # with any edit applied
+    status: CaptionStatus
+
+
+def caption_states(connection: sqlite3.Connection, pair: Pair) -> list[CaptionState]:
+    """Every caption of the pair, flagged ones too."""
+    rows = connection.execute(
+        """SELECT caption_key, status, text FROM caption_verdicts JOIN standing_actions ON id = action
+           WHERE pair_id = ? ORDER BY action""",
+        (pair.id,),
+    )
+    latest = {key: (status, text) for key, status, text in rows}
+    states = []
+    for caption in pair.captions:
+        status, text = latest.get(caption.key, ("kept", None)) if latest else ("kept", None)
+        states.append(CaptionState(PairCaption(caption.source, text or caption.text), status))
+    return states
+
+
+def kept_captions(connection: sqlite3.Connection, pair: Pair) -> tuple[PairCaption, ...]:
+    return tuple(caption for caption, status in caption_states(connection, pair) if status != "flagged")
+
+
+def reviewed(connection: sqlite3.Connection, record: bytes, status: Status, reason: str | None) -> ReviewedPair:
+    pair = PAIR_JSON.validate_json(record)
+    return ReviewedPair(pair, status, reason, kept_captions(connection, pair))
+
+
+def derive_status(connection: sqlite3.Connection, pair_ids: Iterable[str]) -> None:
+    """Copy the latest standing verdict to each pair's row in every set."""
+    for pair_id in pair_ids:
+        latest = connection.execute(
+            """SELECT status, reason FROM verdicts JOIN standing_actions ON id = action
+               WHERE pair_id = ? ORDER BY action DESC LIMIT 1""",
+            (pair_id,),
+        ).fetchone()
+        connection.execute(
+            "UPDATE pairs SET status = ?1, reason = ?2 WHERE id = ?3 AND (status != ?1 OR reason IS NOT ?2)",
+            (*(latest or ("unreviewed", None)), pair_id),
+        )
+
+
+def derive_traits(connection: sqlite3.Connection, row: int, pair: Pair) -> None:
+    captions = kept_captions(connection, pair)
+    words = words_of(captions)
+    connection.execute(
+        "UPDATE pairs SET captions_left = ?1 WHERE row = ?2 AND captions_left != ?1", (len(captions), row)
+    )
+    connection.execute(
+        "INSERT OR REPLACE INTO traits VALUES (?, ?, ?)", (row, f" {' '.join(words)} ", trait_hashes(pair, words))
+    )
+
+
+def derive_captions(connection: sqlite3.Connection, pair_id: str) -> None:
+    rows = connection.execute("SELECT row, record FROM pairs JOIN records USING (row) WHERE id = ?", (pair_id,))
+    for row, record in rows.fetchall():
+        derive_traits(connection, row, PAIR_JSON.validate_json(record))
+
+
+def curated_condition(curation: CurationSettings) -> str:
+    """The one definition of what is trained on, as SQL on `pairs`. An accepted pair passes any threshold."""
+    policy = {
+        "all-but-flagged": "status != 'flagged'",
+        "accepted-only": "status = 'accepted'",
+        "under-threshold": f"(status = 'accepted' OR status = 'unreviewed' AND noise < {float(curation.threshold)!r})",
+    }[curation.policy]
+    return f"selected = 1 AND captions_left > 0 AND {policy}"

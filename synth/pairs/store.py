@@ -1,0 +1,209 @@
+"""The pairs of a workspace, in named sets. A pair's row belongs to its set, and its verdicts to its id."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from synth.data.records import PhotoId, Rect
+from synth.errors import UserError
+from synth.pairs import standing
+from synth.pairs.audit import Audit
+from synth.pairs.database import Database
+from synth.pairs.records import CuratedPair, Pair, Signal
+from synth.pairs.standing import PAIR_JSON, ReviewedPair
+from synth.pairs.summary import ReviewSummary, summarise
+from synth.pairs.traits import parse_donor_key, source_keys
+from synth.pairs.verdicts import VerdictLog
+
+if TYPE_CHECKING:
+    from synth.workspace import Workspace
+
+__all__ = ["PairStore", "ReviewSummary", "ReviewedPair", "SetInfo"]
+
+DATABASE_FILE = "pairs.sqlite"
+
+
+@dataclass(frozen=True, slots=True)
+class SetInfo:
+    name: str
+    recipe: str
+    seed: int
+    settings: dict[str, Any]
+
+
+class PairStore:
+    """Wherever a method takes `set_name`, None means the current set. Before there is one, it reads as empty."""
+
+    def __init__(self, workspace: "Workspace") -> None:
+        self.workspace = workspace
+        self.database = Database(workspace.root / DATABASE_FILE)
+        self.verdicts = VerdictLog(self.database)
+
+    def open_set(self, name: str, recipe: str, seed: int, settings: Mapping[str, Any]) -> None:
+        """Make `name` the current set. If it is new, record how it is made."""
+        with self.database.writing() as connection:
+            connection.execute(
+                """INSERT INTO sets (name, recipe, seed, settings, opened)
+                   VALUES (?, ?, ?, ?, (SELECT coalesce(max(opened), 0) + 1 FROM sets))
+                   ON CONFLICT (name) DO UPDATE SET opened = excluded.opened""",
+                (name, recipe, seed, json.dumps(settings)),
+            )
+
+    def current_set(self) -> str | None:
+        with self.database.reading() as connection:
+            row = connection.execute("SELECT name FROM sets ORDER BY opened DESC LIMIT 1").fetchone()
+        return None if row is None else str(row[0])
+
+    def sets(self) -> list[SetInfo]:
+        with self.database.reading() as connection:
+            rows = connection.execute("SELECT name, recipe, seed, settings FROM sets ORDER BY name")
+            return [SetInfo(name, recipe, seed, json.loads(settings)) for name, recipe, seed, settings in rows]
+
+    def resolve(self, set_name: str | None) -> str:
+        """The name of the set that is meant, which is empty if there is none yet."""
+        if set_name is None:
+            return self.current_set() or ""
+        names = [info.name for info in self.sets()]
+        if set_name not in names:
+            remedy = f"Choose {', '.join(names)}." if names else "Run `synth generate` first."
+            raise UserError(f"There is no set of pairs named '{set_name}'. {remedy}")
+        return set_name
+
+    def add(self, set_name: str | None, ranked_pairs: Iterable[tuple[int, Pair]]) -> None:
+        """Store all of them or none. A pair that is already there takes the new rank and record."""
+        name = self.resolve(set_name)
+        records = [(rank, pair, PAIR_JSON.dump_json(pair)) for rank, pair in ranked_pairs]
+        with self.database.writing() as connection:
+            changed = [_put(connection, name, *record) for record in records]
+            if any(changed):
+                _revise(connection, name)
+
+    def stored(self, set_name: str | None, novel: str) -> list[tuple[int, str, str]]:
+        """(rank, id, status) of the object's pairs, selected or not. One with no caption left counts as flagged."""
+        name = self.resolve(set_name)
+        with self.database.reading() as connection:
+            return connection.execute(
+                """SELECT rank, id, CASE WHEN captions_left > 0 THEN status ELSE 'flagged' END FROM pairs
+                   WHERE set_name = ? AND novel = ? ORDER BY rank, id""",
+                (name, novel),
+            ).fetchall()
+
+    def select(self, set_name: str | None, novel: str, pair_ids: Iterable[str]) -> None:
+        """Choose which of the object's stored pairs make up the set. The others are kept for later."""
+        name = self.resolve(set_name)
+        with self.database.writing() as connection:
+            changed = connection.execute(
+                """UPDATE pairs SET selected = NOT selected
+                   WHERE set_name = ? AND novel = ? AND selected != (id IN (SELECT value FROM json_each(?)))""",
+                (name, novel, json.dumps(list(pair_ids))),
+            )
+            if changed.rowcount:
+                _revise(connection, name)
+
+    def save_report(self, set_name: str | None, novel: str, report: Mapping[str, Any]) -> None:
+        name = self.resolve(set_name)
+        with self.database.writing() as connection:
+            connection.execute("INSERT OR REPLACE INTO reports VALUES (?, ?, ?)", (name, novel, json.dumps(report)))
+
+    def reports(self, set_name: str | None = None) -> dict[str, dict[str, Any]]:
+        name = self.resolve(set_name)
+        with self.database.reading() as connection:
+            rows = connection.execute("SELECT novel, report FROM reports WHERE set_name = ? ORDER BY novel", (name,))
+            return {novel: json.loads(report) for novel, report in rows}
+
+    def pairs(self, set_name: str | None = None) -> Iterator[ReviewedPair]:
+        """The selected pairs, by object and then in plan order."""
+        return self._matching(self.resolve(set_name), "selected = 1")
+
+    def curated_pairs(self, set_name: str | None = None) -> Iterator[ReviewedPair]:
+        """The pairs that the curation policy lets through, each with at least one caption."""
+        return self._matching(self.resolve(set_name), standing.curated_condition(self.workspace.settings.curation))
+
+    def curated(self, set_name: str | None = None) -> list[CuratedPair]:
+        """What step II trains on."""
+        return [
+            CuratedPair(
+                kept.pair.id,
+                kept.pair.novel,
+                self.workspace.root / kept.pair.image,
+                tuple(caption.text for caption in kept.captions),
+            )
+            for kept in self.curated_pairs(set_name)
+        ]
+
+    def update_noise(self, set_name: str | None, scores: Mapping[str, tuple[float, Sequence[Signal]]]) -> None:
+        name = self.resolve(set_name)
+        with self.database.writing() as connection:
+            changed = False
+            for pair_id, (noise, signals) in scores.items():
+                rank, record = _stored_record(connection, name, pair_id) or (None, None)
+                if rank is None or record is None:
+                    raise UserError(f"Set '{name}' has no pair {pair_id}. `synth list` shows the ids.")
+                pair = replace(PAIR_JSON.validate_json(record), noise=noise, signals=tuple(signals))
+                changed |= _put(connection, name, rank, pair, PAIR_JSON.dump_json(pair))
+            if changed:
+                _revise(connection, name)
+
+    def avoided(self) -> tuple[set[PhotoId], set[tuple[PhotoId, Rect]]]:
+        """The hosts, and the donors' boxes, that were flagged as a group."""
+        with self.database.reading() as connection:
+            groups = connection.execute(
+                "SELECT group_kind, group_key FROM standing_actions WHERE group_kind IS NOT NULL"
+            ).fetchall()
+        return (
+            {json.loads(key) for kind, key in groups if kind == "host"},
+            {parse_donor_key(key) for kind, key in groups if kind == "donor"},
+        )
+
+    def flag(self, pair_ids: Iterable[str], reason: str, reviewer: str | None = None) -> None:
+        self.verdicts.judge(pair_ids, reason, reviewer)
+
+    def accept(self, pair_ids: Iterable[str], reviewer: str | None = None) -> None:
+        self.verdicts.judge(pair_ids, None, reviewer)
+
+    def audit(self, set_name: str | None = None) -> Audit:
+        return Audit(self.database, self.resolve(set_name), self.workspace.settings.curation)
+
+    def review_summary(self, set_name: str | None = None) -> ReviewSummary:
+        name, estimate = self.resolve(set_name), self.audit(set_name).estimate()
+        with self.database.reading() as connection:
+            return summarise(connection, name, self.workspace.settings.curation, estimate)
+
+    def _matching(self, set_name: str, condition: str) -> Iterator[ReviewedPair]:
+        with self.database.reading() as connection:
+            for row in connection.execute(
+                f"""SELECT record, status, reason FROM pairs INDEXED BY pairs_in_plan_order JOIN records USING (row)
+                    WHERE set_name = ? AND {condition} ORDER BY novel, rank, id""",
+                (set_name,),
+            ):
+                yield standing.reviewed(connection, *row)
+
+
+def _stored_record(connection: sqlite3.Connection, set_name: str, pair_id: str) -> tuple[int, bytes] | None:
+    found: tuple[int, bytes] | None = connection.execute(
+        "SELECT rank, record FROM pairs JOIN records USING (row) WHERE id = ? AND set_name = ?", (pair_id, set_name)
+    ).fetchone()
+    return found
+
+
+def _put(connection: sqlite3.Connection, set_name: str, rank: int, pair: Pair, record: bytes) -> bool:
+    """Returns whether anything changed."""
+    if _stored_record(connection, set_name, pair.id) == (rank, record):
+        return False
+    connection.execute(
+        """INSERT INTO pairs (set_name, id, novel, candidate, rank, noise, captions_left) VALUES (?, ?, ?, ?, ?, ?, ?)
+           ON CONFLICT (id, set_name) DO UPDATE SET rank = excluded.rank, noise = excluded.noise""",
+        (set_name, pair.id, pair.novel, pair.candidate, rank, pair.noise, len(pair.captions)),
+    )
+    (row,) = connection.execute("SELECT row FROM pairs WHERE id = ? AND set_name = ?", (pair.id, set_name)).fetchone()
+    connection.execute("INSERT OR REPLACE INTO records VALUES (?, ?)", (row, record))
+    connection.executemany("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", ((*key, row) for key in source_keys(pair)))
+    standing.derive_status(connection, [pair.id])
+    standing.derive_traits(connection, row, pair)
+    return True
+
+
+def _revise(connection: sqlite3.Connection, set_name: str) -> None:
+    connection.execute("UPDATE sets SET revision = revision + 1 WHERE name = ?", (set_name,))

@@ -1,0 +1,186 @@
+"""The log of verdicts. Each is appended with its reviewer and time, and is on disk when the call returns."""
+
+import getpass
+import json
+import os
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from synth.errors import UserError
+from synth.pairs import standing
+from synth.pairs.database import Database
+from synth.pairs.standing import PAIR_JSON, CaptionStatus, Status
+from synth.words.tokens import plain_words
+
+REASONS = ("wrong-context", "bad-grammar", "bad-paste", "old-object-visible", "wrong-box", "other")
+LONGEST_CAPTION = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """One line of a pair's history."""
+
+    reviewer: str
+    time: str
+    status: str
+    reason: str | None
+    caption_key: str | None  # set if it is about one caption
+    group_kind: str | None
+    undone: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Undone:
+    pair_ids: list[str]
+    was_group: bool
+
+
+def default_reviewer() -> str:
+    try:
+        return os.environ.get("PSNOC_REVIEWER") or getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unnamed"
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def canonical_reason(reason: str) -> str:
+    name = "-".join(reason.lower().replace("_", " ").split())
+    if name not in REASONS:
+        raise UserError(f"'{reason}' is not a reason. Choose {', '.join(REASONS)}.")
+    return name
+
+
+class VerdictLog:
+    """Methods that write return the action's number, which `undo` takes."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def judge(
+        self,
+        pair_ids: Iterable[str],
+        reason: str | None,
+        reviewer: str | None = None,
+        *,
+        audit: int | None = None,
+        group: tuple[str, str] | None = None,
+    ) -> int:
+        """Flag the pairs for `reason`, or accept them if it is None. One unknown id, and nothing is saved."""
+        ids = list(dict.fromkeys(pair_ids))
+        if not ids:
+            raise UserError("No pair was named. Choose at least one.")
+        status: Status = "accepted" if reason is None else "flagged"
+        reason = None if reason is None else canonical_reason(reason)
+        with self._database.writing() as connection:
+            _refuse_unknown(connection, ids)
+            action = _append_action(connection, reviewer, audit=audit, group=group)
+            connection.executemany(
+                "INSERT INTO verdicts VALUES (?, ?, ?, ?)", ((pair_id, action, status, reason) for pair_id in ids)
+            )
+            standing.derive_status(connection, ids)
+        return action
+
+    def edit_caption(
+        self, pair_id: str, caption_key: str, text: str, reviewer: str | None = None, *, audit: int | None = None
+    ) -> int:
+        if len(text) > LONGEST_CAPTION:
+            raise UserError(f"That caption has {len(text):,} characters. Keep it to {LONGEST_CAPTION:,}.")
+        if not plain_words(text):
+            raise UserError("That caption has no words. To leave a caption out, flag it.")
+        return self._judge_caption(pair_id, caption_key, "edited", " ".join(text.split()), reviewer, audit)
+
+    def flag_caption(
+        self, pair_id: str, caption_key: str, reviewer: str | None = None, *, audit: int | None = None
+    ) -> int:
+        return self._judge_caption(pair_id, caption_key, "flagged", None, reviewer, audit)
+
+    def restore_caption(
+        self, pair_id: str, caption_key: str, reviewer: str | None = None, *, audit: int | None = None
+    ) -> int:
+        """Go back to the caption as it was generated."""
+        return self._judge_caption(pair_id, caption_key, "kept", None, reviewer, audit)
+
+    def undo(self, reviewer: str | None = None, action: int | None = None) -> Undone | None:
+        """Take back `action`, or else this reviewer's latest. None if there is nothing to take back."""
+        reviewer = reviewer or default_reviewer()
+        condition, value = ("reviewer = ?", reviewer) if action is None else ("id = ?", str(action))
+        with self._database.writing() as connection:
+            found = connection.execute(
+                f"SELECT id, group_kind FROM standing_actions WHERE {condition} ORDER BY id DESC LIMIT 1", (value,)
+            ).fetchone()
+            if found is None:
+                return None
+            _append_action(connection, reviewer, undoes=found[0])
+            judged, captioned = (
+                [pair_id for (pair_id,) in connection.execute(f"SELECT pair_id FROM {log} WHERE action = ?", found[:1])]
+                for log in ("verdicts", "caption_verdicts")
+            )
+            standing.derive_status(connection, judged)
+            for pair_id in captioned:
+                standing.derive_captions(connection, pair_id)
+        return Undone(judged + captioned, was_group=found[1] is not None)
+
+    def history(self, pair_id: str) -> list[Verdict]:
+        """Every verdict on the pair and its captions, oldest first."""
+        with self._database.reading() as connection:
+            rows = connection.execute(
+                """SELECT reviewer, time, status, reason, caption_key, group_kind,
+                          EXISTS (SELECT 1 FROM actions undo WHERE undo.undoes = action)
+                   FROM (SELECT action, status, reason, NULL AS caption_key FROM verdicts WHERE pair_id = ?1
+                         UNION ALL SELECT action, status, NULL, caption_key FROM caption_verdicts WHERE pair_id = ?1)
+                   JOIN actions ON id = action ORDER BY action""",
+                (pair_id,),
+            )
+            return [
+                Verdict(reviewer, time, status, reason, key, group_kind, bool(undone))
+                for reviewer, time, status, reason, key, group_kind, undone in rows
+            ]
+
+    def _judge_caption(
+        self, pair_id: str, key: str, status: CaptionStatus, text: str | None, reviewer: str | None, audit: int | None
+    ) -> int:
+        with self._database.writing() as connection:
+            _refuse_unknown(connection, [pair_id])
+            records = connection.execute("SELECT record FROM pairs JOIN records USING (row) WHERE id = ?", (pair_id,))
+            pairs = [PAIR_JSON.validate_json(record) for (record,) in records]
+            if key not in {caption.key for pair in pairs for caption in pair.captions}:
+                raise UserError(f"Pair {pair_id} has no caption with the key {key}. Look at the pair again.")
+            action = _append_action(connection, reviewer, audit=audit)
+            connection.execute(
+                "INSERT INTO caption_verdicts VALUES (?, ?, ?, ?, ?)", (pair_id, action, key, status, text)
+            )
+            standing.derive_captions(connection, pair_id)
+        return action
+
+
+def _append_action(
+    connection: sqlite3.Connection,
+    reviewer: str | None,
+    *,
+    undoes: int | None = None,
+    audit: int | None = None,
+    group: tuple[str, str] | None = None,
+) -> int:
+    cursor = connection.execute(
+        "INSERT INTO actions (reviewer, time, undoes, audit, group_kind, group_key) VALUES (?, ?, ?, ?, ?, ?)",
+        (reviewer or default_reviewer(), now(), undoes, audit, *(group or (None, None))),
+    )
+    assert cursor.lastrowid is not None
+    return cursor.lastrowid
+
+
+def _refuse_unknown(connection: sqlite3.Connection, pair_ids: list[str]) -> None:
+    rows = connection.execute(
+        "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM pairs WHERE pairs.id = value)",
+        (json.dumps(pair_ids),),
+    )
+    if unknown := [repr(pair_id) for (pair_id,) in rows]:
+        more = f" and {len(unknown) - 5:,} more" if len(unknown) > 5 else ""
+        raise UserError(
+            f"No pair has the id {', '.join(unknown[:5])}{more}, so nothing was saved. `synth list` shows the ids."
+        )
