@@ -1,0 +1,156 @@
+"""A workspace's photos, captions and boxes, by part of the split."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections import defaultdict
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from synth.data import schema
+from synth.data.boxes import StoredBox
+from synth.data.records import Box, Part, Photo, PhotoId
+from synth.data.sources import Sources
+from synth.data.splits import photos_naming
+from synth.errors import UserError
+
+if TYPE_CHECKING:
+    from synth.workspace import Workspace
+
+# An unlabelled photo becomes partial once a detector has found a novel object in it.
+_PHOTOS_VIEW = """
+CREATE TEMP VIEW every_photo AS
+SELECT id, part, path, width, height, license, license_url, url, 0 AS added FROM main.photos
+WHERE part != 'unlabelled'
+UNION ALL
+SELECT id, 'partial', path, width, height, license, license_url, url, 0 FROM main.photos
+WHERE part = 'unlabelled' AND EXISTS (
+    SELECT 1 FROM additions.boxes WHERE photo = id
+    AND +category IN (SELECT novel.value FROM facts, json_each(facts.value) AS novel WHERE facts.name = 'novel')
+)
+UNION ALL
+SELECT id, part, path, width, height, license, license_url, url, 1 FROM additions.photos;
+"""
+_PHOTO_COLUMNS = "id, path, width, height, license, license_url, url, added"
+_FILES = ("main", "additions")
+
+
+class Catalog:
+    """Read-only, and safe to share between threads and to send to other processes."""
+
+    def __init__(self, workspace: "Workspace") -> None:
+        self._workspace = workspace
+        self._root = workspace.root
+        self._lock = threading.Lock()
+        self._connections: dict[int, sqlite3.Connection] = {}
+        table = workspace.user_settings.get("data", {})
+        self.sources = Sources.of(self._root, table, workspace.lexicon, workspace.settings_source)
+        if not self.sources.coco.is_dir():
+            raise UserError(
+                f"The data of this workspace, {self.sources.coco}, is not there. "
+                "If it has moved, run `synth init --coco DIR` here; nothing will be lost."
+            )
+        if change := self.sources.change_since(self.fact("stamp")):
+            raise UserError(
+                f"The catalog in {self._root} is out of date: {change}. Run `synth init` again; nothing will be lost."
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Catalog, (type(self._workspace)(self._root, self._workspace.overrides),)
+
+    def novel(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.sources.novel + self.added()))
+
+    def added(self) -> tuple[str, ...]:
+        """The objects from `synth add`, oldest first."""
+        return tuple(name for (name,) in self._rows("SELECT name FROM objects ORDER BY rowid"))
+
+    def count(self, part: Part) -> int:
+        return int(self._rows("SELECT count(*) FROM every_photo WHERE part = ?", part)[0][0])
+
+    def photos(self, part: Part) -> list[Photo]:
+        rows = self._rows(f"SELECT {_PHOTO_COLUMNS} FROM every_photo WHERE part = ? ORDER BY id", part)
+        return [self._photo(*row) for row in rows]
+
+    def unlabelled_photos(self) -> list[Photo]:
+        """Training photos that are held out by their captions, but that came with no box of a novel object."""
+        columns = _PHOTO_COLUMNS.replace("added", "0")
+        return [self._photo(*row) for row in self._rows(f"SELECT {columns} FROM main.photos WHERE part = 'unlabelled'")]
+
+    def photo(self, photo_id: PhotoId) -> Photo:
+        for row in self._rows(f"SELECT {_PHOTO_COLUMNS} FROM every_photo WHERE id = ?", photo_id):
+            return self._photo(*row)
+        raise UserError(f"Photo {photo_id} is no longer in this workspace's data. Run `synth generate` again.")
+
+    def part_of(self, photo_id: PhotoId) -> Part | None:
+        rows = self._rows("SELECT part FROM every_photo WHERE id = ?", photo_id)
+        return rows[0][0] if rows else None
+
+    def captions(self, part: Part) -> dict[PhotoId, list[str]]:
+        rows = self._rows(
+            "SELECT id, texts FROM main.photos JOIN captions ON photo = id WHERE part = ? ORDER BY id", part
+        )
+        return {key: json.loads(texts) for key, texts in rows}
+
+    def captions_of(self, photo_id: PhotoId) -> list[str]:
+        rows = self._rows("SELECT texts FROM captions WHERE photo = ?", photo_id)
+        return json.loads(rows[0][0]) if rows else []
+
+    def labels(self, part: Part) -> dict[PhotoId, frozenset[str]]:
+        """The novel classes for which each photo has a box. Photos with none are absent."""
+        members = [key for (key,) in self._rows("SELECT id FROM every_photo WHERE part = ? ORDER BY id", part)]
+        found = defaultdict(set)
+        for name in self.novel():
+            for file in _FILES:
+                for (key,) in self._rows(f"SELECT DISTINCT photo FROM {file}.boxes WHERE category = ?", name):
+                    found[key].add(name)
+        return {key: frozenset(found[key]) for key in members if key in found}
+
+    def out_of_domain(self, part: Part) -> set[PhotoId]:
+        """The validation or test photos with a caption that names a novel object, added ones included."""
+        ids = {key for (key,) in self._rows("SELECT id FROM main.photos WHERE part = ? AND out_of_domain", part)}
+        lexicon, protocol = self._workspace.lexicon, self.sources.protocol
+        words = [word for name in self.added() for word in lexicon.split_words(name, protocol)]
+        return ids | photos_naming(self.captions(part), words) if words and part in ("val", "test") else ids
+
+    def boxes(self, photo_id: PhotoId) -> list[Box]:
+        query = "SELECT * FROM {}.boxes WHERE photo = ? ORDER BY rowid"
+        return [StoredBox(*row).unpacked() for file in _FILES for row in self._rows(query.format(file), photo_id)]
+
+    def boxes_of(self, category: str, part: Part) -> list[Box]:
+        query = """SELECT * FROM {}.boxes WHERE category = ? AND +photo IN (SELECT id FROM every_photo WHERE part = ?)
+                   ORDER BY photo, rowid"""
+        return [StoredBox(*row).unpacked() for file in _FILES for row in self._rows(query.format(file), category, part)]
+
+    def shapes_of(self, category: str, part: Part) -> list[tuple[PhotoId, float, float]]:
+        """Photo, width and height of the boxes that are not crowds. Much quicker than `boxes_of`."""
+        query = """SELECT photo, width, height FROM {}.boxes WHERE category = ? AND NOT crowd
+                   AND +photo IN (SELECT id FROM every_photo WHERE part = ?)"""
+        return [row for file in _FILES for row in self._rows(query.format(file), category, part)]
+
+    def annotated_classes(self) -> list[str]:
+        """The classes for which the user's annotations have a box."""
+        return list(self.fact("classes"))
+
+    def fact(self, name: str) -> Any:
+        """Something that `synth init` recorded."""
+        return json.loads(self._rows("SELECT value FROM facts WHERE name = ?", name)[0][0])
+
+    def _photo(self, key: PhotoId, path: str, width: int, height: int, *credit_and_origin: Any) -> Photo:
+        *credit, added = credit_and_origin
+        return Photo(key, (self._root if added else self.sources.coco) / path, width, height, *credit)
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        with self._lock:
+            # A connection must not be used on both sides of a fork.
+            if os.getpid() not in self._connections:
+                self._connections[os.getpid()] = self._connect()
+            return self._connections[os.getpid()].execute(query, values).fetchall()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = schema.connect(self._root / schema.CATALOG_FILE, "Run `synth init` to make it again.")
+        with closing(schema.connect_additions(self._root)):
+            connection.execute("ATTACH ? AS additions", (str(self._root / schema.ADDITIONS_FILE),))
+        connection.executescript(_PHOTOS_VIEW)
+        return connection

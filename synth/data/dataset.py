@@ -1,0 +1,173 @@
+"""All of a folder's annotation files, joined into photos with their captions and boxes."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from synth import console
+from synth.data.boxes import Owner, StoredBox, boxes_in
+from synth.data.coco import CocoFile, Image, NotCoco, id_or_none, read_coco, text_or_none
+from synth.data.layout import PhotoFinder, climbs_out, is_absolute, is_named_like_annotations, subset_of
+from synth.data.photos import MAX_PIXELS, upright_size
+from synth.data.problems import Problems, counted, listed
+from synth.data.records import Photo, PhotoId
+from synth.errors import UserError
+
+
+@dataclass(slots=True)
+class Entry:
+    """A photo that was found, at `path` relative to the dataset's folder."""
+
+    id: PhotoId
+    path: str
+    width: int
+    height: int
+    license: str | None
+    license_url: str | None
+    url: str | None
+    subset: str
+
+    def photo(self, root: Path) -> Photo:
+        return Photo(self.id, root / self.path, self.width, self.height, self.license, self.license_url, self.url)
+
+
+@dataclass
+class Dataset:
+    root: Path
+    photos: dict[PhotoId, Entry] = field(default_factory=dict)
+    captions: dict[PhotoId, list[str]] = field(default_factory=dict)
+    boxes: list[StoredBox] = field(default_factory=list)
+    categories: set[str] = field(default_factory=set)
+    left_out: set[PhotoId] = field(default_factory=set)  # annotated, but missing or unreadable
+    annotation_count: int = 0
+
+    def leave_out(self, faults: dict[PhotoId, str], problems: Problems) -> None:
+        """Drop photos, given what is wrong with each."""
+        if faults:
+            message = f"Left out {counted(len(faults), 'photo')}:\n  " + listed(faults.values(), "\n  ")
+            problems.warning("unreadable-photo", message, faults.values())
+        for key in faults:
+            self.photos.pop(key, None)
+            self.left_out.add(key)
+
+
+def read_dataset(root: Path, paths: list[Path], canonical: Callable[[str], str], problems: Problems) -> Dataset:
+    """Files are joined by the photo that they point to, so each may number its photos in its own way."""
+    dataset = Dataset(root)
+    # Captions first: theirs are the ids that results files and id lists use.
+    files = sorted(_parsed(paths, problems), key=lambda file: not (file.captions and file.images))
+    finder = PhotoFinder(root)
+    by_path: dict[str, Entry] = {}
+    located = [_locate(file, dataset, finder, by_path, problems) for file in files]
+    _settle_ids(list(by_path.values()), dataset, problems)
+
+    for file, entries in zip(files, located, strict=True):
+        if not any(image.file_name for image in file.images.values()):
+            entries = _borrowed_entries(file, dataset, list(zip(files, located, strict=True)), problems)
+        for key, captions in file.captions.items():
+            if key in entries:
+                dataset.captions.setdefault(entries[key].id, []).extend(captions)
+        names = {key: canonical(name) for key, name in file.categories.items()}
+        owners = {key: Owner(entry.id, entry.width, entry.height) for key, entry in entries.items()}
+        dataset.boxes += boxes_in(file, owners, names, problems)
+        dataset.categories.update(names.values())
+        dataset.annotation_count += file.counts["annotations"]
+    return dataset
+
+
+def refuse_climbing(file: CocoFile, names: list[str], problems: Problems) -> None:
+    if names:
+        message = f"{file.path}: refused file names that lead out of the photo folder: {listed(names)}."
+        problems.error("outside-folder", f"{message} Make them relative to that folder.", names)
+
+
+def _parsed(paths: list[Path], problems: Problems) -> list[CocoFile]:
+    files = []
+    for path in console.track(paths, "Reading annotations"):
+        try:
+            files.append(read_coco(path, problems))
+        except UserError as error:
+            bystander = isinstance(error, NotCoco) and not is_named_like_annotations(path)
+            (problems.warning if bystander else problems.error)("unreadable-file", str(error))
+    return files
+
+
+def _locate(
+    file: CocoFile, dataset: Dataset, finder: PhotoFinder, by_path: dict[str, Entry], problems: Problems
+) -> dict[PhotoId, Entry]:
+    if not any(image.file_name for image in file.images.values()):
+        return {}
+    folders, subset = finder.folders_for(file.path), subset_of(file.path, dataset.root)
+    entries: dict[PhotoId, Entry] = {}
+    faults: dict[PhotoId, str] = {}
+    climbing, missing = [], {}
+    for key, image in file.images.items():
+        name = image.file_name or ""
+        path = None if climbs_out(name) else finder.find(name, folders)
+        if path is None:
+            if climbs_out(name) or is_absolute(name):
+                climbing.append(name)
+            elif key not in dataset.left_out:
+                missing[key] = name or f"(id {key} has no file_name)"
+            continue
+        try:
+            entry = by_path.get(path) or _entry(file, image, dataset.root, path, subset)
+            _reconcile(entry, image, file)
+            entries[key] = by_path[path] = entry
+        except UserError as error:
+            faults[key] = str(error)
+    refuse_climbing(file, climbing, problems)
+    dataset.leave_out(faults, problems)
+    if missing:
+        dataset.left_out.update(missing)
+        message = f"{file.path}: left out {counted(len(missing), 'missing photo')}: {listed(missing.values())}."
+        problems.warning(
+            "missing-photo", f"{message} Looked under {dataset.root} in {listed(folders)}", missing.values()
+        )
+    return entries
+
+
+def _entry(file: CocoFile, image: Image, root: Path, path: str, subset: str) -> Entry:
+    width, height = (image.width, image.height) if image.width and image.height else upright_size(root / path)
+    if width * height > MAX_PIXELS:
+        raise UserError(f"{root / path} is past the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down.")
+    return Entry(image.id, path, width, height, None, None, None, subset)
+
+
+def _reconcile(entry: Entry, image: Image, file: CocoFile) -> None:
+    """Add what this file knows of the photo. Boxes are drawn for a size, so the file with boxes decides it."""
+    if file.objects and image.width and image.height:
+        entry.width, entry.height = image.width, image.height
+    if entry.license is None and image.license is not None and (key := id_or_none(image.license)) in file.licenses:
+        entry.license, entry.license_url = file.licenses[key]
+    entry.url = entry.url or text_or_none(image.flickr_url or image.url or image.coco_url)
+
+
+def _settle_ids(entries: list[Entry], dataset: Dataset, problems: Problems) -> None:
+    """Roboflow and CVAT number each subset from the start. Then every id gets its subset in front: "valid-0"."""
+    if len({(entry.subset, entry.id) for entry in entries}) > len({entry.id for entry in entries}):
+        for entry in entries:
+            entry.id = f"{entry.subset}-{entry.id}" if entry.subset else entry.id
+    clashes: dict[PhotoId, str] = {}
+    for entry in entries:
+        if (first := dataset.photos.setdefault(entry.id, entry)) is not entry:
+            clashes[entry.id] = f"{entry.id} ({first.path} and {entry.path})"
+    if clashes:
+        message = f"{dataset.root}: the annotation files give one id to two photos: {listed(clashes.values())}."
+        problems.error("repeated-id", f"{message} Give each photo its own id.", clashes)
+
+
+def _borrowed_entries(
+    file: CocoFile, dataset: Dataset, others: list[tuple[CocoFile, dict[PhotoId, Entry]]], problems: Problems
+) -> dict[PhotoId, Entry]:
+    """A file that names no photo files uses the ids of its own subset, or else those of the whole dataset."""
+    by_subset: dict[str, dict[PhotoId, Entry]] = defaultdict(dict)
+    for other, entries in others:
+        by_subset[subset_of(other.path, dataset.root)].update(entries)
+    entries = by_subset[subset_of(file.path, dataset.root)] or dataset.photos
+    wanted = dict.fromkeys([*file.captions, *(annotation.image_id for annotation in file.objects)])
+    if unknown := [key for key in wanted if key not in entries and key not in dataset.left_out]:
+        message = f"{file.path}: left out annotations whose photo no file names; image_id {listed(unknown)}."
+        problems.warning("unknown-photo", message, unknown)
+    return entries

@@ -1,0 +1,122 @@
+"""Where annotation files and photos lie in the folders that COCO and labelling tools make."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from pathlib import Path
+
+from synth.data.photos import is_clutter
+from synth.errors import UserError
+
+_OTHER_TASKS = ("person_keypoints", "image_info", "panoptic", "stuff", "densepose", "labels_")
+_TELLING_NAME = re.compile("annotation|caption|instance|coco|^labels|^result", re.IGNORECASE)
+_OFFICIAL_NAME = re.compile(r"(?:instances|captions)_(?:train|val)(20\d\d)\.json")
+_PHOTO_FOLDERS = ("images", "data", "JPEGImages", "photos", "img", "imgs")
+
+
+def annotation_files(root: Path) -> list[Path]:
+    """Those in `annotations/`; failing that, those in `root` and one or two folders down."""
+    if not root.is_dir():
+        raise UserError(f"{root} is not a folder. Give `synth init --coco` the folder with the annotations and photos.")
+    files = _json_files(root / "annotations")
+    if files:
+        files += [file for file in _json_files(root) if is_named_like_annotations(file)]
+    else:
+        folders = sorted(folder for folder in root.iterdir() if folder.is_dir() and not is_clutter(folder.name))
+        below = [file for folder in folders for file in _json_files(folder) + _json_files(folder / "annotations")]
+        files = _json_files(root) + [file for file in below if is_named_like_annotations(file)]
+    files = _of_one_year(root, [file for file in files if not file.name.startswith(_OTHER_TASKS)])
+    if not files:
+        raise UserError(f"{root} holds no COCO JSON file. Put the captions and instances files in {root}/annotations.")
+    return files
+
+
+def is_named_like_annotations(file: Path) -> bool:
+    return _TELLING_NAME.search(file.name) is not None
+
+
+def subset_of(file: Path, root: Path) -> str:
+    """ "val2014" for annotations/captions_val2014.json, and "valid" for valid/_annotations.coco.json."""
+    top = file.relative_to(root).parts[0]
+    if top not in ("annotations", file.name):
+        return top
+    stem = file.name.partition(".")[0]
+    return re.sub(r"^_?(instances|captions|annotations)[_-]?", "", stem, flags=re.IGNORECASE)
+
+
+def is_absolute(file_name: str) -> bool:
+    return re.match(r"[/\\]|[A-Za-z]:[/\\]", file_name) is not None
+
+
+def climbs_out(file_name: str) -> bool:
+    return ".." in file_name and posixpath.normpath(file_name.replace("\\", "/")).partition("/")[0] == ".."
+
+
+class PhotoFinder:
+    """Finds photos from folder listings, which is much quicker than asking for each file."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._listings: dict[str, dict[str, str]] = {}
+
+    def folders_for(self, file: Path) -> list[str]:
+        """Where the photos of an annotation file may lie, relative to the root, the likeliest first."""
+        home = file.parent.parent if file.parent.name == "annotations" and file.parent != self._root else file.parent
+        subset = subset_of(file, self._root)
+        places = [home / "images" / subset, home / subset, home / subset / "images"]
+        places += [*(home / name for name in _PHOTO_FOLDERS), home, self._root / "images", self._root]
+        # One file for all of a dataset whose photos are in train/, val/ and so on.
+        for parent in (self._root / "images", self._root):
+            if parent.is_dir():
+                with os.scandir(parent) as entries:
+                    places += sorted(
+                        Path(e.path) for e in entries if e.is_dir() and not is_clutter(e.name) and not subset
+                    )
+        return list(dict.fromkeys(place.relative_to(self._root).as_posix() for place in places if place.is_dir()))
+
+    def find(self, file_name: str, folders: list[str]) -> str | None:
+        """The photo's path relative to the root. Tools often record folders that only their own machine had."""
+        inner, _, name = posixpath.normpath(file_name.replace("\\", "/")).rpartition("/")
+        nested = [posixpath.normpath(f"{folder}/{inner}") for folder in folders] if inner else []
+        for folder in folders if is_absolute(file_name) else nested + folders:
+            listing = self._listing(folder)
+            if found := listing.get(name) or listing.get(_folded(name)):
+                return found if folder == "." else f"{folder}/{found}"
+        return None
+
+    def _listing(self, folder: str) -> dict[str, str]:
+        if folder not in self._listings:
+            try:
+                with os.scandir(self._root / folder) as entries:
+                    names = sorted(entry.name for entry in entries)
+            except (FileNotFoundError, NotADirectoryError, ValueError):
+                names = []
+            self._listings[folder] = {_folded(name): name for name in names} | {name: name for name in names}
+        return self._listings[folder]
+
+
+def _folded(name: str) -> str:
+    """Windows and macOS find a file whatever its case, and macOS stores accents apart from their letters."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _json_files(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        return []
+    with os.scandir(folder) as entries:
+        names = {entry.name for entry in entries if entry.name.lower().endswith((".json", ".json.gz"))}
+    unpacked_too = {f"{name}.gz" for name in names}
+    return [folder / name for name in sorted(names - unpacked_too) if not is_clutter(name)]
+
+
+def _of_one_year(root: Path, files: list[Path]) -> list[Path]:
+    """COCO 2014 and 2017 are the same photos under two names. Take the first release whose photos are here."""
+    years = {file: match[1] for file in files if (match := _OFFICIAL_NAME.match(file.name))}
+    with_photos = {
+        year
+        for file, year in years.items()
+        if any((root / top / subset_of(file, root)).is_dir() for top in ("", "images"))
+    }
+    chosen = min(with_photos or years.values(), default=None)
+    return [file for file in files if years.get(file, chosen) == chosen]

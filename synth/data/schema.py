@@ -1,0 +1,94 @@
+"""The two SQLite files behind the catalog, and how they are written.
+
+`catalog.sqlite` is derived from the user's annotations, and `synth init` replaces it. `additions.sqlite` holds what
+cannot be derived again quickly or at all: objects from `synth add`, and a detector's boxes. `synth init` leaves it be.
+"""
+
+import json
+import sqlite3
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from synth.atomic import atomic_path
+from synth.errors import UserError, refuse_newer_format
+
+if TYPE_CHECKING:
+    from synth.data.survey import Survey
+
+CATALOG_FILE = "catalog.sqlite"
+ADDITIONS_FILE = "additions.sqlite"
+FORMAT = 1
+
+# Id columns have no type, so that numbers stay numbers and strings stay strings.
+_COMMON = f"""
+PRAGMA user_version = {FORMAT};
+CREATE TABLE photos (
+    id PRIMARY KEY, part TEXT, path TEXT, width INT, height INT, license TEXT, license_url TEXT, url TEXT,
+    out_of_domain INT
+) WITHOUT ROWID;
+CREATE TABLE boxes (
+    photo, category TEXT, x REAL, y REAL, width REAL, height REAL, crowd INT, predicted INT, segmentation BLOB
+);
+"""
+_INDEXES = """
+CREATE INDEX photos_by_part ON photos (part, id);
+CREATE INDEX boxes_by_photo ON boxes (photo);
+CREATE INDEX boxes_by_category ON boxes (category, photo);
+"""
+_CATALOG = """
+CREATE TABLE captions (photo PRIMARY KEY, texts TEXT) WITHOUT ROWID;
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
+"""
+_ADDITIONS = """
+CREATE TABLE objects (name TEXT PRIMARY KEY);
+CREATE TABLE searches (photo, category TEXT, PRIMARY KEY (photo, category)) WITHOUT ROWID;
+"""
+INSERT_PHOTO = "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+INSERT_BOX = "INSERT INTO boxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+
+
+def connect(path: Path, remedy: str) -> sqlite3.Connection:
+    """Open one of the two files, which must exist and have a format that this release reads."""
+    if not path.is_file():
+        raise UserError(f"{path} is missing. Run `synth init`.")
+    connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
+    try:
+        refuse_newer_format(path, connection.execute("PRAGMA user_version").fetchone()[0], FORMAT)
+        connection.execute("SELECT 1 FROM photos LIMIT 1")
+    except (sqlite3.DatabaseError, UserError) as error:
+        connection.close()
+        raise error if isinstance(error, UserError) else UserError(f"{path} is damaged: {error}. {remedy}") from None
+    return connection
+
+
+def connect_additions(root: Path) -> sqlite3.Connection:
+    return connect(root / ADDITIONS_FILE, "Restore it, or delete it and run `synth init` and `synth add` again.")
+
+
+def create_additions(root: Path) -> None:
+    if not (root / ADDITIONS_FILE).exists():
+        with atomic_path(root / ADDITIONS_FILE) as unfinished, closing(sqlite3.connect(unfinished)) as connection:
+            connection.executescript(f"BEGIN; {_COMMON} {_INDEXES} {_ADDITIONS} COMMIT;")
+
+
+def write_catalog(root: Path, found: "Survey", facts: Mapping[str, Any]) -> None:
+    dataset, parts = found.dataset, found.parts
+    photos = (
+        (key, parts[key], e.path, e.width, e.height, e.license, e.license_url, e.url, key in found.out_of_domain)
+        for key, e in dataset.photos.items()
+        if key in parts
+    )
+    # The captions of partial photos have decided the split, and go no further.
+    captions = (
+        (key, json.dumps(dataset.captions[key])) for key, part in parts.items() if part in ("paired", "val", "test")
+    )
+    with atomic_path(root / CATALOG_FILE) as unfinished, closing(sqlite3.connect(unfinished)) as connection:
+        unfinished.write_bytes(b"")
+        connection.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; {_COMMON} {_CATALOG}")
+        connection.executemany(INSERT_PHOTO, photos)
+        connection.executemany(INSERT_BOX, (box for box in dataset.boxes if box.photo in parts))
+        connection.executemany("INSERT INTO captions VALUES (?, ?)", captions)
+        connection.executemany("INSERT INTO facts VALUES (?, ?)", ((k, json.dumps(v)) for k, v in facts.items()))
+        connection.executescript(_INDEXES)

@@ -1,0 +1,97 @@
+"""Train, validation and test ids, and the held-out split within them."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+from synth.data.coco import photo_id
+from synth.data.problems import Problems, listed
+from synth.data.records import PhotoId
+from synth.data.text_files import read_text
+from synth.errors import UserError
+from synth.words.tokens import names_any, plain_words
+
+LIST_NAMES = {
+    "train": ("train.txt", "coco2014_cocoid.train.txt"),
+    "val": ("val.txt", "valid.txt", "coco2014_cocoid.val_val.txt"),
+    "test": ("test.txt", "coco2014_cocoid.val_test.txt"),
+}
+SEEDED_SHARE = 0.1
+SEEDED_MOST = 5000
+
+IdLists = dict[str, list[PhotoId]]
+
+
+@dataclass(frozen=True)
+class HeldOutSplit:
+    paired: list[PhotoId]
+    partial: list[PhotoId]
+    val_out_of_domain: list[PhotoId]
+    test_out_of_domain: list[PhotoId]
+
+
+def list_files(folder: Path) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder. Give --splits a folder with train.txt, val.txt and test.txt.")
+    files = {}
+    for split, names in LIST_NAMES.items():
+        choices = (folder / f"{name}{ending}" for name in names for ending in ("", ".gz"))
+        if found := next((path for path in choices if path.is_file()), None):
+            files[split] = found
+    if absent := [names[0] for split, names in LIST_NAMES.items() if split not in files]:
+        raise UserError(f"{folder} has no {' or '.join(absent)}. Add a list with one photo id on each line.")
+    return files
+
+
+def read_id_lists(folder: Path, problems: Problems) -> IdLists:
+    files = list_files(folder)
+    lists = {split: _read_ids(path) for split, path in files.items()}
+    for first, second in combinations(lists, 2):
+        if both := in_order(set(lists[first]) & set(lists[second])):
+            message = f"{files[first]} and {files[second].name} both list {listed(both)}. Keep each photo in one split."
+            problems.error("two-splits", message, both)
+    return lists
+
+
+def seeded_id_lists(captioned: Collection[PhotoId], others: Iterable[PhotoId], seed: int) -> IdLists:
+    """A tenth of the captioned photos each for validation and test, whatever the order of the files."""
+    shuffled = sorted(captioned, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest())
+    size = min(SEEDED_MOST, max(round(SEEDED_SHARE * len(shuffled)), int(len(shuffled) >= 3)))
+    return {"train": [*shuffled[2 * size :], *others], "val": shuffled[:size], "test": shuffled[size : 2 * size]}
+
+
+def hold_out(lists: IdLists, captions: Mapping[PhotoId, Sequence[str]], words: Collection[str]) -> HeldOutSplit:
+    """Divide the listed photos that have captions by whether a caption has one of `words`."""
+    present = {split: in_order(key for key in ids if key in captions) for split, ids in lists.items()}
+    naming = photos_naming({key: captions[key] for ids in present.values() for key in ids}, words)
+    return HeldOutSplit(
+        paired=[key for key in present["train"] if key not in naming],
+        partial=[key for key in present["train"] if key in naming],
+        val_out_of_domain=[key for key in present["val"] if key in naming],
+        test_out_of_domain=[key for key in present["test"] if key in naming],
+    )
+
+
+def photos_naming(captions: Mapping[PhotoId, Sequence[str]], words: Collection[str]) -> set[PhotoId]:
+    forms = tuple(words)
+    first_words = {word for form in forms for word in plain_words(form)[:1]}
+    return {
+        key
+        for key, texts in captions.items()
+        if not first_words.isdisjoint(plain_words(" ".join(texts)))
+        and any(names_any(plain_words(text), forms) for text in texts)
+    }
+
+
+def in_order(ids: Iterable[PhotoId]) -> list[PhotoId]:
+    """Numbers and then strings, as SQLite orders them."""
+    return sorted(ids, key=lambda key: (isinstance(key, str), key))
+
+
+def _read_ids(path: Path) -> list[PhotoId]:
+    # A spreadsheet quotes cells and may leave a separator after them.
+    lines = (re.sub(r'^[\s"]+|[\s",;]+$', "", line) for line in read_text(path).splitlines())
+    return list(dict.fromkeys(photo_id(line) for line in lines if line and not line.startswith("#")))

@@ -1,0 +1,137 @@
+"""Everything that `synth init` and `synth check` learn from the user's data."""
+
+import difflib
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from synth import console
+from synth.data.dataset import Dataset, read_dataset
+from synth.data.layout import annotation_files
+from synth.data.photos import glance_at, read_photo
+from synth.data.problems import Problems, counted, listed
+from synth.data.records import Photo, PhotoId
+from synth.data.sources import Sources
+from synth.data.splits import IdLists, hold_out, in_order, photos_naming, read_id_lists, seeded_id_lists
+from synth.errors import UserError
+from synth.settings import PAPER_NOVEL_OBJECTS
+from synth.words.lexicon import Lexicon
+
+MOST_PHOTOS_OPENED_AT_INIT = 20_000
+
+
+@dataclass
+class Survey:
+    dataset: Dataset
+    problems: Problems
+    # "unlabelled" is a partial photo with no box of a novel object. It is left out, unless a detector finds one.
+    parts: dict[PhotoId, str] = field(default_factory=dict)
+    out_of_domain: set[PhotoId] = field(default_factory=set)
+
+
+def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False) -> Survey:
+    """Read and divide the data, gathering problems in place of raising them. `decode` reads every photo in full."""
+    problems = Problems()
+    result = Survey(Dataset(sources.coco), problems)
+    lists = None
+    if sources.splits:
+        with problems.catching("unreadable-splits"):
+            lists = read_id_lists(sources.splits, problems)
+    with problems.catching("no-annotations"):
+        result.dataset = read_dataset(sources.coco, annotation_files(sources.coco), lexicon.canonical, problems)
+    dataset = result.dataset
+
+    # Drawn before photos are opened, so that a damaged one moves no other to another split.
+    if not sources.splits:
+        uncaptioned = [key for key in dataset.photos if key not in dataset.captions]
+        lists = seeded_id_lists(dataset.captions, uncaptioned, sources.seed)
+    if decode or len(dataset.photos) <= MOST_PHOTOS_OPENED_AT_INIT:
+        _open_photos(dataset, read_photo if decode else glance_at, problems)
+    else:
+        console.note(f"The {len(dataset.photos):,} photos were found but not opened. `synth check` reads each.")
+
+    if lists is not None and dataset.photos:
+        if sources.splits:
+            lists = _matched(lists, dataset, sources.splits, problems)
+        _divide(result, lists, sources)
+    if not problems.errors:
+        _check_usable(result, sources, lexicon)
+    return result
+
+
+def _open_photos(dataset: Dataset, read: Callable[[Photo], object], problems: Problems) -> None:
+    faults = {}
+    for entry in console.track(dataset.photos.values(), "Opening photos"):
+        try:
+            read(entry.photo(dataset.root))
+        except UserError as error:
+            faults[entry.id] = str(error)
+    dataset.leave_out(faults, problems)
+
+
+def _matched(lists: IdLists, dataset: Dataset, folder: Path, problems: Problems) -> IdLists:
+    for split, ids in lists.items():
+        if unknown := [key for key in ids if key not in dataset.photos and key not in dataset.left_out]:
+            message = f"{folder}: {len(unknown):,} of the {len(ids):,} {split} ids are in no annotation file"
+            problems.warning("unknown-id", f"{message}: {listed(unknown)}.", unknown)
+    if unlisted := in_order(dataset.photos.keys() - {key for ids in lists.values() for key in ids}):
+        message = f"{folder}: left out {counted(len(unlisted), 'photo')} that no list has: {listed(unlisted)}."
+        problems.warning("unlisted-photo", message, unlisted)
+    return lists
+
+
+def _divide(result: Survey, lists: IdLists, sources: Sources) -> None:
+    dataset, parts = result.dataset, result.parts
+    lists = {split: [key for key in ids if key in dataset.photos] for split, ids in lists.items()}
+    split = hold_out(lists, dataset.captions, sources.split_words)
+    labelled = {box.photo for box in dataset.boxes if box.category in sources.novel}
+    parts.update(dict.fromkeys(split.paired, "paired"))
+    parts.update({key: "partial" if key in labelled else "unlabelled" for key in split.partial})
+    parts.update({key: "partial" for key in lists["train"] if key not in dataset.captions and key in labelled})
+    parts.update({key: part for part in ("val", "test") for key in lists[part] if key in dataset.captions})
+    result.out_of_domain = {*split.val_out_of_domain, *split.test_out_of_domain}
+
+    if unlabelled := [key for key in split.partial if key not in labelled]:
+        outcome = "Left out" if dataset.boxes else "Set aside for the detector"
+        message = f"{outcome} {counted(len(unlabelled), 'training photo')} with a novel object in a caption"
+        result.problems.warning("no-label", f"{message} but no box of one: {listed(unlabelled)}.", unlabelled)
+    if bare := in_order(key for ids in lists.values() for key in ids if key not in parts):
+        result.problems.warning(
+            "no-caption", f"Left out {counted(len(bare), 'photo')} with no caption: {listed(bare)}.", bare
+        )
+
+
+def _check_usable(result: Survey, sources: Sources, lexicon: Lexicon) -> None:
+    dataset, problems = result.dataset, result.problems
+    counts = Counter(result.parts.values())
+    if not counts["paired"]:
+        if not dataset.photos:
+            cause = "none of the annotated photos can be used. Put them in its images/ folder"
+        elif not dataset.captions:
+            cause = "no file holds captions. Add a COCO captions file; for photos with boxes only, see `synth add`"
+        elif not counts["partial"] + counts["unlabelled"]:
+            cause = f"no captioned photo is in the training list. List ids such as {next(iter(dataset.captions))}"
+        else:
+            cause = "every training photo has a caption that names a novel object. Choose other --novel objects"
+        problems.error("no-paired-photos", f"{sources.coco} gives no paired photos: {cause}.")
+        return
+    for part in ("val", "test"):
+        if not counts[part]:
+            problems.warning("empty-split", f"The {part} split has no captioned photo, so nothing can be scored on it.")
+
+    known = {*lexicon.names(), *dataset.categories}
+    donated = {
+        box.category
+        for box in dataset.boxes
+        if box.category in sources.novel and result.parts.get(box.photo) == "partial"
+    }
+    for name in sources.novel:
+        near = [] if name in known else difflib.get_close_matches(name, sorted(known), n=1, cutoff=0.8)
+        if near and not photos_naming(dataset.captions, lexicon.forms(name)):
+            message = f"No caption or class in {sources.coco} has the novel object '{name}'."
+            problems.error("unknown-novel", f"{message} Did you mean '{near[0]}'?")
+    if dataset.boxes and (lacking := [name for name in sources.novel if name not in donated]):
+        remedy = "Choose objects with --novel" if sources.novel == PAPER_NOVEL_OBJECTS else "Check the names"
+        message = f"No partial photo has a box of {', '.join(lacking)}. {remedy}, or bring photos with `synth add`."
+        problems.warning("no-donors", message, lacking)
