@@ -36,6 +36,15 @@ class CurationSettings(Section):
 
     policy: Literal["all-but-flagged", "accepted-only", "under-threshold"] = "all-but-flagged"
     threshold: float = Field(0.5, ge=0, le=1)
+    target_noise: float = Field(0.05, gt=0, lt=1)  # the audit calls it safe to stop under this rate
+
+
+class DetectorSettings(Section):
+    """The open-vocabulary detector, which supplies the boxes that the user's data lacks."""
+
+    model: str = "google/owlvit-base-patch32"
+    threshold: float = Field(0.1, gt=0, lt=1)
+    photos_per_class: PositiveInt = 200
 
 
 class Settings(Section):
@@ -43,6 +52,7 @@ class Settings(Section):
     data: DataSettings
     generate: GenerateSettings
     curation: CurationSettings = CurationSettings()
+    detector: DetectorSettings = DetectorSettings()
 
 
 PRESETS: dict[Preset, dict[str, Any]] = {

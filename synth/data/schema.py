@@ -43,6 +43,7 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
 """
 _ADDITIONS = """
 CREATE TABLE objects (name TEXT PRIMARY KEY);
+CREATE TABLE origins (photo, object TEXT, folder TEXT, score REAL, PRIMARY KEY (photo, object)) WITHOUT ROWID;
 CREATE TABLE searches (photo, category TEXT, PRIMARY KEY (photo, category)) WITHOUT ROWID;
 """
 INSERT_PHOTO = "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
