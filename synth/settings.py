@@ -9,6 +9,7 @@ from synth.layering import Section
 Preset = Literal["paper", "small", "demo"]
 Protocol = Literal["default", "dcc"]
 Recipe = Literal["paper", "clean"]
+Licenses = Literal["any", "derivatives"]
 
 PAPER_NOVEL_OBJECTS = ("bottle", "bus", "couch", "microwave", "pizza", "racket", "suitcase", "zebra")
 CAPTIONER_TABLES = ("features", "vectors", "model", "train", "step1", "step2", "step3", "decoding")
@@ -29,6 +30,8 @@ class GenerateSettings(Section):
     k: PositiveInt
     recipe: Recipe = "clean"
     seed: int = 0
+    licenses: Licenses = "any"
+    max_noise: float = Field(0.45, ge=0, le=1)  # recipe `clean` makes no pair that it expects to be noisier
 
 
 class CurationSettings(Section):

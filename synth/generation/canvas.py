@@ -1,0 +1,109 @@
+"""A host made ready for pasting, and its annotations afterwards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+from pycocotools import mask as rle
+
+from synth.data.masks import encode_mask, mask_of
+from synth.data.photos import read_photo
+from synth.data.records import Box, Photo, Rect
+from synth.generation.erasing import erase
+from synth.generation.geometry import photo_side, side, surrounds, window
+from synth.generation.records import Host
+
+# An owner map says whose each pixel is: the host's, nobody's, or that of the paste with this number, from 1.
+HOST, NOBODY = 0, 255
+LEAST_VISIBLE = 0.15  # an object with less of itself left is no longer annotated
+
+
+@dataclass(frozen=True, slots=True)
+class Canvas:
+    pixels: MatLike  # (H, W, 3) uint8
+    owners: MatLike  # (H, W) uint8
+    front: MatLike | None  # (H, W) uint8: 255 where the host stays in front of any paste
+    masks: tuple[dict[str, Any] | None, ...]  # of `host.others`, as RLE
+
+    @property
+    def nbytes(self) -> int:
+        return self.pixels.nbytes + 2 * self.owners.nbytes
+
+
+def prepare(host: Host, erase_old: bool) -> Canvas:
+    photo = host.photo
+    pixels = np.array(read_photo(photo))
+    owners = np.zeros((photo.height, photo.width), np.uint8)
+    if not erase_old:
+        return Canvas(pixels, owners, None, tuple(_encoded(box, photo) for box in host.others))
+
+    front, spared = _union(host.in_front, photo), _union(host.guarded, photo, not_under=host.removed)
+    hole = np.zeros_like(owners)
+    for box in host.removed:
+        # Outlines are drawn loosely and boxes are predicted loosely; a rim left behind gives the old object away.
+        reach = round(photo_side(photo) / 110 + side(box.rect) / (15 if box.predicted else 45))
+        area = window(box.rect, photo, margin=reach + 1)
+        shape = _mask_or_box(box, photo)[area]
+        grown = cv2.dilate(shape, np.ones((2 * reach + 1, 2 * reach + 1), np.uint8))
+        hole[area] |= (grown & ~spared[area]) | (shape if box.segmentation else 0)
+    hole &= ~front
+    erase(pixels, hole, cv2.dilate(front | spared, np.ones((5, 5), np.uint8)))
+    owners[hole > 0] = NOBODY
+    soft_front = cv2.blur(front * 255, (3, 3)) if host.in_front else None
+    return Canvas(pixels, owners, soft_front, tuple(_encoded(box, photo) for box in host.others))
+
+
+def boxes_after(host: Host, canvas: Canvas, owners: MatLike, pasted: Sequence[tuple[Box, bool]]) -> tuple[Box, ...]:
+    """Every object in the result, cut down to what shows of it. `pasted` says of each paste whether it has a mask."""
+    photo, boxes = host.photo, []
+    by_column = cv2.transpose(owners).T  # the order in which RLE runs
+    for number, (box, has_mask) in enumerate(pasted, 1):
+        shown = encode_mask(by_column == number)
+        if rle.area(shown):
+            boxes.append(replace(box, rect=_bounds(shown), segmentation=shown if has_mask else None))
+    untouched = None
+    for box, mask in zip(host.others, canvas.masks, strict=True):
+        area = window(box.rect, photo)
+        if not cv2.countNonZero(owners[area]):
+            boxes.append(box if mask is None else replace(box, segmentation=mask))
+        elif mask is None:
+            visible = (owners[area] == HOST).view(np.uint8)
+            if cv2.countNonZero(visible) >= LEAST_VISIBLE * visible.size:
+                x, y, width, height = cv2.boundingRect(visible)
+                boxes.append(replace(box, rect=Rect(area[1].start + x, area[0].start + y, width, height)))
+        else:
+            untouched = untouched or encode_mask(by_column == HOST)
+            left = rle.merge([mask, untouched], intersect=True)
+            if rle.area(left) >= max(1, LEAST_VISIBLE * rle.area(mask)):
+                segmentation = {"size": left["size"], "counts": left["counts"].decode()}
+                boxes.append(replace(box, rect=_bounds(left), segmentation=segmentation))
+    return tuple(boxes)
+
+
+def _bounds(mask: dict[str, Any]) -> Rect:
+    return Rect(*rle.toBbox(mask).tolist())
+
+
+def _encoded(box: Box, photo: Photo) -> dict[str, Any] | None:
+    mask = mask_of(box, photo.width, photo.height)
+    return None if mask is None else encode_mask(mask)
+
+
+def _mask_or_box(box: Box, photo: Photo) -> MatLike:
+    if (mask := mask_of(box, photo.width, photo.height)) is None:
+        mask = np.zeros((photo.height, photo.width), bool)
+        mask[window(box.rect, photo)] = True
+    return np.ascontiguousarray(mask, np.uint8)
+
+
+def _union(boxes: Sequence[Box], photo: Photo, not_under: Sequence[Box] = ()) -> MatLike:
+    """The masks of `boxes` together, but for things that hold an old object: a table's mask includes its cake."""
+    union = np.zeros((photo.height, photo.width), np.uint8)
+    for box in boxes:
+        holds_old = box.category != "person" and any(surrounds(box.rect, old.rect) for old in not_under)
+        if not holds_old and (mask := mask_of(box, photo.width, photo.height)) is not None:
+            union |= mask
+    return union

@@ -1,0 +1,36 @@
+"""Finding the novel objects that can be pasted."""
+
+from collections.abc import Callable
+
+from synth import console
+from synth.data.catalog import Catalog
+from synth.data.records import Box, Photo
+from synth.generation.geometry import side
+from synth.generation.records import Donor, Refusals
+from synth.quality.donor_signals import Outline, UsualShape, donor_signals
+
+SMALLEST_SIDE = 20  # pixels
+
+
+def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool], refusals: Refusals) -> list[Donor]:
+    found: list[tuple[Photo, Box, Outline]] = []
+    seen = set()
+    for box in console.track(catalog.boxes_of(novel, "partial"), f"Measuring {novel} donors"):
+        photo = catalog.photo(box.photo_id)
+        # Pair ids round boxes to a tenth of a pixel, so an object that was labelled twice must count once.
+        place = photo.id, tuple(round(value * 10) for value in box.rect)
+        if box.crowd:
+            refusals.donors["crowd"] += 1
+        elif side(box.rect) < SMALLEST_SIDE:
+            refusals.donors["tiny"] += 1
+        elif not licensed(photo):
+            refusals.donors["license"] += 1
+        elif place not in seen:
+            seen.add(place)
+            found.append((photo, box, Outline.of(photo, box)))
+    if not found:
+        return []
+    usual = UsualShape.of([outline for _, _, outline in found])
+    return [
+        Donor(photo, box, donor_signals(box, catalog.boxes(photo.id), outline, usual)) for photo, box, outline in found
+    ]

@@ -1,0 +1,95 @@
+"""Bringing one novel object of a set to K pairs."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+from synth import console
+from synth.data.records import PhotoId
+from synth.generation.painter import Unreadable
+from synth.generation.records import Plan, Refusals
+from synth.generation.reports import Member
+from synth.generation.workers import Workers
+from synth.pairs.records import Pair
+from synth.pairs.store import PairStore
+
+SECONDS_BETWEEN_SAVES = 0.5
+
+
+@dataclass
+class Filling:
+    """Takes plans in order, and paints those that the set lacks.
+
+    A picture is on disk before its row is stored, so the next run can trust whatever an interrupted one left.
+    """
+
+    store: PairStore
+    set_name: str
+    novel: str
+    k: int
+    top_up: bool
+    workers: Workers
+    refusals: Refusals
+    members: dict[str, Member] = field(default_factory=dict)
+    unreadable: dict[PhotoId, str] = field(default_factory=dict)
+    statuses: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def flagged(self) -> int:
+        return sum(self.statuses.get(pair_id) == "flagged" for pair_id in self.members)
+
+    @property
+    def missing(self) -> int:
+        return self.k - len(self.members) + (self.flagged if self.top_up else 0)
+
+    def fill(self, plans: Iterator[Plan]) -> None:
+        self._read_statuses()
+        with console.progress(f"Painting {self.novel}", self.k) as advance:
+            # A plan can turn out unreadable, or flagged in another set, so one pass may not be enough.
+            while (missing := self.missing) > 0:
+                self._paint(self._unpainted(plans, missing, advance), advance)
+                self._read_statuses()
+                if (following := next(plans, None) if self.missing > 0 else None) is None:
+                    break
+                plans = chain([following], plans)
+        self.store.select(self.set_name, self.novel, list(self.members))
+
+    def _read_statuses(self) -> None:
+        self.statuses = {pair_id: status for _, pair_id, status in self.store.stored(self.set_name, self.novel)}
+
+    def _unpainted(self, plans: Iterator[Plan], missing: int, advance: Callable[[int], None]) -> Iterator[Plan]:
+        avoided_hosts, avoided_donors = self.store.avoided()
+        painter = self.workers.painter
+        for plan in plans:
+            member = Member(plan.host.photo.id, tuple(donor.key for donor in plan.donors))
+            status = self.statuses.get(plan.id)
+            if status is None and (member.host_id in avoided_hosts or not avoided_donors.isdisjoint(member.donors)):
+                self.refusals.pastes["flagged-source"] += 1
+                continue
+            self.members[plan.id] = member
+            if status is None or not (painter.root / painter.image_of(plan)).exists():
+                yield plan
+            else:
+                advance(1)
+            missing -= not (self.top_up and status == "flagged")
+            if not missing:
+                return
+
+    def _paint(self, plans: Iterator[Plan], advance: Callable[[int], None]) -> None:
+        unsaved: list[tuple[int, Pair]] = []
+        saved = time.monotonic()
+        for painted in self.workers.paint(plans):
+            for plan, result in painted:
+                if isinstance(result, Unreadable):
+                    del self.members[plan.id]
+                    self.unreadable[result.photo_id] = result.message
+                    self.refusals.pastes["unreadable"] += 1
+                else:
+                    unsaved.append((plan.rank, result))
+                    advance(1)
+            if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
+                self.store.add(self.set_name, unsaved)
+                unsaved, saved = [], time.monotonic()
+        if unsaved:
+            self.store.add(self.set_name, unsaved)

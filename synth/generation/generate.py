@@ -1,0 +1,138 @@
+"""Making a set of synthetic pairs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from synth.data.records import Photo
+from synth.errors import UserError
+from synth.generation.donors import find_donors
+from synth.generation.filling import Filling
+from synth.generation.hosts import HostFinder
+from synth.generation.licenses import forbids_derivatives
+from synth.generation.painter import Painter
+from synth.generation.planner import Planner
+from synth.generation.records import Refusals
+from synth.generation.reports import Supply, build_report
+from synth.generation.workers import Workers, default_workers
+from synth.layering import validated
+from synth.rewriting.rewriter import Rewriter
+from synth.settings import GenerateSettings, Licenses, Recipe
+from synth.workspace import Workspace
+
+MOST_WORKERS = 256
+
+
+def generate(
+    workspace: Workspace,
+    novel: str | Sequence[str] | None = None,
+    k: int | None = None,
+    recipe: Recipe | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    top_up: bool = False,
+    set_name: str | None = None,
+    licenses: Licenses | None = None,
+) -> dict[str, dict[str, Any]]:
+    """Make the first K pairs of each novel object, and return a report for each. The set becomes the current one.
+
+    What is not given comes from the set if it is named or topped up, and otherwise from the workspace's settings.
+    With `top_up`, flagged pairs do not count towards K.
+    """
+    if workers is not None and not 1 <= workers <= MOST_WORKERS:
+        raise UserError(f"--workers must be between 1 and {MOST_WORKERS}, not {workers}.")
+    given = {"k": k, "recipe": recipe, "seed": seed, "licenses": licenses}
+    set_name, settings = _choose_set(workspace, {key: v for key, v in given.items() if v is not None}, set_name, top_up)
+    names = _novel_objects(workspace, novel)
+    store, folder = workspace.pairs, f"pairs/{set_name}"
+    reports = {}
+    with _only_writer(workspace.root / folder, set_name):
+        store.open_set(set_name, settings.recipe, settings.seed, settings.model_dump(exclude={"k", "recipe", "seed"}))
+        earlier = store.reports(set_name) if top_up else {}
+        if earlier and not novel:
+            names = [name for name in names if name in earlier]
+        rewriter = Rewriter.for_workspace(workspace, settings.recipe)
+        with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
+            for name in names:
+                wanted = earlier[name]["k"] if k is None and name in earlier else settings.k
+                filling = Filling(store, set_name, name, wanted, top_up, pool, Refusals())
+                reports[name] = _generate_object(workspace, rewriter, settings, filling)
+                store.save_report(set_name, name, reports[name])
+    return reports
+
+
+def _generate_object(
+    workspace: Workspace, rewriter: Rewriter, settings: GenerateSettings, filling: Filling
+) -> dict[str, Any]:
+    def licensed(photo: Photo) -> bool:
+        return settings.licenses == "any" or not forbids_derivatives(photo)
+
+    catalog, novel, refusals = workspace.catalog, filling.novel, filling.refusals
+    candidates = [name for name in workspace.lexicon.entry(novel).candidates if name != novel]
+    donors = find_donors(catalog, novel, licensed, refusals)
+    hosts = HostFinder(catalog, rewriter, settings.recipe, novel, licensed, donors, refusals).find(candidates)
+    filling.fill(Planner(settings.recipe, novel, hosts, donors, settings.seed, settings.max_noise, refusals).plans())
+    return build_report(
+        novel,
+        filling.k,
+        list(filling.members.values()),
+        filling.flagged,
+        max(0, filling.missing),
+        Supply(candidates, len(hosts) - refusals.hosts["no-good-paste"], len(donors)),
+        refusals,
+        list(filling.unreadable.values()),
+    )
+
+
+def _choose_set(
+    workspace: Workspace, given: dict[str, Any], name: str | None, top_up: bool
+) -> tuple[str, GenerateSettings]:
+    if name is None and top_up and given.keys() <= {"k"}:
+        name = workspace.pairs.current_set()
+    fixed: dict[str, Any] = {}
+    for known in workspace.pairs.sets():
+        if known.name == name:
+            fixed = {"recipe": known.recipe, "seed": known.seed, "licenses": known.settings.get("licenses", "any")}
+    values = workspace.settings.generate.model_dump() | fixed | given
+    settings = validated(GenerateSettings, values, "the options of `synth generate`")
+    if name is None:
+        name = f"{settings.recipe}-{settings.seed}{'' if settings.licenses == 'any' else '-' + settings.licenses}"
+        return _choose_set(workspace, settings.model_dump(), name, top_up)
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise UserError(f"'{name}' cannot name a set. Use up to 64 letters, digits, dots, hyphens and underscores.")
+    for key, value in fixed.items():
+        if values[key] != value:
+            raise UserError(f"Set '{name}' has {key} {value}, not {values[key]}. Choose another name with --pairs.")
+    return name, settings
+
+
+def _novel_objects(workspace: Workspace, asked: str | Sequence[str] | None) -> list[str]:
+    known = workspace.catalog.novel()
+    texts = [asked] if isinstance(asked, str) else asked or ()
+    names = [workspace.lexicon.canonical(name) for text in texts for name in text.split(",") if name.strip()]
+    for name in names:
+        if name not in known:
+            raise UserError(
+                f"'{name}' is not a novel object of this workspace. Choose from {', '.join(known)}, "
+                "or add it with `synth add`."
+            )
+    return list(dict.fromkeys(names or known))
+
+
+@contextmanager
+def _only_writer(folder: Path, set_name: str) -> Iterator[None]:
+    """Keep a second run out of the set, and clear away the half-written files of a killed one."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        # The wait covers the moment that a killed run's workers need to end.
+        lock = FileLock(folder.with_name(f".{set_name}.lock")).acquire(timeout=3)
+    except Timeout:
+        raise UserError(f"Another `synth generate` is writing set '{set_name}'. Wait for it to end.") from None
+    with lock:
+        for unfinished in folder.glob(".*.jpg"):
+            unfinished.unlink()
+        yield

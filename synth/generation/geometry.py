@@ -1,0 +1,40 @@
+"""Measures of boxes within photos."""
+
+import math
+
+from synth.data.records import Photo, Rect
+
+Window = tuple[slice, slice]
+
+
+def side(rect: Rect) -> float:
+    """The side of a square with the same area."""
+    return math.sqrt(rect.area)
+
+
+def photo_side(photo: Photo) -> float:
+    return math.sqrt(photo.width * photo.height)
+
+
+def window(rect: Rect, photo: Photo, margin: float = 0) -> Window:
+    """The rows and columns that `rect` covers: at least one pixel, and none outside the photo."""
+    left = min(max(0, round(rect.x - margin)), photo.width - 1)
+    top = min(max(0, round(rect.y - margin)), photo.height - 1)
+    right = max(left + 1, min(photo.width, round(rect.x + rect.width + margin)))
+    bottom = max(top + 1, min(photo.height, round(rect.y + rect.height + margin)))
+    return slice(top, bottom), slice(left, right)
+
+
+def whole_pixels(rect: Rect, photo: Photo) -> Rect:
+    rows, columns = window(rect, photo)
+    return Rect(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
+
+
+def surrounds(outer: Rect, inner: Rect) -> bool:
+    """Whether `outer` is the larger and holds nearly all of `inner`, as a table does a cake."""
+    return outer.area > inner.area and outer.overlap(inner) >= 0.85 * inner.area
+
+
+def head_of(person: Rect) -> Rect:
+    """Where the head of a standing or sitting person usually is."""
+    return Rect(person.x + person.width / 5, person.y, person.width * 3 / 5, person.height / 4)

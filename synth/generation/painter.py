@@ -1,0 +1,153 @@
+"""Turning a plan into a picture and a pair."""
+
+import os
+import zlib
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+from synth import atomic
+from synth.data.records import Box, PhotoId, Rect
+from synth.errors import UserError
+from synth.generation.canvas import NOBODY, Canvas, boxes_after, prepare
+from synth.generation.cutouts import Cutout, cut_out, resized
+from synth.generation.geometry import Window, side, window
+from synth.generation.records import Plan
+from synth.pairs.records import Pair, Paste
+from synth.quality.noise import noise_of
+
+JPEG_QUALITY = 90
+CACHE_BYTES = 160 * 2**20  # for hosts, and again for donors, in each worker
+
+Source = TypeVar("Source", Canvas, Cutout)
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    """A source photo that kept a plan from being painted."""
+
+    photo_id: PhotoId
+    message: str
+
+
+class Painter:
+    """Paints the pairs of one set. The bytes of a picture depend on its plan and the seed alone."""
+
+    def __init__(self, root: Path, folder: str, seed: int) -> None:
+        self.root, self.folder, self.seed = root, folder, seed
+        self._canvases: _Recent[Canvas] = _Recent()
+        self._cutouts: _Recent[Cutout] = _Recent()
+
+    def image_of(self, plan: Plan) -> str:
+        return f"{self.folder}/{plan.id}.jpg"
+
+    def paint(self, plan: Plan) -> Pair | Unreadable:
+        host, clean = plan.host, plan.recipe == "clean"
+        outlines = self.root / "cache" / "outlines" if clean else None
+        reading, cutouts = host.photo, []
+        try:
+            canvas = self._canvases.get((plan.novel, host.photo.id, host.candidate), prepare, host, clean)
+            for donor in plan.donors:
+                reading = donor.photo
+                cutouts.append(self._cutouts.get(donor.key, cut_out, donor, outlines))
+        except UserError as error:
+            return Unreadable(reading.id, str(error))
+
+        pixels, owners = canvas.pixels.copy(), canvas.owners.copy()
+        # Under `paper` small boxes go on top, or they would vanish; under `clean` what stands lower is nearer.
+        order = sorted(range(len(cutouts)), key=lambda i: plan.placed[i].y + plan.placed[i].height if clean else i)
+        for index in order:
+            cutout, rect = cutouts[index], plan.placed[index]
+            area = window(rect, host.photo)
+            if clean:
+                seed = zlib.crc32(f"{self.seed} {plan.id} {index}".encode())
+                _blend(pixels, owners, canvas, area, _varied(cutout, rect, seed), rect, min(index + 1, NOBODY))
+            else:
+                size = int(rect.width), int(rect.height)
+                pixels[area] = resized(cutout.pixels, *size)
+                owners[area] = np.where(resized(cutout.mask, *size) > 127, np.uint8(min(index + 1, NOBODY)), NOBODY)
+
+        _, jpeg = cv2.imencode(
+            ".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY]
+        )
+        atomic.write_bytes(self.root / self.image_of(plan), jpeg.tobytes())
+        pasted = [
+            (Box(host.photo.id, plan.novel, rect, predicted=donor.box.predicted), cutout.labelled)
+            for rect, donor, cutout in zip(plan.placed, plan.donors, cutouts, strict=True)
+        ]
+        return Pair(
+            id=plan.id,
+            recipe=plan.recipe,
+            novel=plan.novel,
+            candidate=host.candidate,
+            host_id=host.photo.id,
+            pastes=tuple(
+                Paste(slot.rect, *donor.key, rect)
+                for slot, donor, rect in zip(host.slots, plan.donors, plan.placed, strict=True)
+            ),
+            captions=host.captions,
+            image=self.image_of(plan),
+            boxes=boxes_after(host, canvas, owners, pasted),
+            noise=noise_of(plan.signals),
+            signals=plan.signals,
+        )
+
+
+@cache
+def augmentation() -> Any:
+    """Imported on first use, since albumentations brings torch with it."""
+    os.environ.setdefault("NO_ALBUMENTATIONS_UPDATE", "1")  # or importing it asks the network for a newer release
+    import albumentations
+
+    return albumentations.Compose(
+        [
+            albumentations.HorizontalFlip(p=0.5),
+            albumentations.ColorJitter(brightness=0.12, contrast=0.1, saturation=0.12, hue=0, p=1),
+        ]
+    )
+
+
+def _varied(cutout: Cutout, rect: Rect, seed: int) -> Cutout:
+    size = int(rect.width), int(rect.height)
+    augmentation().set_random_seed(seed)
+    varied = augmentation()(image=resized(cutout.pixels, *size), mask=resized(cutout.mask, *size))
+    return Cutout(varied["image"], varied["mask"], cutout.labelled)
+
+
+def _blend(
+    pixels: MatLike, owners: MatLike, canvas: Canvas, area: Window, cutout: Cutout, rect: Rect, number: int
+) -> None:
+    # A labelled outline needs only its jaggedness hidden; an estimated one fades, since it holds some background.
+    softness = 2 * max(1, round(side(rect) / (130 if cutout.labelled else 36))) + 1
+    alpha = cv2.blur(cutout.mask, (softness, softness), borderType=cv2.BORDER_CONSTANT)
+    alpha = cv2.addWeighted(alpha, 1.5, alpha, 0, -127)  # the fade lies within the outline
+    if canvas.front is not None:
+        alpha = cv2.multiply(alpha, ~canvas.front[area], scale=1 / 255)
+    weight = alpha.astype(np.float32)
+    pixels[area] = cv2.blendLinear(cutout.pixels, pixels[area], weight, 255 - weight)
+    owners[area][alpha > 63] = number
+
+
+class _Recent(Generic[Source]):
+    """The most recently used sources, up to a number of bytes."""
+
+    def __init__(self) -> None:
+        self._items: OrderedDict[Hashable, Source] = OrderedDict()
+        self._bytes = 0
+
+    def get(self, key: Hashable, make: Callable[..., Source], *arguments: object) -> Source:
+        if key in self._items:
+            self._items.move_to_end(key)
+            return self._items[key]
+        item = self._items[key] = make(*arguments)
+        self._bytes += item.nbytes
+        while self._bytes > CACHE_BYTES and len(self._items) > 1:
+            self._bytes -= self._items.popitem(last=False)[1].nbytes
+        return item

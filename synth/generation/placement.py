@@ -1,0 +1,130 @@
+"""How well donors fit a host's boxes, and where each one goes."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.data.records import Rect
+from synth.generation.geometry import photo_side, side, whole_pixels
+from synth.generation.records import Donor, Host
+from synth.pairs.records import Signal
+from synth.quality.noise import noise_of, ramp
+from synth.quality.paste_signals import buried_share, erasure_signal, hidden_share
+
+Floats = NDArray[np.float64]
+
+MOST_PAPER_STRETCH = 3.0
+MOST_CLEAN_STRETCH = 1.2
+MOST_OVERHANG = 1.3  # how much wider or taller than its slot a paste may be, unless it would be too small
+# A paste spans at least this much of the photo's side, to be plain when the photo is shrunk to 224 pixels.
+SMALLEST_PASTE = 0.24
+LONGEST_ENLARGED_PASTE = 0.42
+ANCHORS = [(across, down) for down in (0.5, 1.0, 0.0) for across in (0.5, 0.0, 1.0)]
+
+
+class Placer(Protocol):
+    def cost(self, host: Host) -> float:
+        """How much later than a faultless host this one should be used."""
+
+    def misfits(self, host: Host, slot: Rect) -> Floats:
+        """The same for every donor in one slot; infinite where the donor must not go there."""
+
+    def place(self, host: Host, chosen: Sequence[int]) -> tuple[tuple[Rect, ...], list[Signal]]:
+        """Where the chosen donors go, one for each slot, and what is wrong with that."""
+
+
+class PaperPlacer:
+    """Any donor of a like shape is resized into the box."""
+
+    def __init__(self, donors: Sequence[Donor]) -> None:
+        self.log_aspects = np.log([donor.box.rect.width / donor.box.rect.height for donor in donors])
+
+    def cost(self, host: Host) -> float:
+        return 0.0
+
+    def misfits(self, host: Host, slot: Rect) -> Floats:
+        return np.where(self.alike(slot), 0.0, np.inf)
+
+    def alike(self, slot: Rect) -> NDArray[np.bool_]:
+        stretches: Floats = np.abs(self.log_aspects - np.log(slot.width / slot.height))
+        return stretches <= math.log(MOST_PAPER_STRETCH)
+
+    def place(self, host: Host, chosen: Sequence[int]) -> tuple[tuple[Rect, ...], list[Signal]]:
+        return tuple(whole_pixels(slot.rect, host.photo) for slot in host.slots), []
+
+
+class CleanPlacer:
+    """A donor keeps its shape, covers as much of the box as it can, and grows until it is plain to see."""
+
+    def __init__(self, donors: Sequence[Donor], max_noise: float) -> None:
+        self.aspects = np.array([donor.box.rect.width / donor.box.rect.height for donor in donors])
+        self.sides = np.array([side(donor.box.rect) for donor in donors])
+        self.noise = np.array([noise_of(donor.signals) for donor in donors])
+        self.costs = self.noise + [0.0 if donor.box.segmentation else 0.06 for donor in donors]
+        self.max_noise = max_noise
+
+    def cost(self, host: Host) -> float:
+        return noise_of(host.signals)
+
+    def misfits(self, host: Host, slot: Rect) -> Floats:
+        widths, heights = _sizes(host, slot, self.aspects)
+        bare = slot.area - np.minimum(widths, slot.width) * np.minimum(heights, slot.height)
+        enlargement = np.sqrt(widths * heights) / self.sides
+        unlike = np.abs(np.log(self.aspects * slot.height / slot.width))
+        costs = (
+            self.costs + bare / photo_side(host.photo) ** 2 + 0.15 * np.maximum(0, enlargement - 1.5) + 0.05 * unlike
+        )
+        hopeless = 1 - (1 - self.noise) * (1 - self.cost(host)) > self.max_noise
+        return np.where(hopeless, np.inf, costs)
+
+    def place(self, host: Host, chosen: Sequence[int]) -> tuple[tuple[Rect, ...], list[Signal]]:
+        placed: list[Rect] = []
+        for slot, index in zip(host.slots, chosen, strict=True):
+            (width,), (height,) = _sizes(host, slot.rect, self.aspects[index : index + 1])
+            placed.append(_least_harmful(host, slot.rect, float(width), float(height), placed))
+        bare = sum(max(0.0, box.rect.area - sum(map(box.rect.overlap, placed))) for box in host.removed)
+        crowding = max(_crowding(rect, placed[:index]) for index, rect in enumerate(placed))
+        return tuple(placed), [
+            erasure_signal(host.photo, host.candidate, bare),
+            Signal("crowded", f"two pastes overlap by {crowding:.0%}", 0.7 * ramp(crowding, 0.25, 0.7)),
+        ]
+
+
+def _sizes(host: Host, slot: Rect, aspects: Floats) -> tuple[Floats, Floats]:
+    """The width and height that donors of these shapes get in `slot`."""
+    photo = host.photo
+    shapes = np.clip(slot.width / slot.height, aspects / MOST_CLEAN_STRETCH, aspects * MOST_CLEAN_STRETCH)
+    wide = np.sqrt(shapes)  # a paste of side s is s * wide across and s / wide down
+    fitting = np.minimum(1.05 * side(slot), MOST_OVERHANG * np.minimum(slot.width / wide, slot.height * wide))
+    plain = photo_side(photo) * np.minimum(SMALLEST_PASTE, LONGEST_ENLARGED_PASTE * np.minimum(wide, 1 / wide))
+    if len(host.slots) > 1:
+        plain *= 0.8
+    sides = np.minimum(np.maximum(fitting, plain), np.minimum(photo.width / wide, photo.height * wide))
+    return sides * wide, sides / wide
+
+
+def _least_harmful(host: Host, slot: Rect, width: float, height: float, earlier: Sequence[Rect]) -> Rect:
+    """Centre the paste on its slot, or line it up with an edge if that hides less."""
+    best, least = slot, np.inf
+    for order, rect in enumerate(_positions(host, slot, width, height)):
+        buried = max((buried_share(box, [*earlier, rect], host.slots) for box in host.guarded), default=0.0)
+        harm = buried + hidden_share(rect, host.in_front) + _crowding(rect, earlier) + 0.05 * bool(order)
+        if harm < least:
+            best, least = rect, harm
+        if least < 0.1:
+            break
+    return whole_pixels(best, host.photo)
+
+
+def _positions(host: Host, slot: Rect, width: float, height: float) -> Iterator[Rect]:
+    for across, down in ANCHORS:
+        x = min(max(0.0, slot.x + across * (slot.width - width)), host.photo.width - width)
+        y = min(max(0.0, slot.y + down * (slot.height - height)), host.photo.height - height)
+        yield Rect(x, y, width, height)
+
+
+def _crowding(rect: Rect, others: Sequence[Rect]) -> float:
+    return max((rect.overlap(other) / min(rect.area, other.area) for other in others), default=0.0)

@@ -1,0 +1,118 @@
+"""The order in which hosts and donors are put together.
+
+The order does not depend on K, so a larger K extends a set and a smaller one is its beginning. Hosts wait in a
+queue by their cost, and each takes its cheapest donors. Every use makes a host or donor dearer, which spreads
+the use of equally good ones evenly and brings in worse ones only as K grows.
+"""
+
+import heapq
+import math
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from synth.data.records import PhotoId
+from synth.generation.placement import CleanPlacer, Floats, PaperPlacer, Placer
+from synth.generation.records import Donor, Host, Plan, Refusals
+from synth.pairs.records import pair_id
+from synth.quality.noise import noise_of, strongest
+from synth.quality.paste_signals import paste_signals
+from synth.settings import Recipe
+
+COST_OF_DOUBLING = 0.12  # using a host or donor twice as often weighs as much as this much noise
+COST_OF_LEADING_AGAIN = 1.0
+CHANCE = 0.04  # how far the seed can move a cost
+PATIENCE = 25  # a host is given up after this many noisy plans in a row
+
+
+class Planner:
+    def __init__(
+        self,
+        recipe: Recipe,
+        novel: str,
+        hosts: Sequence[Host],
+        donors: Sequence[Donor],
+        seed: int,
+        max_noise: float,
+        refusals: Refusals,
+    ) -> None:
+        self.recipe, self.novel, self.hosts, self.donors, self.refusals = recipe, novel, hosts, donors, refusals
+        self.max_noise = max_noise if recipe == "clean" else math.inf
+        self.placer: Placer = CleanPlacer(donors, max_noise) if recipe == "clean" else PaperPlacer(donors)
+        self.random = np.random.default_rng(zlib.crc32(f"{seed} {novel}".encode()))
+        self.donor_uses = np.zeros(len(donors))
+        self.leads: dict[int, list[int]] = defaultdict(list)  # by host: the donors that its first slot has had
+        # By host photo and all donors but one: the donors that have completed that group.
+        self.tried: dict[tuple[PhotoId, frozenset[int]], list[int]] = defaultdict(list)
+
+    def plans(self) -> Iterator[Plan]:
+        """Every plan, best first. No host photo comes twice with the same donors."""
+        if not self.donors:
+            return
+        luck = (CHANCE * self.random.random(len(self.hosts))).tolist()
+        queue = [(self.placer.cost(host) + luck[index], index, 0) for index, host in enumerate(self.hosts)]
+        heapq.heapify(queue)
+        waiting: dict[int, Plan] = {}
+        rank = 0
+        while queue:
+            _, index, uses = heapq.heappop(queue)
+            if index in waiting:
+                yield replace(waiting.pop(index), rank=rank)
+                rank, uses = rank + 1, uses + 1
+            # A host goes back with its next plan made, so that it waits by what that plan really costs.
+            if (upcoming := self._next_plan(index)) is not None:
+                waiting[index] = upcoming
+                cost = noise_of(upcoming.signals) if self.recipe == "clean" else 0.0
+                heapq.heappush(queue, (cost + luck[index] + COST_OF_DOUBLING * math.log2(1 + uses), index, uses))
+            elif not uses:
+                self.refusals.hosts["no-good-paste"] += 1
+
+    def _next_plan(self, index: int) -> Plan | None:
+        host = self.hosts[index]
+        misfits = [self.placer.misfits(host, slot.rect) for slot in host.slots]
+        for _ in range(PATIENCE):
+            if (chosen := self._choose(index, misfits)) is None:
+                return None
+            donors = tuple(self.donors[donor] for donor in chosen)
+            placed, faults = self.placer.place(host, chosen)
+            faults += paste_signals(host, donors, placed, self.novel)
+            # Under `paper` a host can have a dozen slots, and the picture stands or falls by the largest.
+            judged = donors if self.recipe == "clean" else donors[:1]
+            signals = strongest([*host.signals, *faults, *(signal for donor in judged for signal in donor.signals)])
+            if noise_of(signals) > self.max_noise:
+                self.refusals.pastes[signals[0].kind] += 1
+                continue
+            np.add.at(self.donor_uses, chosen, 1)
+            swaps = [(slot.rect, *donor.key) for slot, donor in zip(host.slots, donors, strict=True)]
+            name = pair_id(self.recipe, self.novel, host.photo.id, swaps)
+            return Plan(name, 0, self.recipe, self.novel, host, donors, placed, signals)
+        return None
+
+    def _choose(self, index: int, misfits: Sequence[Floats]) -> list[int] | None:
+        """The cheapest donors, one for each slot, that this host photo has not yet had together."""
+        photo_id = self.hosts[index].photo.id
+        shared = COST_OF_DOUBLING * np.log2(1 + self.donor_uses) + CHANCE * self.random.random(len(self.donors))
+        led = np.bincount(np.array(self.leads[index], dtype=np.intp), minlength=len(self.donors))
+        lead_costs = misfits[0] + shared + COST_OF_LEADING_AGAIN * led
+        while True:
+            chosen: list[int] = []
+            for slot, misfit in enumerate(misfits):
+                costs = misfit + shared if slot else lead_costs.copy()
+                costs[chosen] = np.inf
+                if slot == len(misfits) - 1:
+                    costs[self.tried.get((photo_id, frozenset(chosen)), [])] = np.inf
+                best = int(costs.argmin())
+                if np.isinf(costs[best]):
+                    break
+                chosen.append(best)
+            if len(chosen) == len(misfits):
+                for donor in chosen:
+                    self.tried[photo_id, frozenset(chosen) - {donor}].append(donor)
+                self.leads[index].append(chosen[0])
+                return chosen
+            if not chosen:
+                return None
+            lead_costs[chosen[0]] = np.inf

@@ -1,0 +1,60 @@
+"""What planning hands to painting."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from synth.data.records import Box, Photo, PhotoId, Rect
+from synth.pairs.records import PairCaption, Signal
+from synth.settings import Recipe
+
+
+@dataclass(frozen=True, slots=True)
+class Donor:
+    """One novel object in a partial photo."""
+
+    photo: Photo
+    box: Box
+    signals: tuple[Signal, ...]
+
+    @property
+    def key(self) -> tuple[PhotoId, Rect]:
+        return self.photo.id, self.box.rect
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    """A paired photo, seen as a place for one novel object in the stead of one candidate."""
+
+    photo: Photo
+    candidate: str
+    captions: tuple[PairCaption, ...]
+    slots: tuple[Box, ...]  # the candidate's boxes that get a novel object, largest first
+    removed: tuple[Box, ...]  # the slots, and the candidate's other boxes that are only erased
+    others: tuple[Box, ...]  # every box that is not removed
+    guarded: tuple[Box, ...]  # people and named objects that a paste must not bury
+    in_front: tuple[Box, ...]  # those that are painted back over the paste
+    signals: tuple[Signal, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """All that painting a pair needs."""
+
+    id: str
+    rank: int
+    recipe: Recipe
+    novel: str
+    host: Host
+    donors: tuple[Donor, ...]  # one for each slot
+    placed: tuple[Rect, ...]  # whole pixels, inside the host
+    signals: tuple[Signal, ...]
+
+
+@dataclass
+class Refusals:
+    """What was left out, counted by a stable name for the reason."""
+
+    captions: Counter[str] = field(default_factory=Counter)
+    hosts: Counter[str] = field(default_factory=Counter)
+    donors: Counter[str] = field(default_factory=Counter)
+    pastes: Counter[str] = field(default_factory=Counter)

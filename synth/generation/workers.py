@@ -1,0 +1,102 @@
+"""Painting on several cores."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from itertools import islice
+from typing import Self
+
+import cv2
+
+from synth.errors import UserError
+from synth.generation.painter import Painter, Unreadable, augmentation
+from synth.generation.records import Plan
+from synth.pairs.records import Pair
+
+PLANS_PER_TASK = 16
+TASKS_PER_WORKER = 6  # queued ahead, so that workers stay busy while the store is written
+MOST_DEFAULT_WORKERS = 8
+
+Painted = list[tuple[Plan, Pair | Unreadable]]
+
+
+def default_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, MOST_DEFAULT_WORKERS)
+
+
+class Workers:
+    """Paints plans in their order. Processes start only once there is something to paint."""
+
+    def __init__(self, painter: Painter, count: int) -> None:
+        self.painter, self.count = painter, count
+        self._pool: ProcessPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        # OpenCV's own threads gain nothing on pictures this small, and do not survive a fork.
+        self._opencv_threads = cv2.getNumThreads()
+        cv2.setNumThreads(1)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(cancel_futures=True)
+        cv2.setNumThreads(self._opencv_threads)
+
+    def paint(self, plans: Iterable[Plan]) -> Iterator[Painted]:
+        remaining = iter(plans)
+        tasks = iter(lambda: list(islice(remaining, PLANS_PER_TASK)), [])
+        if self.count == 1:
+            yield from ([(plan, self.painter.paint(plan)) for plan in task] for task in tasks)
+            return
+        running: deque[tuple[list[Plan], Future[list[Pair | Unreadable]]]] = deque()
+        try:
+            while True:
+                for task in islice(tasks, TASKS_PER_WORKER * self.count - len(running)):
+                    running.append((task, self._started(task[0]).submit(_paint, task)))
+                if not running:
+                    return
+                task, future = running.popleft()
+                yield list(zip(task, future.result(), strict=True))
+        except BrokenProcessPool:
+            raise UserError(
+                "A worker was killed, perhaps for want of memory. Run the same command again with fewer --workers."
+            ) from None
+
+    def _started(self, first: Plan) -> ProcessPoolExecutor:
+        if self._pool is None:
+            forking = sys.platform == "linux"
+            if forking and first.recipe == "clean":
+                augmentation()  # one slow import that all workers share
+            context = multiprocessing.get_context("fork" if forking else "spawn")
+            self._pool = ProcessPoolExecutor(self.count, context, initializer=_start_worker, initargs=(self.painter,))
+        return self._pool
+
+
+_painter: Painter
+
+
+def _start_worker(painter: Painter) -> None:
+    global _painter
+    _painter = painter
+    cv2.setNumThreads(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever after `kill -9`."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _paint(plans: list[Plan]) -> list[Pair | Unreadable]:
+    return [_painter.paint(plan) for plan in plans]

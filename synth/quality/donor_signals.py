@@ -1,0 +1,91 @@
+"""Signs that a donor will not be recognised, read from its photo's annotations."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from synth.data.masks import mask_of
+from synth.data.records import Box, Photo
+from synth.generation.geometry import photo_side, side, surrounds, window
+from synth.pairs.records import Signal
+from synth.quality.noise import ramp, strongest
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """What a donor's box and mask say about its shape."""
+
+    log_aspect: float
+    at_frame: float  # how many of its box's sides the photo's edge cuts, from 0 to 4
+    solidity: float | None  # its share of its convex hull; None without a mask
+
+    @classmethod
+    def of(cls, photo: Photo, box: Box) -> Self:
+        rect, reach = box.rect, max(1.5, photo_side(photo) / 150)
+        gaps = rect.y, photo.height - rect.y - rect.height, rect.x, photo.width - rect.x - rect.width
+        log_aspect = math.log(rect.width / rect.height)
+        whole = mask_of(box, photo.width, photo.height)
+        if whole is None or not (mask := whole[window(rect, photo)]).any():
+            return cls(log_aspect, 0.5 * sum(gap < reach for gap in gaps), None)
+        depth = math.ceil(reach)
+        edges = mask[:depth].any(0), mask[-depth:].any(0), mask[:, :depth].any(1), mask[:, -depth:].any(1)
+        at_frame = sum(float(edge.mean()) for edge, gap in zip(edges, gaps, strict=True) if gap < reach)
+        # A cut-out that was trimmed to its object touches every edge, and has lost nothing.
+        trimmed = all(gap < reach for gap in gaps) and photo.path.suffix.lower() not in (".jpg", ".jpeg")
+        contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        hull = cv2.contourArea(cv2.convexHull(np.concatenate(contours)))
+        return cls(log_aspect, 0.0 if trimmed else at_frame, min(1.0, int(mask.sum()) / max(hull, 1.0)))
+
+
+@dataclass(frozen=True, slots=True)
+class UsualShape:
+    """The shape of a class, learned from its donors, so that no class needs rules of its own."""
+
+    log_aspect: float
+    spread: float
+    solidity: float
+
+    @classmethod
+    def of(cls, outlines: Sequence[Outline]) -> Self:
+        aspects = np.array([outline.log_aspect for outline in outlines])
+        solidities = [outline.solidity for outline in outlines if outline.solidity is not None]
+        middle = float(np.median(aspects))
+        spread = max(0.3, 1.48 * float(np.median(np.abs(aspects - middle))))
+        return cls(middle, spread, float(np.quantile(solidities, 0.7)) if solidities else 1.0)
+
+
+def donor_signals(box: Box, neighbours: Sequence[Box], outline: Outline, usual: UsualShape) -> tuple[Signal, ...]:
+    """`neighbours` are all the boxes of the donor's photo."""
+    rect = box.rect
+    oddness = abs(outline.log_aspect - usual.log_aspect) / usual.spread
+    largest = max(other.rect.area for other in (box, *neighbours) if other.category == box.category and not other.crowd)
+    signals = [
+        Signal("donor-small", f"the donor is {side(rect):.0f} pixels across", 0.6 * ramp(side(rect), 64, 20)),
+        Signal("donor-cut", "the donor runs off its photo", 0.6 * ramp(outline.at_frame, 0.15, 1.5)),
+        Signal("donor-shape", f"the donor has an odd shape for a {box.category}", 0.5 * ramp(oddness, 1.2, 3)),
+        Signal("donor-minor", "the donor is in its photo's background", 0.3 * ramp(rect.area / largest, 0.5, 0.1)),
+    ]
+    covered = _covered_share(box, neighbours)
+    # A mask leaves out what is in front, and its own shape says how much that is.
+    weight = 0.7 if outline.solidity is None else 0.3
+    signals.append(
+        Signal("donor-hidden", f"other objects overlap {covered:.0%} of the donor", weight * ramp(covered, 0.1, 0.7))
+    )
+    if outline.solidity is not None:
+        whole = outline.solidity / usual.solidity
+        signals.append(Signal("donor-broken", "parts of the donor are missing", 0.7 * ramp(whole, 0.93, 0.6)))
+    return strongest(signals)
+
+
+def _covered_share(box: Box, neighbours: Sequence[Box]) -> float:
+    clear = 1.0
+    for other in neighbours:
+        if other != box and not other.crowd and not surrounds(other.rect, box.rect):
+            # A much larger neighbour is more often behind the donor than in front of it.
+            in_front = 1.0 if other.rect.area < 2 * box.rect.area else 0.3
+            clear *= 1 - in_front * min(1.0, other.rect.overlap(box.rect) / box.rect.area)
+    return 1 - clear
