@@ -28,6 +28,7 @@ _TOKEN = re.compile(
             rf"[a-z](?:\.[a-z])*\.(?!{_LETTER})|(?:{_ABBREVIATIONS})\.(?!{_LETTER})",
             rf"{_LETTER}{_ALNUM}*(?:[.!?]{_LETTER}{_ALNUM}*)+",
             r"[-+]?\d*(?:[.:,]\d+)+|[-+]\d+",
+            rf"{_PART}\.(?=[,;:])",
             rf"{_PART}(?:[-_/]{_PART})*",
             rf"[#@]{_LETTER}+|[?!]+|\*+|_+|\.+|-+|\S",
         ]
