@@ -1,0 +1,1 @@
+"""From a decoder to captions: sampling, beam search and constrained beam search."""

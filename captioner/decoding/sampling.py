@@ -1,0 +1,52 @@
+"""Draws captions from a decoder, keeping the gradient of their log-probabilities."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from captioner.decoding.stepping import can_drop_rows, next_word_scores
+from captioner.model.decoder import Decoder, RegionBatch
+from captioner.words.vocabulary import BOUNDARY
+
+
+class Samples(NamedTuple):
+    tokens: Tensor  # (photos × samples, max words), padded with the boundary; a photo's samples are adjacent
+    log_probabilities: Tensor  # (photos × samples,), with the closing boundary's unless the limit cut the caption
+
+
+def sample(decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int, greedy: bool = False) -> Samples:
+    device = batch.regions.device
+    total = len(batch.regions) * per_photo
+    # Drawn ahead, so that a row's words do not depend on which other rows have finished.
+    draws = torch.rand(max_words, total, device=device)
+    reading = decoder.read(batch)
+    state = reading.start(total)
+    rows = torch.arange(total, device=device)
+    words = torch.full_like(rows, BOUNDARY)
+    running = torch.ones_like(rows, dtype=torch.bool)
+    tokens = torch.full((total, max_words), BOUNDARY, device=device)
+    sums = torch.zeros(total, device=device)
+
+    for time in range(max_words):
+        logits, state = reading.step(rows // per_photo, words, state)
+        scores = next_word_scores(logits)
+        words = scores.argmax(dim=1) if greedy else draw_words(scores.detach(), draws[time, rows])
+        words = words.where(running, BOUNDARY)
+        tokens[rows, time] = words
+        sums = sums.index_add(0, rows, scores.gather(1, words[:, None])[:, 0] * running)
+        running = words != BOUNDARY
+        if can_drop_rows(device) and not running.all():
+            kept = running.nonzero()[:, 0]
+            if not len(kept):
+                break
+            rows, words, running = rows[kept], words[kept], running[kept]
+            state = tuple(part.index_select(0, kept) for part in state)
+    return Samples(tokens, sums)
+
+
+def draw_words(scores: Tensor, draws: Tensor) -> Tensor:
+    """Invert each row's distribution at a uniform draw: one random number a row, where multinomial takes one a word."""
+    cumulative = scores.exp().cumsum_(dim=1)
+    chosen = torch.searchsorted(cumulative, draws[:, None] * cumulative[:, -1:])
+    return chosen[:, 0].clamp_(max=scores.shape[1] - 1)  # past the end only when the scores are not numbers

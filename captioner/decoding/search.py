@@ -1,0 +1,128 @@
+"""Batched constrained beam search (Anderson et al. 2017). Without constraints it is beam search, and at width 1 greedy.
+
+Each photo has one beam for each state of its automaton. A caption may end only in the accepting state, and is dropped
+once it cannot get there within the length limit. A score only falls, so a caption that is already worse than a
+finished one is dropped too; that changes no result.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from captioner.decoding.constraints import Automaton, Constraint, build_automaton
+from captioner.decoding.stepping import can_drop_rows, next_word_scores
+from captioner.model.decoder import Decoder, RegionBatch
+from captioner.words.vocabulary import BOUNDARY, UNKNOWN
+from synth.errors import UserError
+
+TYPICAL_WORDS = 10
+
+
+class Tables(NamedTuple):
+    """A batch's automata, padded to one size."""
+
+    words: Tensor  # (photos, columns), padded with the unknown word, which is never said
+    following: Tensor  # (photos, states, columns + 1)
+    words_needed: Tensor  # (photos, states)
+    beam: Tensor  # (photos, states)
+
+
+@torch.no_grad()
+def beam_search(
+    decoder: Decoder,
+    batch: RegionBatch,
+    width: int,
+    max_words: int,
+    constraints: Sequence[tuple[Constraint, ...]] | None = None,
+) -> list[list[int]]:
+    """The most likely caption found for each photo, without its boundaries."""
+    photos, device = len(batch.regions), batch.regions.device
+    automata = [build_automaton(each) for each in constraints or [()] * photos]
+    if (needed := max(automaton.words_needed[0] for automaton in automata)) > max_words:
+        raise UserError(f"The constraints take {needed} words, and a caption has at most {max_words}. Ask for fewer.")
+    tables = _tables(automata, device)
+    beams = 1 + max(max(automaton.beam) for automaton in automata)
+    slots = beams * width
+    photo_of_slot = torch.arange(photos, device=device).repeat_interleave(slots)
+    every_beam = torch.arange(beams, device=device)[:, None]
+
+    reading = decoder.read(batch, expected_steps=slots * TYPICAL_WORDS)
+    # One row for each caption in the running. `slot` is its place in the (photos × slots) grid.
+    slot = torch.arange(photos, device=device) * slots
+    state = reading.start(photos)
+    said = torch.full((photos, 1), BOUNDARY, device=device)
+    score = torch.zeros(photos, device=device)
+    position = torch.zeros_like(slot)  # in the automaton
+    best = torch.full((photos, max_words + 2), BOUNDARY, device=device)
+    best_score = torch.full((photos,), -torch.inf, device=device)
+
+    for length in range(max_words + 1):
+        photo = photo_of_slot[slot]
+        logits, state = reading.step(photo, said[:, -1], state)
+        gains, words, targets = _continuations(logits, tables, photo, position, width, max_words - length)
+        options = gains.shape[1]
+
+        # Each beam takes the best of the continuations that lead into it, from any of the photo's rows.
+        totals = _on_grid(score[:, None] + gains, slot, photos, slots, -torch.inf)  # (photos, 1, slots × options)
+        leads_to = _on_grid(tables.beam[photo[:, None], targets], slot, photos, slots, 0)
+        score, choice = totals.where(leads_to == every_beam, -torch.inf).topk(width, dim=2)
+        score, choice = score.flatten(), choice.flatten()  # (photos × slots,)
+        row_of_slot = torch.zeros_like(photo_of_slot).index_copy_(0, slot, torch.arange(len(slot), device=device))
+        parent, option = row_of_slot[photo_of_slot * slots + choice // options], choice % options
+        position = targets[parent, option]
+        said = torch.cat([said[parent], words[parent, option, None]], dim=1)
+
+        ended = said[:, -1] == BOUNDARY
+        ended_score, ended_slot = score.where(ended, -torch.inf).view(photos, slots).max(dim=1)
+        finished = said.view(photos, slots, -1)[torch.arange(photos, device=device), ended_slot]
+        best[:, : length + 2] = finished.where((ended_score > best_score)[:, None], best[:, : length + 2])
+        best_score = best_score.maximum(ended_score)
+
+        running = ~ended & (score > best_score[photo_of_slot])
+        slot = running.nonzero()[:, 0] if can_drop_rows(device) else torch.arange(len(score), device=device)
+        if not len(slot):
+            break
+        score, position, said = score.where(running, -torch.inf)[slot], position[slot], said[slot]
+        state = tuple(part.index_select(0, parent[slot]) for part in state)
+
+    return [caption[: caption.index(BOUNDARY)] for caption in best[:, 1:].tolist()]
+
+
+def _continuations(
+    logits: Tensor, tables: Tables, photo: Tensor, position: Tensor, width: int, words_left: int
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The log-probability, word and next state of all that could enter a beam; each is (rows, options).
+
+    Those are the constraints' words, the end, and the best few of the other words, which all lead to one state.
+    """
+    scores = next_word_scores(logits)
+    following = tables.following[photo, position]
+    listed = torch.cat([tables.words[photo], torch.full_like(photo[:, None], BOUNDARY)], dim=1)
+    listed_gains = scores.gather(1, listed)
+    other_gains, others = scores.scatter_(1, listed, -torch.inf).topk(min(width, scores.shape[1]), dim=1)
+
+    words = torch.cat([listed, others], dim=1)
+    targets = torch.cat([following, following[:, -1:].expand_as(others)], dim=1)
+    needed = tables.words_needed[photo[:, None], targets]
+    allowed = torch.where(words == BOUNDARY, needed == 0, needed < words_left)
+    return torch.cat([listed_gains, other_gains], dim=1).where(allowed, -torch.inf), words, targets
+
+
+def _on_grid(values: Tensor, slot: Tensor, photos: int, slots: int, empty: float) -> Tensor:
+    return values.new_full((photos * slots, values.shape[1]), empty).index_copy_(0, slot, values).view(photos, 1, -1)
+
+
+def _tables(automata: Sequence[Automaton], device: torch.device) -> Tables:
+    columns = max(len(automaton.words) for automaton in automata)
+    padded: dict[int, list[Tensor]] = {}
+    for automaton in automata:
+        if id(automaton) not in padded:
+            spare = columns - len(automaton.words)
+            following = [row + row[-1:] * spare for row in automaton.following]
+            parts = automaton.words + (UNKNOWN,) * spare, following, automaton.words_needed, automaton.beam
+            padded[id(automaton)] = [torch.tensor(part, dtype=torch.long) for part in parts]
+    by_table = zip(*(padded[id(automaton)] for automaton in automata), strict=True)
+    return Tables(*(pad_sequence(list(parts), batch_first=True).to(device) for parts in by_table))

@@ -1,0 +1,111 @@
+"""Scores a trained step on a split, with no labels or constraints, and saves what it said."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any, Literal
+
+from captioner import processes
+from captioner.decoding.captions import describe
+from captioner.features.extraction import features_of
+from captioner.features.extractor import extractor_key
+from captioner.hardware import choose_device, product_dtype
+from captioner.metrics.report import score_split
+from captioner.model.trained import Model
+from captioner.runs import DEFAULT_RUN, StepFolder
+from captioner.settings import settings_of
+from captioner.status import why_stale
+from captioner.training.validating import f1_words_of
+from synth import console
+from synth.atomic import write_json
+from synth.data.records import PhotoId
+from synth.errors import UserError
+from synth.words.tokens import names_any, plain_words
+from synth.workspace import Workspace
+
+RESAMPLES = 1000
+
+
+def evaluate(
+    workspace: Workspace,
+    step: str | None = None,
+    split: Literal["val", "test"] = "test",
+    *,
+    run: str = DEFAULT_RUN,
+    device: str | None = None,
+    java: bool = True,
+) -> dict[str, Any]:
+    """The scores that `captioner eval --json` prints. Without `step`, the run's last trained one is scored."""
+    settings, hardware, catalog = settings_of(workspace), choose_device(device), workspace.catalog
+    folder = StepFolder.named(workspace, run, step)
+    record = folder.trained()
+    model = Model.load(folder.model, hardware)
+    model.network.product_dtype = product_dtype(hardware, settings.train.precision)
+    if "beam" in workspace.user_settings.get("decoding", {}):
+        model.beam = settings.decoding.beam
+
+    with processes.joined(hardware):
+        if reason := why_stale(folder):
+            console.warn(f"{folder} is stale: {reason}.")
+        photos = [*catalog.photos(split), *catalog.photos("kept")]
+        if not photos:
+            raise UserError(f"The {split} split has no photos. Run `synth init` with --splits that name some.")
+        table, rows = features_of(photos, workspace.root, model.features, hardware)
+        row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
+        said = dict(zip(row_of, describe(model, [table[row] for row in row_of.values()]), strict=True))
+        report: dict[str, Any] = {}
+        if processes.is_leader():
+            report = {"run": run, "step": folder.step, "split": split, **_scores(workspace, split, said, java)}
+            report["signature"] = _signature(workspace, model, split, record.weights)
+            in_split = [photo.id for photo in catalog.photos(split) if photo.id in said]
+            write_json(
+                folder.path / f"predictions-{split}.json", [{"image_id": i, "caption": said[i]} for i in in_split]
+            )
+            write_json(folder.path / f"scores-{split}.json", report)
+        return processes.gather(report)[0]
+
+
+def _scores(
+    workspace: Workspace, split: Literal["val", "test"], said: Mapping[PhotoId, str], java: bool
+) -> dict[str, Any]:
+    catalog, words = workspace.catalog, f1_words_of(workspace)
+    references = {key: texts for key, texts in catalog.captions(split).items() if texts and key in said}
+    novel_photos = catalog.out_of_domain(split) & references.keys()
+    predictions = {key: said[key] for key in references}
+    report = score_split(predictions, references, novel_photos, words, java=java, resamples=RESAMPLES)
+
+    # An object from `synth add` can be scored without captions of it.
+    kept, boxed = catalog.labels("kept"), catalog.labels(split)
+    report["added"] = {}
+    for name in catalog.added():
+        naming = {key for key, text in said.items() if names_any(plain_words(text), words[name])}
+        showing = {key for key, labels in kept.items() if name in labels and key in said}
+        others = {
+            key
+            for key in said
+            if name not in kept.get(key, ())
+            and name not in boxed.get(key, ())
+            and not any(names_any(plain_words(text), words[name]) for text in references.get(key, ()))
+        }
+        report["added"][name] = {
+            "kept_photos": len(showing),
+            "recall": 100 * len(naming & showing) / len(showing) if showing else None,
+            "other_photos": len(others),
+            "false_mentions": len(naming & others),
+        }
+    return report
+
+
+def _signature(workspace: Workspace, model: Model, split: str, weights: str) -> str:
+    parts = {
+        "psnoc": version("psnoc"),
+        "protocol": workspace.settings.data.protocol,
+        "split": split,
+        "novel": ",".join(workspace.catalog.novel()),
+        "features": extractor_key(model.features),
+        "vectors": "glove" if model.vectors.source == "glove" else model.vectors.model,
+        "beam": model.beam,
+        "strip": "yes" if model.strips_endings else "no",
+        "labels": "no",
+        "weights": weights,
+    }
+    return "|".join(f"{key}:{value}" for key, value in parts.items())

@@ -1,0 +1,48 @@
+"""From raw photos to captions, with nothing but a model's folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from captioner.decoding.captions import constraints_for, decode
+from captioner.decoding.constraints import Constraint
+from captioner.features.extractor import Extractor, Regions, load_extractor
+from captioner.hardware import choose_device, product_dtype
+from captioner.model.trained import Model
+from synth import console
+from synth.data.photos import read_photo
+from synth.words.lexicon import Lexicon
+
+PHOTOS_AT_ONCE = 8
+
+
+class Captioner:
+    """A trained model. The feature extractor's public weights are fetched by name on first use."""
+
+    def __init__(self, folder: Path | str, device: str | None = None) -> None:
+        self._model = Model.load(Path(folder).expanduser(), choose_device(device))
+        self._model.network.product_dtype = product_dtype(self._model.device)
+        self._extractor: Extractor | None = None
+
+    def caption(self, photo: Path | str, must: Sequence[str] | str = ()) -> str:
+        """A caption that names everything in `must`, each in any of its forms."""
+        return self.caption_all([photo], must)[0]
+
+    def caption_all(self, photos: Sequence[Path | str], must: Sequence[str] | str = ()) -> list[str]:
+        constraints = self._constraints([must] if isinstance(must, str) else must)
+        regions: list[Regions] = []
+        with console.progress("Extracting features", len(photos)) as advance:
+            for start in range(0, len(photos), PHOTOS_AT_ONCE):
+                images = [read_photo(Path(photo).expanduser()) for photo in photos[start : start + PHOTOS_AT_ONCE]]
+                self._extractor = self._extractor or load_extractor(self._model.features, self._model.device)
+                regions += self._extractor.regions(images)
+                advance(len(images))
+        return [self._model.vocabulary.text(ids) for ids in decode(self._model, regions, [constraints] * len(regions))]
+
+    def _constraints(self, names: Sequence[str]) -> tuple[Constraint, ...]:
+        lexicon = Lexicon.load()
+        forms = {}
+        for name in names:
+            known = lexicon.canonical(name)
+            taught = next((each for each in self._model.novel.values() if known in each), None)
+            forms[name] = taught or lexicon.forms(known)
+        return tuple(dict.fromkeys(constraints_for(forms, self._model.vocabulary).values()))

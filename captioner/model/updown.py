@@ -1,0 +1,134 @@
+"""The Up-Down captioner (Anderson et al. 2018), with frozen word vectors tied at both ends.
+
+An attention LSTM reads the last word, the mean region and the language LSTM's state, and chooses where to look. The
+language LSTM reads what was looked at, and a tanh projection of its state is scored against every word's vector.
+
+Each LSTM's weight is held in parts, by input, so that what does not change with time is multiplied only once.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from captioner.model.decoder import RegionBatch, State
+from captioner.model.taped_linear import TapedLinear
+from captioner.settings import ModelSettings
+from captioner.words.vocabulary import BOUNDARY
+
+
+class UpDown(nn.Module):
+    vectors: Tensor  # (vocabulary, vector width)
+
+    def __init__(self, settings: ModelSettings, region_width: int, vectors: Tensor) -> None:
+        super().__init__()
+        self.settings, self.region_width = settings, region_width
+        self.product_dtype = torch.float32
+        self.register_buffer("vectors", vectors)
+        hidden, gates = settings.hidden, 4 * settings.hidden
+        self.attention_word = nn.Linear(vectors.shape[1], gates, bias=False)
+        self.attention_mean = nn.Linear(region_width, gates)
+        self.attention_states = nn.Linear(2 * hidden, gates, bias=False)
+        self.language_looked = nn.Linear(region_width, gates, bias=False)
+        self.language_states = nn.Linear(2 * hidden, gates)
+        for parameter in self.parameters():
+            nn.init.uniform_(parameter, -(hidden**-0.5), hidden**-0.5)  # as in nn.LSTMCell
+        self.key = nn.Linear(region_width, settings.attention, bias=False)
+        self.query = nn.Linear(hidden, settings.attention, bias=False)
+        self.relevance = nn.Linear(settings.attention, 1, bias=False)
+        self.output = nn.Linear(hidden, vectors.shape[1])
+
+    def read(self, batch: RegionBatch, expected_steps: int = 0) -> "UpDownReading":
+        return UpDownReading(self, batch, expected_steps)
+
+    def log_likelihood(self, batch: RegionBatch, tokens: Tensor, lengths: Tensor) -> Tensor:
+        # Longest first, so that the rows still running at any time are the first few, and known without the device.
+        lengths, order = lengths.sort(descending=True, stable=True)
+        running = torch.arange(int(lengths[0]))[:, None] < lengths  # (time, rows)
+        counts = running.sum(dim=1).tolist()
+        targets = tokens[order, : len(running)].T
+        previous = functional.pad(targets[:-1], (0, 0, 1, 0), value=BOUNDARY)
+        order, previous, targets = (
+            tensor.to(self.vectors.device, non_blocking=True) for tensor in (order, previous[running], targets[running])
+        )  # the last two are (all words,), time-major
+
+        reading = self.read(batch)
+        state = reading.start(len(order))
+        outputs = []
+        for count, word_gates in zip(counts, reading.word_gates(previous).split(counts), strict=True):
+            state = reading.advance(order[:count], word_gates, tuple(part[:count] for part in state))
+            outputs.append(state[2])
+        return -functional.cross_entropy(reading.logits(torch.cat(outputs)), targets, reduction="sum")
+
+    def drop(self, values: Tensor) -> Tensor:
+        return functional.dropout(values, self.settings.dropout, self.training)
+
+
+class UpDownReading:
+    """The state is (attention output, attention cell, language output, language cell)."""
+
+    def __init__(self, model: UpDown, batch: RegionBatch, expected_steps: int) -> None:
+        self.model, dtype = model, model.product_dtype
+        regions = batch.regions.float()
+        if model.settings.normalize_regions:
+            regions = functional.layer_norm(regions, regions.shape[-1:])
+        regions = model.drop(regions)
+        photos, per_photo, _ = regions.shape
+        shares = batch.mask / batch.mask.sum(dim=1, keepdim=True)
+        mean = torch.bmm(shares[:, None], regions)[:, 0]
+        lowered = regions.to(dtype)
+
+        self.mean_gates = functional.linear(mean.to(dtype), model.attention_mean.weight.to(dtype))
+        self.mean_gates = self.mean_gates + model.attention_mean.bias
+        self.keys = functional.linear(lowered, model.key.weight.to(dtype))  # (photos, regions, attention)
+        self.padding = shares.new_zeros(shares.shape).masked_fill_(~batch.mask, -torch.inf)
+        self.region_rows = torch.arange(photos * per_photo, device=regions.device).view(photos, per_photo)
+        self.relevance = model.relevance.weight[0].to(dtype)
+        self.vectors = model.vectors.to(dtype)
+        self.attention_word = TapedLinear(model.attention_word.weight, dtype)
+        self.attention_states = TapedLinear(model.attention_states.weight, dtype)
+        self.query = TapedLinear(model.query.weight, dtype)
+        self.language_states = TapedLinear(model.language_states.weight, dtype)
+        self.output = TapedLinear(model.output.weight, dtype)
+
+        # A weighted mean commutes with a linear map. With more steps than regions, mapping the regions is less work.
+        self.language_looked: TapedLinear | None = None
+        if expected_steps > per_photo and not torch.is_grad_enabled():
+            regions = functional.linear(lowered, model.language_looked.weight.to(dtype)).float()
+        else:
+            self.language_looked = TapedLinear(model.language_looked.weight, dtype)
+        self.values = regions.flatten(0, 1)
+
+    def start(self, rows: int) -> State:
+        return (self.values.new_zeros(rows, self.model.settings.hidden),) * 4
+
+    def step(self, photos: Tensor, words: Tensor, state: State) -> tuple[Tensor, State]:
+        state = self.advance(photos, self.word_gates(words), state)
+        return self.logits(state[2]), state
+
+    def word_gates(self, words: Tensor) -> Tensor:
+        return self.attention_word(self.model.drop(self.vectors[words]))
+
+    def advance(self, photos: Tensor, word_gates: Tensor, state: State) -> State:
+        attention, attention_cell, language, language_cell = state
+        gates = self.mean_gates.index_select(0, photos).add_(word_gates)
+        gates = gates.add_(self.attention_states(torch.cat([attention, language], dim=1)))
+        attention, attention_cell = _lstm(gates, attention_cell)
+
+        matches = self.keys.index_select(0, photos).add_(self.query(attention)[:, None]).tanh_()
+        weights = (matches @ self.relevance + self.padding[photos]).softmax(dim=1)  # (rows, regions)
+        # A weighted sum that reads each photo's regions in place, however many rows share them.
+        looked = functional.embedding_bag(self.region_rows[photos], self.values, mode="sum", per_sample_weights=weights)
+
+        gates = self.language_states(torch.cat([attention, language], dim=1)) + self.model.language_states.bias
+        gates = gates.add_(looked if self.language_looked is None else self.language_looked(looked))
+        return attention, attention_cell, *_lstm(gates, language_cell)
+
+    def logits(self, language: Tensor) -> Tensor:
+        projected = (self.output(self.model.drop(language)) + self.model.output.bias).tanh()
+        return functional.linear(projected.to(self.vectors.dtype), self.vectors).float()
+
+
+def _lstm(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+    admit, keep, content, emit = gates.chunk(4, dim=1)
+    cell = torch.addcmul(keep.sigmoid() * cell, admit.sigmoid(), content.tanh())
+    return emit.sigmoid() * cell.tanh(), cell

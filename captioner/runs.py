@@ -1,0 +1,135 @@
+"""Where a run keeps each step, and what it records about it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from synth.errors import UserError, refuse_newer_format
+from synth.workspace import Workspace
+
+FORMAT = 1
+DEFAULT_RUN = "default"
+STEPS = ("step1", "step2", "step3-xe", "step3-sol1", "step3-sol2")
+
+
+class Validation(BaseModel):
+    iteration: int
+    cider: float  # what the checkpoint rule compares
+    f1: float
+    in_domain_cider: float | None = None
+
+
+class Recipe(BaseModel):
+    """All that decides a step's weights."""
+
+    settings: dict[str, Any]  # flat, as in --set
+    inputs: dict[str, str]  # fingerprints of the data and of the model it starts from
+    parent: str | None = None  # RUN:STEP
+    pairs: str | None = None  # as --pairs gave it
+
+
+class Record(BaseModel):
+    format: int = FORMAT
+    recipe: Recipe
+    versions: dict[str, str]
+    weights: str  # a fingerprint
+    chosen_iteration: int
+    validations: list[Validation]
+
+
+@dataclass(frozen=True)
+class StepFolder:
+    workspace: Workspace
+    run: str
+    step: str
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[\w.-]{0,99}", self.run):
+            raise UserError(f"'{self.run}' cannot name a run. Use letters, digits, '.', '-' and '_'.")
+        if self.step not in STEPS:
+            raise UserError(f"'{self.step}' is not a step. Choose step3 or one of {', '.join(STEPS)}.")
+
+    @classmethod
+    def named(cls, workspace: Workspace, run: str, step: str | None = None) -> Self:
+        """Without a step, the last trained one. "step3" is the variant in the settings, or else one that exists."""
+        if step not in (None, "step3"):
+            return cls(workspace, run, str(step))
+        table = workspace.user_settings.get("step3")
+        variant = table.get("variant") if isinstance(table, dict) else None
+        names = [f"step3-{variant}"] if variant else list(reversed(STEPS[2:]))
+        folders = [cls(workspace, run, name) for name in [*names, *(() if step else ("step2", "step1"))]]
+        return next((folder for folder in folders if folder.record()), folders[0 if step else -1])
+
+    @classmethod
+    def parse(cls, workspace: Workspace, reference: str) -> Self:
+        run, colon, step = reference.partition(":")
+        if not colon:
+            raise UserError(f"'{reference}' does not name a checkpoint. Write RUN:STEP, such as {DEFAULT_RUN}:step1.")
+        return cls.named(workspace, run, step)
+
+    def __str__(self) -> str:
+        return f"{self.run}:{self.step}"
+
+    @property
+    def path(self) -> Path:
+        return self.workspace.root / "runs" / self.run / self.step
+
+    @property
+    def model(self) -> Path:
+        return self.path / "model"
+
+    @property
+    def unfinished(self) -> Path:
+        return self.path / "unfinished"
+
+    @property
+    def record_file(self) -> Path:
+        """Written last, so a step that has one is whole."""
+        return self.path / "record.json"
+
+    @property
+    def run_flag(self) -> str:
+        return "" if self.run == DEFAULT_RUN else f" --run {self.run}"
+
+    @property
+    def train_command(self) -> str:
+        step, _, variant = self.step.partition("-")
+        return f"captioner train {step}{f' --variant {variant}' if variant not in ('', 'sol2') else ''}{self.run_flag}"
+
+    def record(self) -> Record | None:
+        if not self.record_file.is_file():
+            return None
+        try:
+            stored = json.loads(self.record_file.read_bytes())
+            refuse_newer_format(self.record_file, stored["format"], FORMAT)
+            return Record.model_validate(stored)
+        except (ValueError, KeyError, TypeError):
+            raise UserError(
+                f"{self.record_file} is damaged. Restore it, or delete it and train the step again."
+            ) from None
+
+    def trained(self) -> Record:
+        if (record := self.record()) is None:
+            raise UserError(f"Run '{self.run}' has no trained {self.step}. Run `{self.train_command}` first.")
+        return record
+
+
+def data_fingerprints(workspace: Workspace, step: str, set_name: str | None) -> dict[str, str]:
+    """Of the data that `step` would train on now."""
+    catalog = workspace.catalog
+    inputs = {"paired": _fingerprint(catalog.captions("paired").items())}
+    if step == "step2":
+        inputs["pairs"] = _fingerprint((pair.id, pair.captions) for pair in workspace.pairs.curated(set_name))
+    elif step != "step1":
+        inputs["partial"] = _fingerprint((photo, sorted(names)) for photo, names in catalog.labels("partial").items())
+    return inputs
+
+
+def _fingerprint(items: Iterable[object]) -> str:
+    return hashlib.sha256(json.dumps(list(items)).encode()).hexdigest()[:16]

@@ -1,0 +1,96 @@
+"""The settings of the model side, and its presets."""
+
+import tomllib
+from importlib import resources
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+import synth.settings
+from captioner.features.extractor import FeatureSettings
+from synth.layering import Section, merged, validated
+from synth.workspace import Workspace
+
+Variant = Literal["sol1", "sol2", "xe"]
+
+
+class VectorSettings(Section):
+    source: Literal["embeddings", "glove"] = "embeddings"
+    model: str = "distilbert/distilbert-base-uncased"
+    file: str | None = None  # GloVe text; a relative path counts from the workspace
+    width: PositiveInt = 300  # a model's embeddings are cut to this many principal components
+    min_count: PositiveInt = 5
+
+
+class ModelSettings(Section):
+    hidden: PositiveInt
+    attention: PositiveInt
+    dropout: float = Field(0, ge=0, lt=1)
+    normalize_regions: bool = False
+    max_words: int = Field(20, ge=1, le=200)
+
+
+class TrainSettings(Section):
+    seed: NonNegativeInt = 0
+    optimizer: Literal["sgd", "adamw"]
+    momentum: float = Field(0.9, ge=0, lt=1)
+    weight_decay: NonNegativeFloat
+    gradient_norm: PositiveFloat = 12.5
+    warmup: NonNegativeInt = 0
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    save_every: PositiveInt  # iterations between the saves that a killed run resumes from
+
+
+class Schedule(Section):
+    iterations: PositiveInt  # in each round
+    rate: PositiveFloat
+    batch: PositiveInt
+    validations: PositiveInt  # in each round
+
+
+class Step2Settings(Schedule):
+    synthetic_share: float | None = Field(None, gt=0, lt=1)  # of each batch; unset, it is their share of the captions
+
+
+class Step3Settings(Schedule):
+    variant: Variant = "sol2"
+    rounds: PositiveInt = 4
+    decay: float = Field(gt=0, le=1)
+    partial_share: float | None = Field(None, gt=0, lt=1)  # of each batch; unset, it is their share of the photos
+    balance: float = Field(0, ge=0, le=1)  # 0 draws partial photos evenly, and 1 draws objects evenly
+    pseudo_labels: Literal["both", "cbs"] = "both"
+    alpha: NonNegativeFloat = 1
+    samples: int = Field(5, ge=2)
+    baseline: Literal["others", "greedy"] = "others"
+
+
+class DecodingSettings(Section):
+    beam: int = Field(5, ge=1, le=100)
+
+
+class Settings(synth.settings.Settings):
+    features: FeatureSettings = FeatureSettings()
+    vectors: VectorSettings
+    model: ModelSettings
+    train: TrainSettings
+    step1: Schedule
+    step2: Step2Settings
+    step3: Step3Settings
+    decoding: DecodingSettings = DecodingSettings()
+
+
+def settings_of(workspace: Workspace) -> Settings:
+    preset: dict[str, Any] = tomllib.loads(resources.files("captioner").joinpath("presets.toml").read_text())[
+        workspace.preset
+    ]
+    variants = preset.pop("variants")
+    step3 = workspace.user_settings.get("step3")
+    variant = str(step3.get("variant", "sol2")) if isinstance(step3, dict) else "sol2"
+    layers = (
+        synth.settings.PRESETS[workspace.preset],
+        preset,
+        {"step3": variants.get(variant, variants["sol2"])},  # an unknown variant is reported by the validation
+        workspace.user_settings,
+        {"preset": workspace.preset},
+    )
+    return validated(Settings, merged(*layers), workspace.settings_source)

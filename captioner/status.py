@@ -1,0 +1,74 @@
+"""What is done, what is stale, and what to run next."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from captioner.runs import STEPS, StepFolder, data_fingerprints
+from synth.workspace import Workspace
+
+WHY_STALE = {
+    "paired": "the paired captions have changed",
+    "pairs": "its curated set has changed",
+    "partial": "the partial photos have changed",
+}
+
+
+@dataclass(frozen=True)
+class StepStatus:
+    step: str
+    state: Literal["not trained", "unfinished", "stale", "done"]
+    detail: str | None = None
+
+
+def why_stale(folder: StepFolder, seen: tuple[str, ...] = ()) -> str | None:
+    """Why training the step now would use other inputs than it had, if it would."""
+    recipe = folder.trained().recipe
+    for name, fingerprint in data_fingerprints(folder.workspace, folder.step, recipe.pairs).items():
+        if recipe.inputs.get(name) != fingerprint:
+            return WHY_STALE[name]
+    if recipe.parent is None or recipe.parent in seen:
+        return None
+    parent = StepFolder.parse(folder.workspace, recipe.parent)
+    if (record := parent.record()) is None:
+        return None
+    if record.weights != recipe.inputs["parent"]:
+        return f"{parent} was trained again"
+    return f"{parent} is stale" if why_stale(parent, (*seen, str(folder))) else None
+
+
+def step_status(folder: StepFolder) -> StepStatus:
+    if folder.unfinished.is_dir():
+        return StepStatus(folder.step, "unfinished", "the same command resumes it")
+    if (record := folder.record()) is None:
+        return StepStatus(folder.step, "not trained")
+    if reason := why_stale(folder):
+        return StepStatus(folder.step, "stale", reason)
+    chosen = next((each for each in record.validations if each.iteration == record.chosen_iteration), None)
+    scores = f": validation CIDEr {chosen.cider:.1f}, F1 {chosen.f1:.1f}" if chosen else ""
+    return StepStatus(folder.step, "done", f"iteration {record.chosen_iteration:,}{scores}")
+
+
+def run_status(workspace: Workspace, run: str) -> tuple[list[StepStatus], str]:
+    """Each step's status, and the next command."""
+    folders = [StepFolder(workspace, run, step) for step in STEPS]
+    third = [folder for folder in folders[2:] if folder.path.is_dir()] or [StepFolder.named(workspace, run, "step3")]
+    folders = [*folders[:2], *third]
+    statuses = [step_status(folder) for folder in folders]
+    # A run that began with --from does not need the steps before its first.
+    first = next((number for number, status in enumerate(statuses) if status.state != "not trained"), 0)
+    for folder, status in zip(folders[first:], statuses[first:], strict=True):
+        if status.state != "done":
+            return statuses, command_to_train(folder)
+    last = folders[-1]
+    evaluated = (last.path / "predictions-test.json").is_file()
+    return statuses, f"captioner {'caption PHOTO' if evaluated else 'eval'}{last.run_flag}"
+
+
+def command_to_train(folder: StepFolder) -> str:
+    if folder.step == "step2" and folder.workspace.pairs.current_set() is None:
+        return "synth generate"
+    record = folder.record()
+    parent, pairs = (record.recipe.parent, record.recipe.pairs) if record else (None, None)
+    usual_parent = f"{folder.run}:{'step1' if folder.step == 'step2' else 'step2'}"
+    flags = (f" --from {parent}" if parent not in (None, usual_parent) else "", f" --pairs {pairs}" if pairs else "")
+    return folder.train_command + "".join(flags)

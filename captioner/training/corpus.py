@@ -1,0 +1,91 @@
+"""Everything that a step reads from the workspace, tied to its features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+
+from captioner.features.extraction import Source, features_of
+from captioner.features.extractor import FeatureSettings
+from synth.console import track
+from synth.data.records import PhotoId
+from synth.errors import UserError
+from synth.words.tokens import caption_words
+from synth.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Captioned:
+    id: PhotoId
+    row: int  # in the feature table
+    captions: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Labelled:
+    id: PhotoId
+    row: int
+    labels: frozenset[str]
+
+
+class Corpus:
+    """It asks for all features at once, so that a bad path shows before the first iteration."""
+
+    def __init__(
+        self, workspace: Workspace, step: str, set_name: str | None, features: FeatureSettings, device: torch.device
+    ) -> None:
+        catalog = self._catalog = workspace.catalog
+        self._captions = catalog.captions("paired")
+        self._labels = catalog.labels("partial") if step.startswith("step3") else {}
+        self._pairs = workspace.pairs.curated(set_name) if step == "step2" else []
+        if step == "step2" and not self._pairs:
+            raise UserError(
+                "There are no curated pairs to train on. Run `synth generate`, or check the flags and curation.policy."
+            )
+        groups: list[Sequence[Source]] = [
+            paired := [photo for photo in catalog.photos("paired") if self._captions.get(photo.id)],
+            partial := [photo for photo in catalog.photos("partial") if photo.id in self._labels],
+            val := catalog.photos("val"),
+            [pair.image for pair in self._pairs],
+        ]
+        self.features, rows = features_of(
+            [each for group in groups for each in group], workspace.root, features, device
+        )
+        remaining = iter(rows)
+        self._paired_rows, self._partial_rows, self.val_rows = (
+            {photo.id: row for photo in photos if (row := next(remaining)) is not None}
+            for photos in (paired, partial, val)
+        )
+        self._pair_rows = list(remaining)
+
+        if not self._paired_rows:
+            raise UserError("No paired photo with a caption could be read. Run `synth check`.")
+        if val and not self.val_rows:
+            raise UserError(f"None of the {len(val):,} validation photos could be read. Run `synth check`.")
+        if self._pairs and all(row is None for row in self._pair_rows):
+            raise UserError("None of the pairs' images could be read. Run `synth generate` to paint them again.")
+        if step.startswith("step3") and not self._partial_rows:
+            raise UserError("Step III needs partial photos with a box of a novel object, and there are none.")
+
+    @cached_property
+    def paired(self) -> list[Captioned]:
+        rows = track(self._paired_rows.items(), "Tokenising captions")
+        return [Captioned(key, row, [caption_words(text) for text in self._captions[key]]) for key, row in rows]
+
+    @cached_property
+    def synthetic(self) -> list[Captioned]:
+        return [
+            Captioned(pair.id, row, [caption_words(text) for text in pair.captions])
+            for pair, row in zip(self._pairs, self._pair_rows, strict=True)
+            if row is not None
+        ]
+
+    @cached_property
+    def partial(self) -> list[Labelled]:
+        return [Labelled(key, row, self._labels[key]) for key, row in self._partial_rows.items()]
+
+    @cached_property
+    def boxed(self) -> dict[PhotoId, frozenset[str]]:
+        """The novel objects that paired photos show."""
+        return self._catalog.labels("paired")

@@ -1,0 +1,132 @@
+"""The training loop of every step: rounds of updates, validations, and saves to resume from."""
+
+from contextlib import ExitStack
+
+import numpy as np
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from captioner import processes
+from captioner.model.trained import Model
+from captioner.runs import StepFolder
+from captioner.settings import Schedule, Settings, Step3Settings
+from captioner.training import selection
+from captioner.training.corpus import Corpus
+from captioner.training.objectives import Curves
+from captioner.training.rounds import objective_for, pseudo_label
+from captioner.training.saves import Progress, Saves
+from captioner.training.update import NonFiniteLoss, new_optimizer, prefetched, update
+from captioner.training.validating import validate
+from synth import console
+from synth.atomic import write_json
+from synth.errors import UserError
+
+ITERATIONS_PER_POINT = 10  # on a curve
+
+
+def rate_at(schedule: Schedule, warmup: int, iteration: int) -> float:
+    """Within each round the rate falls linearly to zero."""
+    round_number, place = divmod(iteration, schedule.iterations)
+    decay = schedule.decay**round_number if isinstance(schedule, Step3Settings) else 1.0
+    return schedule.rate * decay * (1 - place / schedule.iterations) * min(1, (iteration + 1) / (warmup + 1))
+
+
+class Trainer:
+    def __init__(
+        self, folder: StepFolder, model: Model, corpus: Corpus, settings: Settings, progress: Progress
+    ) -> None:
+        self.folder, self.model, self.corpus, self.settings, self.progress = folder, model, corpus, settings, progress
+        self.schedule: Schedule = getattr(settings, folder.step.partition("-")[0])
+        self.rounds = self.schedule.rounds if isinstance(self.schedule, Step3Settings) else 1
+        self.saves = Saves(folder.unfinished)
+        self.optimizer = new_optimizer(model.network, settings.train)
+        self.curves: SummaryWriter | None = None
+        if self.schedule.batch < processes.count():
+            raise UserError(
+                f"A batch of {self.schedule.batch} is too small to share among {processes.count()} processes."
+            )
+
+    def run(self) -> int:
+        """Train to the end, leave the chosen checkpoint in the model, and return its iteration."""
+        if self.progress.iteration:
+            self.saves.restore(self.model.network, self.optimizer)
+            console.note(f"Resuming {self.folder} after iteration {self.progress.iteration:,}.")
+        with ExitStack() as stack:
+            if processes.is_leader():
+                writer = SummaryWriter(self.folder.path / "curves", purge_step=self.progress.iteration + 1)
+                self.curves = stack.enter_context(writer)
+            for round_number in range(self.progress.iteration // self.schedule.iterations, self.rounds):
+                self._train_round(round_number)
+        best = selection.chosen(self.progress.validations).iteration
+        if processes.is_leader():
+            self.saves.load_checkpoint(best, self.model.network)
+        return best
+
+    def _train_round(self, round_number: int) -> None:
+        progress, length, train = self.progress, self.schedule.iterations, self.settings.train
+        start = round_number * length
+        if isinstance(self.schedule, Step3Settings) and progress.iteration == start:
+            self._pseudo_label(round_number)
+        objective = objective_for(self.folder.step, self.model, self.corpus, self.settings, progress.pseudo_labels)
+        checks = self.schedule.validations
+        validated_at = {start + max(1, length * number // checks) for number in range(1, checks + 1)}
+        iterations = range(progress.iteration, start + length)
+        title = self.folder.step + (f", round {round_number + 1} of {self.rounds}" if self.rounds > 1 else "")
+
+        with console.progress(title, length, progress.iteration - start) as advance:
+            for iteration, batch in zip(iterations, prefetched(objective, iterations, self.model.device), strict=True):
+                # Seeding each iteration leaves no random state to save.
+                torch.manual_seed(np.random.default_rng([train.seed, iteration, processes.rank()]).integers(2**62))
+                rate = rate_at(self.schedule, train.warmup, iteration)
+                try:
+                    curves = update(self.model.network, self.optimizer, objective, batch, rate, train.gradient_norm)
+                except NonFiniteLoss:
+                    raise UserError(
+                        f"The loss of {self.folder} is not finite at iteration {iteration + 1:,}, so training stopped. "
+                        f"What was saved before is untouched in {self.folder.path}. Lower the rate, and add --restart."
+                    ) from None
+                progress.iteration += 1
+                advance(1)
+                if progress.iteration % ITERATIONS_PER_POINT == 0 or progress.iteration in validated_at:
+                    self._plot("train", curves)
+                if progress.iteration in validated_at:
+                    self._validate()
+                if progress.iteration in validated_at or progress.iteration % train.save_every == 0:
+                    self._save()
+
+    def _pseudo_label(self, round_number: int) -> None:
+        self.progress.pseudo_labels = pseudo_label(self.model, self.corpus, self.settings)
+        if processes.is_leader():
+            readable = [
+                {
+                    "image_id": photo.id,
+                    "labels": sorted(photo.labels),
+                    "captions": [*map(self.model.vocabulary.text, ids)],
+                }
+                for photo, ids in zip(self.corpus.partial, self.progress.pseudo_labels, strict=True)
+            ]
+            write_json(self.folder.path / f"pseudo-labels-{round_number + 1}.json", readable)
+
+    def _validate(self) -> None:
+        result = validate(self.folder.workspace, self.folder.step, self.model, self.corpus, self.progress.iteration)
+        self.progress.validations.append(result)
+        scores = result.model_dump(exclude={"iteration"}, exclude_none=True)
+        self._plot("validation", scores)
+        if result.in_domain_cider is not None:
+            novel = "" if self.folder.step == "step1" else f"CIDEr {result.cider:.1f}, F1 {result.f1:.1f}, "
+            console.note(
+                f"Iteration {result.iteration:,}, validation: {novel}in-domain CIDEr {result.in_domain_cider:.1f}"
+            )
+        if processes.is_leader():
+            self.saves.save_checkpoint(result.iteration, self.model.network)
+
+    def _save(self) -> None:
+        if processes.is_leader():
+            self.saves.save(self.progress, self.model.network, self.optimizer)
+            # Only now, since a resume from the save before this one could still choose the others.
+            self.saves.keep_checkpoints(each.iteration for each in selection.contenders(self.progress.validations))
+
+    def _plot(self, group: str, values: Curves) -> None:
+        if self.curves is not None:
+            for name, value in values.items():
+                self.curves.add_scalar(f"{group}/{name}", value, self.progress.iteration)

@@ -1,0 +1,89 @@
+"""What each step trains on in one round."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from captioner.decoding.captions import constraints_for, decode
+from captioner.decoding.constraints import MAX_CONSTRAINTS, Constraint, build_automaton
+from captioner.decoding.endings import bad_ending_ids
+from captioner.model.trained import Model
+from captioner.settings import Settings
+from captioner.training.corpus import Captioned, Corpus, Labelled
+from captioner.training.mixture import Mixture
+from captioner.training.objectives import CrossEntropy, Example, Objective, SelfCritical
+from captioner.training.reward import Reward, Target
+from synth.words.tokens import names_any
+
+PseudoLabels = list[list[list[int]]]  # for each partial photo: the constrained caption, then the free one
+
+
+def pseudo_label(model: Model, corpus: Corpus, settings: Settings) -> PseudoLabels:
+    photos = [corpus.features[photo.row] for photo in corpus.partial]
+    by_name = constraints_for(model.novel, model.vocabulary)
+    limit = model.network.settings.max_words
+    constraints = [_fitting([by_name[name] for name in sorted(photo.labels)], limit) for photo in corpus.partial]
+    kinds = [decode(model, photos, constraints, "Pseudo-labels with constraints")]
+    if settings.step3.pseudo_labels == "both":
+        kinds.append(decode(model, photos, description="Pseudo-labels without constraints"))
+    return [list(captions) for captions in zip(*kinds, strict=True)]
+
+
+def _fitting(constraints: list[Constraint], max_words: int) -> tuple[Constraint, ...]:
+    """A photo with more labels than a caption can hold is constrained by as many as fit."""
+    fitting = tuple(constraints[:MAX_CONSTRAINTS])
+    while len(fitting) > 1 and build_automaton(fitting).words_needed[0] > max_words:
+        fitting = fitting[:-1]
+    return fitting
+
+
+def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, labels: PseudoLabels) -> Objective:
+    seed = (settings.train.seed, int(step[len("step")]))
+    max_words = model.network.settings.max_words
+    if step in ("step3-sol1", "step3-sol2"):
+        return _self_critical(model, corpus, settings, labels, seed)
+    extra: list[Example]
+    if step == "step1":
+        extra, share, batch = [], None, settings.step1.batch
+    elif step == "step2":
+        extra, share, batch = _examples(model, corpus.synthetic), settings.step2.synthetic_share, settings.step2.batch
+    else:
+        places = _balanced(corpus.partial, settings.step3.balance)
+        extra = [Example(corpus.partial[place].row, caption) for place in places for caption in labels[place]]
+        share, batch = settings.step3.partial_share, settings.step3.batch
+    return CrossEntropy(corpus.features, Mixture(_examples(model, corpus.paired), extra, share, batch, seed), max_words)
+
+
+def _examples(model: Model, photos: Sequence[Captioned]) -> list[Example]:
+    return [Example(photo.row, model.vocabulary.encode(words)) for photo in photos for words in photo.captions]
+
+
+def _self_critical(
+    model: Model, corpus: Corpus, settings: Settings, labels: PseudoLabels, seed: Sequence[int]
+) -> SelfCritical:
+    step3 = settings.step3
+    paired = [_paired_target(model, photo, corpus.boxed.get(photo.id, frozenset())) for photo in corpus.paired]
+    partial = [
+        Target(photo.row, captions, photo.labels) for photo, captions in zip(corpus.partial, labels, strict=True)
+    ]
+    targets = [*paired, *partial]
+    bad_endings = bad_ending_ids(model.vocabulary) if model.strips_endings else ()
+    reward = Reward(targets, paired, constraints_for(model.novel, model.vocabulary), step3.alpha, bad_endings)
+    extra = [len(paired) + place for place in _balanced(corpus.partial, step3.balance)]
+    places = Mixture(range(len(paired)), extra, step3.partial_share, step3.batch, seed)
+    max_words = model.network.settings.max_words
+    return SelfCritical(corpus.features, targets, places, reward, max_words, step3.samples, step3.baseline)
+
+
+def _paired_target(model: Model, photo: Captioned, boxed: frozenset[str]) -> Target:
+    # Paired captions can name a novel object: "racquet" under protocol dcc, or an object that was added later.
+    words = [word for caption in photo.captions for word in (*caption, ".")]
+    named = {name for name, forms in model.novel.items() if names_any(words, forms)}
+    return Target(photo.row, [model.vocabulary.encode(caption) for caption in photo.captions], present=boxed | named)
+
+
+def _balanced(photos: Sequence[Labelled], balance: float) -> list[int]:
+    """The photos' places, with those of rare objects repeated."""
+    counts = Counter(name for photo in photos for name in photo.labels)
+    commonest = max(counts.values())
+    repeats = [round((commonest / min(counts[name] for name in photo.labels)) ** balance) for photo in photos]
+    return [place for place, times in enumerate(repeats) for _ in range(times)]

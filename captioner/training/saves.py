@@ -1,0 +1,72 @@
+"""What an unfinished step keeps on disk: the state to resume from, and the checkpoints that may yet be chosen."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import torch
+from pydantic import BaseModel
+from safetensors import safe_open
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
+from captioner.runs import Recipe, Validation
+from synth.atomic import atomic_path
+from synth.errors import refuse_newer_format
+
+FORMAT = 1
+
+
+class Progress(BaseModel):
+    format: int = FORMAT
+    recipe: Recipe
+    iteration: int = 0  # how many are done, over all rounds
+    validations: list[Validation] = []
+    pseudo_labels: list[list[list[int]]] = []  # of the round under way
+
+
+class Saves:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.state = folder / "state.safetensors"  # one file, so that its parts cannot come from two moments
+
+    def progress(self) -> Progress | None:
+        if not self.state.is_file():
+            return None
+        with safe_open(self.state, framework="pt") as file:
+            stored = json.loads(file.metadata()["progress"])
+        refuse_newer_format(self.state, stored["format"], FORMAT)
+        return Progress.model_validate(stored)
+
+    def save(self, progress: Progress, network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+        tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
+        for number, slots in optimizer.state_dict()["state"].items():
+            tensors.update({f"{number}/{name}": tensor for name, tensor in slots.items()})
+        _write(self.state, tensors, {"progress": progress.model_dump_json()})
+
+    def restore(self, network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+        parts: dict[str, dict[str, Tensor]] = {}
+        for key, tensor in load_file(self.state).items():
+            owner, name = key.split("/")
+            parts.setdefault(owner, {})[name] = tensor.clone()
+        network.load_state_dict(parts.pop("network"))
+        state = {int(number): slots for number, slots in parts.items()}
+        optimizer.load_state_dict({"state": state, "param_groups": optimizer.state_dict()["param_groups"]})
+
+    def save_checkpoint(self, iteration: int, network: nn.Module) -> None:
+        _write(self._checkpoint(iteration), network.state_dict())
+
+    def load_checkpoint(self, iteration: int, network: nn.Module) -> None:
+        network.load_state_dict(load_file(self._checkpoint(iteration)))
+
+    def keep_checkpoints(self, iterations: Iterable[int]) -> None:
+        for path in set(self.folder.glob("iteration-*")) - set(map(self._checkpoint, iterations)):
+            path.unlink()
+
+    def _checkpoint(self, iteration: int) -> Path:
+        return self.folder / f"iteration-{iteration}.safetensors"
+
+
+def _write(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
+    with atomic_path(path) as unfinished:
+        unfinished.write_bytes(save(dict(tensors), metadata))

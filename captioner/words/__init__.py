@@ -1,0 +1,1 @@
+"""The words that a captioner can say, and their frozen vectors."""
