@@ -10,6 +10,7 @@ import tomlkit
 
 from synth import console
 from synth.atomic import write_bytes
+from synth.data.additions import Additions
 from synth.data.schema import create_additions, write_catalog
 from synth.data.sources import Sources
 from synth.data.survey import survey
@@ -64,6 +65,8 @@ def _build_catalog(workspace: Workspace, sources: Sources) -> None:
     found.problems.raise_errors()
     classes = sorted({box.category for box in found.dataset.boxes})
     create_additions(workspace.root)
+    # Once a class is annotated, predicted boxes would show each of its objects twice.
+    Additions(workspace.root).forget_searches(classes)
     write_catalog(workspace.root, found, {"stamp": sources.stamp(), "novel": sources.novel, "classes": classes})
 
 

@@ -40,7 +40,7 @@ class Dataset:
     boxes: list[StoredBox] = field(default_factory=list)
     categories: set[str] = field(default_factory=set)
     left_out: set[PhotoId] = field(default_factory=set)  # annotated, but missing or unreadable
-    annotation_count: int = 0
+    annotation_count: int = 0  # boxes and captions, as they stand in the files
 
     def leave_out(self, faults: dict[PhotoId, str], problems: Problems) -> None:
         """Drop photos, given what is wrong with each."""

@@ -38,7 +38,7 @@ def is_named_like_annotations(file: Path) -> bool:
 
 def subset_of(file: Path, root: Path) -> str:
     """ "val2014" for annotations/captions_val2014.json, and "valid" for valid/_annotations.coco.json."""
-    top = file.relative_to(root).parts[0]
+    top = file.relative_to(root).parts[0] if file.is_relative_to(root) else file.name
     if top not in ("annotations", file.name):
         return top
     stem = file.name.partition(".")[0]
@@ -63,6 +63,7 @@ class PhotoFinder:
     def folders_for(self, file: Path) -> list[str]:
         """Where the photos of an annotation file may lie, relative to the root, the likeliest first."""
         home = file.parent.parent if file.parent.name == "annotations" and file.parent != self._root else file.parent
+        home = home if home.is_relative_to(self._root) else self._root
         subset = subset_of(file, self._root)
         places = [home / "images" / subset, home / subset, home / subset / "images"]
         places += [*(home / name for name in _PHOTO_FOLDERS), home, self._root / "images", self._root]

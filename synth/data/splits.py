@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
-from synth.data.coco import photo_id
+from synth import console
+from synth.data.coco import photo_id, read_captions
 from synth.data.problems import Problems, listed
 from synth.data.records import PhotoId
 from synth.data.text_files import read_text
 from synth.errors import UserError
+from synth.settings import Protocol
+from synth.words.lexicon import Lexicon
 from synth.words.tokens import names_any, plain_words
 
 LIST_NAMES = {
@@ -73,6 +76,28 @@ def hold_out(lists: IdLists, captions: Mapping[PhotoId, Sequence[str]], words: C
         val_out_of_domain=[key for key in present["val"] if key in naming],
         test_out_of_domain=[key for key in present["test"] if key in naming],
     )
+
+
+def split_by_captions(
+    caption_files: Iterable[Path], folder: Path, novel: Iterable[str], protocol: Protocol = "default"
+) -> HeldOutSplit:
+    """The held-out split of the ids listed in `folder`, from captions alone."""
+    problems, lexicon = Problems(), Lexicon.load()
+    lists = read_id_lists(folder, problems)
+    problems.raise_errors()
+    captions: dict[PhotoId, list[str]] = {}
+    for file in caption_files:
+        for key, texts in read_captions(file).items():
+            captions.setdefault(key, []).extend(texts)
+    if not any(key in captions for ids in lists.values() for key in ids):
+        raise UserError(f"No photo listed in {folder} has a caption. List ids such as {next(iter(captions), 1)}.")
+    for split, ids in lists.items():
+        if unknown := [key for key in ids if key not in captions]:
+            console.warn(
+                f"Left out {len(unknown):,} of the {len(ids):,} {split} ids with no caption: {listed(unknown)}."
+            )
+    words = [word for name in novel if name.strip() for word in lexicon.split_words(name, protocol)]
+    return hold_out(lists, captions, words)
 
 
 def photos_naming(captions: Mapping[PhotoId, Sequence[str]], words: Collection[str]) -> set[PhotoId]:

@@ -93,7 +93,7 @@ def _divide(result: Survey, lists: IdLists, sources: Sources) -> None:
     result.out_of_domain = {*split.val_out_of_domain, *split.test_out_of_domain}
 
     if unlabelled := [key for key in split.partial if key not in labelled]:
-        outcome = "Left out" if dataset.boxes else "Set aside for the detector"
+        outcome = "Left out" if dataset.categories.issuperset(sources.novel) else "Set aside for the detector"
         message = f"{outcome} {counted(len(unlabelled), 'training photo')} with a novel object in a caption"
         result.problems.warning("no-label", f"{message} but no box of one: {listed(unlabelled)}.", unlabelled)
     if bare := in_order(key for ids in lists.values() for key in ids if key not in parts):

@@ -1,0 +1,1 @@
+"""`synth add`: a novel object from a folder of photos."""

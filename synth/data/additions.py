@@ -1,0 +1,79 @@
+"""Writing `additions.sqlite`. Each method is one transaction."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from sqlite3 import Connection
+from typing import TYPE_CHECKING
+
+from synth.data.boxes import StoredBox
+from synth.data.records import Box, PhotoId
+from synth.data.schema import INSERT_BOX, INSERT_PHOTO, connect_additions
+
+if TYPE_CHECKING:
+    from synth.data.adding.own_photos import OwnPhoto
+
+
+class Additions:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def parts(self) -> dict[PhotoId, str]:
+        """Each added photo is "partial", "kept", or "withdrawn" once it has left its folder."""
+        with self._transaction() as connection:
+            return dict(connection.execute("SELECT id, part FROM photos"))
+
+    def scores(self, name: str) -> dict[PhotoId, float | None]:
+        """The object's photos, with the detector's score where it found the boxes."""
+        with self._transaction() as connection:
+            return dict(connection.execute("SELECT photo, score FROM origins WHERE object = ?", (name,)))
+
+    def save_object(self, name: str, folder: Path, photos: Sequence["OwnPhoto"], parts: Mapping[PhotoId, str]) -> int:
+        """Make `photos` what this folder gives the object, and return how many it no longer gives.
+
+        A withdrawn photo keeps its record and its file, because stored pairs may have it as their donor.
+        """
+        with self._transaction() as connection:
+            connection.execute("INSERT OR IGNORE INTO objects VALUES (?)", (name,))
+            query = "SELECT photo FROM origins WHERE object = ? AND folder = ?"
+            before = {key for (key,) in connection.execute(query, (name, str(folder)))}
+            now = {own.photo.id for own in photos}
+            for key in before | now:
+                connection.execute("DELETE FROM origins WHERE photo = ? AND object = ?", (key, name))
+                connection.execute("DELETE FROM boxes WHERE photo = ? AND category = ?", (key, name))
+            for own in photos:
+                photo = own.photo
+                place = photo.id, parts[photo.id], photo.path.relative_to(self._root).as_posix()
+                connection.execute("DELETE FROM photos WHERE id = ?", (photo.id,))
+                connection.execute(
+                    INSERT_PHOTO, (*place, photo.width, photo.height, photo.license, photo.license_url, photo.url, 0)
+                )
+                connection.execute("INSERT INTO origins VALUES (?, ?, ?, ?)", (photo.id, name, str(folder), own.score))
+                connection.executemany(INSERT_BOX, map(StoredBox.of, own.boxes))
+            connection.execute("UPDATE photos SET part = 'withdrawn' WHERE id NOT IN (SELECT photo FROM origins)")
+        return len(before - now)
+
+    def searched(self, category: str) -> set[PhotoId]:
+        """The photos of the user's data in which the detector has looked for a class."""
+        with self._transaction() as connection:
+            return {key for (key,) in connection.execute("SELECT photo FROM searches WHERE category = ?", (category,))}
+
+    def save_search(self, photo: PhotoId, found: Mapping[str, Iterable[Box]]) -> None:
+        with self._transaction() as connection:
+            for category, boxes in found.items():
+                if connection.execute("INSERT OR IGNORE INTO searches VALUES (?, ?)", (photo, category)).rowcount:
+                    connection.executemany(INSERT_BOX, map(StoredBox.of, boxes))
+
+    def forget_searches(self, categories: Iterable[str]) -> None:
+        """Drop the detector's boxes of these classes from the user's data. Added photos keep theirs."""
+        rows = [(category,) for category in categories]
+        with self._transaction() as connection:
+            connection.executemany(
+                "DELETE FROM boxes WHERE category = ? AND photo NOT IN (SELECT id FROM photos)", rows
+            )
+            connection.executemany("DELETE FROM searches WHERE category = ?", rows)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        with closing(connect_additions(self._root)) as connection, connection:
+            yield connection

@@ -1,0 +1,102 @@
+"""OWL-ViT, which finds objects by name. Importing this module imports torch."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+from torchvision.ops import box_convert, nms
+
+from synth import console
+from synth.data.records import Rect
+from synth.errors import UserError
+
+SHARE_OF_BEST_SCORE = 0.6
+MOST_OVERLAP = 0.3
+MOST_BOXES = 6
+SMALLEST_SIDE = 2
+
+
+class Detection(NamedTuple):
+    rect: Rect
+    score: float
+
+
+class Detector:
+    def __init__(self, model: str) -> None:
+        from transformers import OwlViTForObjectDetection, OwlViTProcessor
+        from transformers.utils import logging
+
+        console.note(f"Loading the detector, {model}")
+        logging.disable_progress_bar()
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        try:
+            self._processor: Any = OwlViTProcessor.from_pretrained(model)
+            network: Any
+            network, report = OwlViTForObjectDetection.from_pretrained(
+                model, use_safetensors=True, output_loading_info=True
+            )
+            if report["missing_keys"]:
+                raise ValueError("it is not an OWL-ViT detector")
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"The detector '{model}' could not be loaded: {str(error).splitlines()[0]} "
+                "Connect to Hugging Face once, or set detector.model to a folder with an OWL-ViT model."
+            ) from None
+        self._network = network.to(self._device).eval()
+        self._vectors: dict[str, torch.Tensor] = {}
+
+    def word_vectors(self, phrases: Sequence[str]) -> NDArray[np.float32]:
+        """(phrases, width) of unit length. They were trained against photos, so things that look alike are close."""
+        return self._embed(phrases).cpu().numpy()
+
+    @torch.inference_mode()
+    def find(
+        self, pixels: NDArray[np.uint8], phrases: Mapping[str, Sequence[str]], threshold: float
+    ) -> dict[str, list[Detection]]:
+        """For each class in `phrases`, its boxes under any of its phrases, the surest first."""
+        height, width = pixels.shape[:2]
+        inputs = self._processor.image_processor(Image.fromarray(pixels), return_tensors="pt")["pixel_values"]
+        grid = self._network.image_embedder(pixel_values=inputs.to(self._device))[0]  # (1, rows, columns, width)
+        patches = grid.flatten(1, 2)
+        corners = box_convert(self._network.box_predictor(patches, grid)[0], "cxcywh", "xyxy").clamp(0, 1)
+        corners = corners.cpu() * torch.tensor([width, height, width, height])  # (patches, 4)
+        found = {}
+        for name, spellings in phrases.items():
+            logits = self._network.class_predictor(patches, self._embed(spellings)[None])[0]  # (1, patches, phrases)
+            found[name] = _distinct(corners, logits[0].amax(dim=1).sigmoid().cpu(), threshold)
+        return found
+
+    @torch.inference_mode()
+    def _embed(self, phrases: Sequence[str]) -> torch.Tensor:
+        if new := [phrase for phrase in dict.fromkeys(phrases) if phrase not in self._vectors]:
+            prompts = [f"a photo of a {phrase}" for phrase in new]
+            tokens = self._processor.tokenizer(prompts, padding=True, truncation=True, return_tensors="pt")
+            tokens = tokens.to(self._device)
+            tower = self._network.owlvit
+            pooled = tower.text_model(input_ids=tokens["input_ids"], attention_mask=tokens["attention_mask"])[1]
+            self._vectors.update(zip(new, torch.nn.functional.normalize(tower.text_projection(pooled)), strict=True))
+        return torch.stack([self._vectors[phrase] for phrase in phrases])
+
+
+@cache
+def load_detector(model: str) -> Detector:
+    return Detector(model)
+
+
+def _distinct(corners: torch.Tensor, scores: torch.Tensor, threshold: float) -> list[Detection]:
+    """Drop weak boxes, and those that mostly repeat a surer one or a part of it."""
+    sure = scores >= max(threshold, SHARE_OF_BEST_SCORE * float(scores.max()))
+    corners, scores = corners[sure], scores[sure]
+    kept: list[Detection] = []
+    for index in nms(corners, scores, MOST_OVERLAP).tolist():
+        # Whole pixels, so that rounding on other hardware seldom changes the id of a pair.
+        left, top, right, bottom = corners[index].round().tolist()
+        rect = Rect(left, top, right - left, bottom - top)
+        nested = any(rect.overlap(other.rect) > 0.7 * min(rect.area, other.rect.area) for other in kept)
+        if min(rect.width, rect.height) >= SMALLEST_SIDE and not nested:
+            kept.append(Detection(rect, float(scores[index])))
+    return kept[:MOST_BOXES]

@@ -1,0 +1,1 @@
+"""`synth download`: COCO from its publishers."""

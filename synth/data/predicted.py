@@ -1,0 +1,84 @@
+"""Boxes from a detector, for the classes that the user's annotations have no boxes of."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+
+from synth import console
+from synth.data.additions import Additions
+from synth.data.photos import read_photo
+from synth.data.problems import counted, listed
+from synth.data.records import Box, Photo, PhotoId
+from synth.data.splits import photos_naming
+from synth.errors import UserError
+from synth.words.lexicon import Entry
+from synth.workspace import Workspace
+
+
+def predict_missing_boxes(workspace: Workspace, novel: Iterable[str]) -> int:
+    """Find hosts, and donors too, for the novel objects. Return the number of new boxes.
+
+    A candidate is looked for only where a paired caption names it. Each photo's result is saved at once, and no search
+    is repeated. When the annotations cover every class that is needed, nothing is loaded.
+    """
+    wanted = _searches_left(workspace, list(novel))
+    if not wanted:
+        return 0
+    from synth.data.detector import load_detector
+
+    classes = sorted({name for names in wanted.values() for name in names})
+    console.note(f"The annotations have no boxes of {', '.join(classes)}: looking in {counted(len(wanted), 'photo')}.")
+    settings, additions = workspace.settings.detector, Additions(workspace.root)
+    detector = load_detector(settings.model)
+    count, unreadable = 0, []
+    for photo, names in console.track(wanted.items(), "Predicting boxes"):
+        try:
+            pixels = read_photo(photo)
+        except UserError as error:
+            unreadable.append(str(error))
+            continue
+        phrases = {name: search_phrases(workspace.lexicon.entry(name)) for name in names}
+        found = {
+            name: [Box(photo.id, name, detection.rect, predicted=True) for detection in detections]
+            for name, detections in detector.find(pixels, phrases, settings.threshold).items()
+        }
+        additions.save_search(photo.id, found)
+        count += sum(map(len, found.values()))
+    if unreadable:
+        console.warn(f"Left out {counted(len(unreadable), 'photo')}:\n  " + listed(unreadable, "\n  "))
+    return count
+
+
+def search_phrases(entry: Entry) -> list[str]:
+    """The name, and its longer spellings: "bat" alone would also find the animal, and "baseball bat" does better."""
+    return [entry.singular, *(other for other in entry.forms + entry.synonyms if other.endswith(f" {entry.singular}"))]
+
+
+def _searches_left(workspace: Workspace, novel: list[str]) -> dict[Photo, list[str]]:
+    catalog, lexicon = workspace.catalog, workspace.lexicon
+    annotated, most = set(catalog.annotated_classes()), workspace.settings.detector.photos_per_class
+    places: dict[str, list[Photo]] = {}
+
+    candidates = sorted({candidate for name in novel for candidate in lexicon.entry(name).candidates} - annotated)
+    captions = catalog.captions("paired") if candidates else {}
+    for name in candidates:
+        naming = photos_naming(captions, lexicon.entry(name).forms + lexicon.entry(name).synonyms)
+        places[name] = [catalog.photo(key) for key in sorted(naming, key=_shuffled)[:most]]
+
+    # A held-out photo's captions may not say which object it shows, so each is searched for all of them.
+    held_out = [name for name in catalog.sources.novel if name not in annotated]
+    if set(held_out) & set(novel):
+        unlabelled = sorted(catalog.unlabelled_photos(), key=lambda photo: _shuffled(photo.id))
+        places.update(dict.fromkeys(held_out, unlabelled[: most * len(held_out)]))
+
+    wanted = defaultdict(list)
+    for name, photos in places.items():
+        done = Additions(workspace.root).searched(name)
+        for photo in photos:
+            if photo.id not in done:
+                wanted[photo].append(name)
+    return wanted
+
+
+def _shuffled(key: PhotoId) -> bytes:
+    return hashlib.sha256(str(key).encode()).digest()
