@@ -7,6 +7,7 @@ say nothing about the rate, since the queue and the gallery show the worst first
 import math
 import sqlite3
 from dataclasses import dataclass
+from typing import Literal
 
 from synth.pairs.database import Database
 from synth.pairs.standing import curated_condition
@@ -14,6 +15,8 @@ from synth.pairs.verdicts import now
 from synth.settings import CurationSettings
 
 Z_95 = 1.959964
+
+Advice = Literal["stop", "audit", "curate", "restart"]
 
 _JUDGED = """SELECT pair_id, status FROM standing_actions JOIN verdicts ON action = id
              WHERE audit = :audit ORDER BY action"""
@@ -30,6 +33,14 @@ class AuditEstimate:
     low: float
     high: float
     stale: bool  # the curated set has since changed by other means than this audit
+
+    def advice(self, target: float) -> Advice:
+        """What to do next, for someone who can live with a noise rate of `target`."""
+        if self.stale:
+            return "restart"
+        if self.high <= target or self.judged >= self.population:
+            return "stop"
+        return "curate" if self.low > target else "audit"
 
 
 def wilson_interval(noisy: int, judged: int) -> tuple[float, float]:

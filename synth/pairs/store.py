@@ -138,9 +138,9 @@ class PairStore:
         with self.database.writing() as connection:
             changed = False
             for pair_id, (noise, signals) in scores.items():
-                rank, record = _stored_record(connection, name, pair_id) or (None, None)
-                if rank is None or record is None:
+                if (found := _stored_record(connection, name, pair_id)) is None:
                     raise UserError(f"Set '{name}' has no pair {pair_id}. `synth list` shows the ids.")
+                rank, record = found
                 pair = replace(PAIR_JSON.validate_json(record), noise=noise, signals=tuple(signals))
                 changed |= _put(connection, name, rank, pair, PAIR_JSON.dump_json(pair))
             if changed:
@@ -190,7 +190,8 @@ def _stored_record(connection: sqlite3.Connection, set_name: str, pair_id: str) 
 
 def _put(connection: sqlite3.Connection, set_name: str, rank: int, pair: Pair, record: bytes) -> bool:
     """Returns whether anything changed."""
-    if _stored_record(connection, set_name, pair.id) == (rank, record):
+    before = _stored_record(connection, set_name, pair.id)
+    if before == (rank, record):
         return False
     connection.execute(
         """INSERT INTO pairs (set_name, id, novel, candidate, rank, noise, captions_left) VALUES (?, ?, ?, ?, ?, ?, ?)
@@ -199,7 +200,12 @@ def _put(connection: sqlite3.Connection, set_name: str, rank: int, pair: Pair, r
     )
     (row,) = connection.execute("SELECT row FROM pairs WHERE id = ? AND set_name = ?", (pair.id, set_name)).fetchone()
     connection.execute("INSERT OR REPLACE INTO records VALUES (?, ?)", (row, record))
-    connection.executemany("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", ((*key, row) for key in source_keys(pair)))
+    if before is not None:
+        old_keys = source_keys(PAIR_JSON.validate_json(before[1]))
+        connection.executemany(
+            "DELETE FROM sources WHERE kind = ? AND key = ? AND row = ?", ((*key, row) for key in old_keys)
+        )
+    connection.executemany("INSERT INTO sources VALUES (?, ?, ?)", ((*key, row) for key in source_keys(pair)))
     standing.derive_status(connection, [pair.id])
     standing.derive_traits(connection, row, pair)
     return True

@@ -29,7 +29,18 @@ def parse_donor_key(key: str) -> tuple[PhotoId, Rect]:
 
 
 def source_keys(pair: Pair) -> set[tuple[str, str]]:
-    return {("host", host_key(pair)), *(("donor", donor_key(paste)) for paste in pair.pastes)}
+    """(kind, key) of each group that the pair suggests: its host, its donors and its offending words."""
+    return {
+        ("host", host_key(pair)),
+        *(("donor", donor_key(paste)) for paste in pair.pastes),
+        *(("word", word_key(pair.novel, word)) for word in offending_words(pair)),
+    }
+
+
+def offending_words(pair: Pair) -> list[str]:
+    """The words that the noise score blames, worst first."""
+    worst_first = sorted(pair.signals, key=lambda signal: -signal.strength)
+    return list(dict.fromkeys(word for signal in worst_first for word in plain_words(signal.word or "")))
 
 
 def words_of(captions: Iterable[PairCaption]) -> list[str]:
@@ -37,13 +48,14 @@ def words_of(captions: Iterable[PairCaption]) -> list[str]:
 
 
 def trait_hashes(pair: Pair, words: Sequence[str]) -> bytes:
-    """The pair's traits as little-endian 32-bit hashes, which load without parsing."""
+    """The pair's traits as little-endian 32-bit hashes, which load without parsing. A word's is odd."""
     traits = {
         f"novel {pair.novel}",
         f"swap {pair.candidate} {pair.novel}",
         *(f"{kind} {key}" for kind, key in source_keys(pair)),
         *(f"signal {signal.kind}" for signal in pair.signals),
         *(f"strong signal {signal.kind}" for signal in pair.signals if signal.strength >= 0.5),
-        *(f"word {pair.novel} {word}" for word in words),
     }
-    return struct.pack(f"<{len(traits)}I", *sorted(zlib.crc32(trait.encode()) for trait in traits))
+    hashes = {zlib.crc32(trait.encode()) & ~1 for trait in traits}
+    hashes |= {zlib.crc32(f"{pair.novel} {word}".encode()) | 1 for word in words}
+    return struct.pack(f"<{len(hashes)}I", *sorted(hashes))

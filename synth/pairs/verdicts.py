@@ -56,7 +56,7 @@ def canonical_reason(reason: str) -> str:
 
 
 class VerdictLog:
-    """Methods that write return the action's number, which `undo` takes."""
+    """Methods that give a verdict return the action's number, which `undo` takes."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -105,13 +105,16 @@ class VerdictLog:
         """Go back to the caption as it was generated."""
         return self._judge_caption(pair_id, caption_key, "kept", None, reviewer, audit)
 
-    def undo(self, reviewer: str | None = None, action: int | None = None) -> Undone | None:
-        """Take back `action`, or else this reviewer's latest. None if there is nothing to take back."""
+    def undo(
+        self, reviewer: str | None = None, *, action: int | None = None, audit: int | None = None
+    ) -> Undone | None:
+        """Take back `action`, or else this reviewer's latest: in `audit`, or outside any. None if there is none."""
         reviewer = reviewer or default_reviewer()
-        condition, value = ("reviewer = ?", reviewer) if action is None else ("id = ?", str(action))
+        condition = "reviewer = :reviewer AND audit IS :audit" if action is None else "id = :action"
         with self._database.writing() as connection:
             found = connection.execute(
-                f"SELECT id, group_kind FROM standing_actions WHERE {condition} ORDER BY id DESC LIMIT 1", (value,)
+                f"SELECT id, group_kind FROM standing_actions WHERE {condition} ORDER BY id DESC LIMIT 1",
+                {"reviewer": reviewer, "audit": audit, "action": action},
             ).fetchone()
             if found is None:
                 return None

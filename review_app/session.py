@@ -1,0 +1,60 @@
+"""What a page works with: the workspace that all share, and one reviewer's name and set."""
+
+import sys
+from urllib.parse import unquote
+
+import streamlit as st
+
+from synth.pairs.browsing import Browser
+from synth.pairs.groups import Groups
+from synth.pairs.serving import Launch, is_loopback
+from synth.pairs.store import PairStore
+from synth.pairs.verdicts import default_reviewer
+from synth.workspace import SETTINGS_FILE, Workspace
+
+REVIEWER_COOKIE = "psnoc_reviewer"
+
+
+def launch() -> Launch:
+    return Launch.from_json(sys.argv[1])
+
+
+def settings_stamp() -> int:
+    """Changes when psnoc.toml is saved, so that a new policy needs no restart."""
+    return (Workspace.open(launch().workspace).root / SETTINGS_FILE).stat().st_mtime_ns
+
+
+def workspace() -> Workspace:
+    return _workspace(settings_stamp())
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _workspace(stamp: int) -> Workspace:
+    return Workspace.open(launch().workspace, launch().overrides)
+
+
+def store() -> PairStore:
+    return workspace().pairs
+
+
+def set_name() -> str | None:
+    name: str | None = st.session_state.set_name
+    return name
+
+
+def browser() -> Browser:
+    return Browser(store(), set_name())
+
+
+def groups() -> Groups:
+    return Groups(store(), set_name())
+
+
+def first_reviewer() -> str:
+    """The name last typed in this browser. Failing that the login, unless the visitor may be someone else."""
+    remembered = unquote(st.context.cookies.get(REVIEWER_COOKIE, ""))
+    return remembered or (default_reviewer() if is_loopback(launch().host) else "")
+
+
+def reviewer() -> str:
+    return " ".join(st.session_state.get("reviewer", "").split())

@@ -1,0 +1,18 @@
+"""Overview: how far the review has come, and what step II would train on."""
+
+from dataclasses import asdict
+
+from review_app import panel, payloads, session
+
+
+def show() -> None:
+    store, set_name = session.store(), session.set_name()
+    summary = store.review_summary(set_name)
+    panel.show(
+        "overview",
+        summary=asdict(summary),
+        asked={novel: report.get("k") for novel, report in store.reports(set_name).items()},
+        curation=session.workspace().settings.curation.model_dump(),
+        audit=payloads.estimate(summary.audit),
+        top_up="synth generate --top-up" + ("" if set_name == store.current_set() else f" --pairs {set_name}"),
+    )

@@ -1,0 +1,116 @@
+"""Looking through a set: one pair in full, or a filtered page of them."""
+
+import sqlite3
+from dataclasses import dataclass
+from typing import Any
+
+from synth.pairs import standing
+from synth.pairs.records import Pair
+from synth.pairs.standing import PAIR_JSON, STATUSES, CaptionState, ReviewedPair, Status
+from synth.pairs.store import PairStore
+from synth.pairs.verdicts import Verdict
+from synth.words.tokens import plain_words
+
+PAIRS_PER_PAGE = 24
+
+
+@dataclass(frozen=True, slots=True)
+class PairFilter:
+    novel: str | None = None
+    candidate: str | None = None
+    status: str | None = None
+    reason: str | None = None
+    noise: tuple[float, float] = (0.0, 1.0)
+    words: str = ""  # each must occur in a caption as it would be trained on
+
+
+@dataclass(frozen=True, slots=True)
+class PairPage:
+    pairs: list[ReviewedPair]
+    matching: int
+    number: int  # from 1
+    pages: int
+
+
+@dataclass(frozen=True, slots=True)
+class PairDetail:
+    pair: Pair
+    status: Status
+    reason: str | None
+    captions: list[CaptionState]
+    history: list[Verdict]
+
+
+def page_within(number: int, items: int, per_page: int) -> tuple[int, int]:
+    """The nearest page to `number` that exists, and how many there are."""
+    pages = max(1, -(-items // per_page))
+    return min(max(1, number), pages), pages
+
+
+class Browser:
+    def __init__(self, store: PairStore, set_name: str | None = None) -> None:
+        self._store = store
+        self._set_name = store.resolve(set_name)
+
+    def detail(self, pair_id: str) -> PairDetail | None:
+        with self._store.database.reading() as connection:
+            found = connection.execute(
+                "SELECT record, status, reason FROM pairs JOIN records USING (row) WHERE id = ? AND set_name = ?",
+                (pair_id, self._set_name),
+            ).fetchone()
+            if found is None:
+                return None
+            record, status, reason = found
+            pair = PAIR_JSON.validate_json(record)
+            captions = standing.caption_states(connection, pair)
+        return PairDetail(pair, status, reason, captions, self._store.verdicts.history(pair_id))
+
+    def page(self, wanted: PairFilter, number: int = 1) -> PairPage:
+        """Worst first, by the noise score, so that a page stays put while verdicts are given on it."""
+        source, values = self._source(wanted)
+        with self._store.database.reading() as connection:
+            (matching,) = connection.execute(f"SELECT count(*) FROM {source}", values).fetchone()
+            number, pages = page_within(number, matching, PAIRS_PER_PAGE)
+            rows = connection.execute(
+                f"SELECT row FROM {source} ORDER BY noise DESC, id LIMIT ? OFFSET ?",
+                (*values, PAIRS_PER_PAGE, (number - 1) * PAIRS_PER_PAGE),
+            )
+            return PairPage([reviewed_row(connection, row) for (row,) in rows.fetchall()], matching, number, pages)
+
+    def ids(self, wanted: PairFilter) -> list[str]:
+        source, values = self._source(wanted)
+        with self._store.database.reading() as connection:
+            return [pair_id for (pair_id,) in connection.execute(f"SELECT id FROM {source}", values)]
+
+    def swaps(self) -> list[tuple[str, str]]:
+        """Each (novel object, candidate) that occurs."""
+        with self._store.database.reading() as connection:
+            query = "SELECT DISTINCT novel, candidate FROM pairs INDEXED BY pairs_worst_first"
+            return sorted(connection.execute(f"{query} WHERE set_name = ? AND selected = 1", (self._set_name,)))
+
+    def is_empty(self) -> bool:
+        with self._store.database.reading() as connection:
+            query = "SELECT 1 FROM pairs WHERE set_name = ? AND selected = 1 LIMIT 1"
+            return connection.execute(query, (self._set_name,)).fetchone() is None
+
+    def counts(self) -> dict[Status, int]:
+        query = "SELECT count(*) FROM pairs WHERE set_name = ? AND selected = 1 AND status = ?"
+        with self._store.database.reading() as connection:
+            return {status: connection.execute(query, (self._set_name, status)).fetchone()[0] for status in STATUSES}
+
+    def _source(self, wanted: PairFilter) -> tuple[str, list[Any]]:
+        conditions = ["set_name = ?", "selected = 1", "noise BETWEEN ? AND ?"]
+        values: list[Any] = [self._set_name, *wanted.noise]
+        for column in ("novel", "candidate", "status", "reason"):
+            if (value := getattr(wanted, column)) is not None:
+                conditions.append(f"{column} = ?")
+                values.append(value)
+        if words := sorted(set(plain_words(wanted.words))):
+            conditions.append(f"row IN (SELECT row FROM traits WHERE {' AND '.join(['instr(words, ?)'] * len(words))})")
+            values += [f" {word} " for word in words]
+        return f"pairs INDEXED BY pairs_worst_first WHERE {' AND '.join(conditions)}", values
+
+
+def reviewed_row(connection: sqlite3.Connection, row: int) -> ReviewedPair:
+    query = "SELECT record, status, reason FROM pairs JOIN records USING (row) WHERE row = ?"
+    return standing.reviewed(connection, *connection.execute(query, (row,)).fetchone())
