@@ -13,5 +13,10 @@ class Rewrite:
     count: tuple[int, int] | None = None  # the least and most novel objects that the new caption allows
 
 
-def refusal(code: str, reason: str) -> Rewrite:
-    return Rewrite(None, reason, code)
+class Refusal(Exception):
+    """A caption that cannot be rewritten. `Rewriter.rewrite` turns it into a `Rewrite` without a caption."""
+
+    def __init__(self, code: str, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
+        self.reason = reason

@@ -45,3 +45,11 @@ def plural_of(noun: str) -> str:
 
 def article_for(phrase: str) -> str:
     return "an" if _VOWEL_SOUND.match(phrase.lower()) else "a"
+
+
+def verb_forms(verb: str) -> set[str]:
+    """The regular forms of a verb. Both spellings of a final consonant are given, so a few are not words."""
+    stems = {verb.removesuffix("e")} if verb.endswith("e") else {verb, verb + verb[-1]}
+    past = {verb[:-1] + "ied"} if re.search(r"[^aeiou]y$", verb) else {stem + "ed" for stem in stems}
+    third = verb + "es" if verb.endswith("o") else plural_of(verb)
+    return {verb, third, verb + "s", verb + "ing", *past, *(stem + "ing" for stem in stems)}

@@ -30,10 +30,12 @@ class _Table(Section):
     aliases: tuple[str, ...] = ()
     forms: tuple[str, ...] = ()
     synonyms: tuple[str, ...] = ()
+    loose: tuple[str, ...] = ()
     candidates: tuple[str, ...] = ()
     dcc_f1: tuple[str, ...] = ()
     dcc_split: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
     context: tuple[str, ...] = ()
     other_senses: tuple[str, ...] = ()
 
@@ -47,6 +49,8 @@ class Entry:
     synonyms: tuple[str, ...]  # further names, in both numbers, for rewriting only
     candidates: tuple[str, ...]
     plurals: frozenset[str] = frozenset()  # which forms and synonyms are plural
+    loose: frozenset[str] = frozenset()  # which synonyms also name other things: "bag", "glass"
+    labels: tuple[str, ...] = ()  # words that tie another noun to it: "baseball" in "baseball player"
     groups: tuple[str, ...] = ()  # the kinds of thing it is, such as "animal"
     context: tuple[str, ...] = ()  # words and phrases that fit it and few other objects
     other_senses: tuple[str, ...] = ()  # phrases in which its name means something else
@@ -105,7 +109,7 @@ class Lexicon:
     def _build_entry(self, name: str) -> Entry:
         table = self._table(name)
         singular, plural = _written(name, table)
-        synonyms = [_both_numbers(synonym) for synonym in (*table.aliases, *table.synonyms)]
+        synonyms = [_both_numbers(synonym) for synonym in (*table.aliases, *table.synonyms, *table.loose)]
         pairs = [(singular, plural), *map(_both_numbers, table.forms), *synonyms]
         forms = _forms(name, table)
         return Entry(
@@ -116,8 +120,10 @@ class Lexicon:
             synonyms=_unique(word for pair in synonyms for word in pair if word not in forms),
             candidates=_unique(self.canonical(candidate) for candidate in table.candidates),
             plurals=frozenset(many for one, many in pairs if many and many != one),
+            loose=frozenset(word for noun in table.loose for word in _both_numbers(noun)),
+            labels=_unique(map(normalised, table.labels)),
             groups=table.groups,
-            context=_unique(map(normalised, table.context)),
+            context=_unique(" ~ ".join(map(normalised, pattern.split("~"))).strip() for pattern in table.context),
             other_senses=_unique(map(normalised, table.other_senses)),
         )
 

@@ -1,0 +1,116 @@
+"""Context learned from paired captions: words that go with one object and not with its peers."""
+
+import hashlib
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth import atomic, console
+from synth.data.records import PhotoId
+from synth.rewriting import grammar as g
+from synth.words.lexicon import Entry
+from synth.words.tokens import plain_words
+from synth.workspace import Workspace
+
+FORMAT = 1  # a part of the cache's name, so another format is never read
+LEAST_PHOTOS = 4
+LEAST_SHARE = 0.55  # of the captions with the word, those that name the object; at the low end of its interval
+LEAST_RATIO = 8  # how much more often the word goes with the object than with its peers
+LEAST_PEER_CAPTIONS = 50  # with fewer, all other captions stand in for the peers'
+_Z = 1.64
+
+
+@dataclass(frozen=True)
+class LearnedContext:
+    """The captions as arrays with an element for each word, so that any name can be looked up when it is needed."""
+
+    vocabulary: Mapping[str, int]
+    words: NDArray[np.int32]
+    captions: NDArray[np.int32]  # the caption that each word is in
+    photos: NDArray[np.int32]  # the photo of each caption
+
+    @classmethod
+    def from_captions(cls, captions: Mapping[PhotoId, Sequence[str]]) -> Self:
+        vocabulary: dict[str, int] = {}
+        words: list[int] = []
+        lengths, photos = [], []
+        for photo, texts in enumerate(console.track(captions.values(), "Learning context")):
+            for text in texts:
+                split = plain_words(text)
+                words += [vocabulary.setdefault(word, len(vocabulary)) for word in split]
+                lengths.append(len(split))
+                photos.append(photo)
+        owners = np.repeat(np.arange(len(lengths), dtype=np.int32), np.array(lengths, np.int32))
+        return cls(vocabulary, np.array(words, np.int32), owners, np.array(photos, np.int32))
+
+    @classmethod
+    def for_workspace(cls, workspace: Workspace) -> Self:
+        captions = workspace.catalog.captions("paired")
+        text = "\1".join("\0".join(texts) for texts in captions.values())
+        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+        path = workspace.root / "cache" / f"context-{FORMAT}-{digest}.npz"
+        try:
+            with np.load(path) as stored:
+                vocabulary = {word: index for index, word in enumerate(stored["vocabulary"].tobytes().decode().split())}
+                return cls(vocabulary, stored["words"], stored["captions"], stored["photos"])
+        except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
+            learned = cls.from_captions(captions)
+        with atomic.atomic_path(path) as unfinished:
+            spelled = np.frombuffer(" ".join(learned.vocabulary).encode(), np.uint8)
+            np.savez(
+                unfinished, vocabulary=spelled, words=learned.words, captions=learned.captions, photos=learned.photos
+            )
+        return learned
+
+    def belonging_to(self, entry: Entry, peers: Iterable[Entry]) -> set[str]:
+        """The words that nearly always come with this object, and seldom with its peers."""
+        own = self._naming([entry])
+        others = self._naming(peers) & ~own
+        if others.sum() < LEAST_PEER_CAPTIONS:
+            others = ~own
+        if not own.any() or not others.any():
+            return set()
+        size = len(self.vocabulary)
+        in_own = own[self.captions]
+        with_own = np.bincount(self.words[in_own], minlength=size)
+        with_others = np.bincount(self.words[others[self.captions]], minlength=size)
+        sightings = np.unique(self.photos[self.captions[in_own]].astype(np.int64) * size + self.words[in_own])
+        belongs = (
+            (np.bincount(sightings % size, minlength=size) >= LEAST_PHOTOS)
+            & (_wilson_low(with_own, np.bincount(self.words, minlength=size)) >= LEAST_SHARE)
+            & (with_own / own.sum() >= LEAST_RATIO * with_others / others.sum())
+        )
+        names = {word for name in entry.forms + entry.synonyms for word in name.split()}
+        return {word for word, index in self.vocabulary.items() if belongs[index] and _can_be_context(word)} - names
+
+    def _naming(self, entries: Iterable[Entry]) -> NDArray[np.bool_]:
+        """Which captions name any of these objects."""
+        naming = np.zeros(len(self.photos), np.bool_)
+        for name in {name for entry in entries for name in entry.forms + entry.synonyms if name not in entry.loose}:
+            first, *rest = [self.vocabulary.get(word, -1) for word in name.split()]
+            if first < 0:
+                continue
+            starts = np.flatnonzero(self.words[: len(self.words) - len(rest)] == first)
+            for offset, word in enumerate(rest, 1):
+                follows = (self.words[starts + offset] == word) & (
+                    self.captions[starts + offset] == self.captions[starts]
+                )
+                starts = starts[follows]
+            naming[self.captions[starts]] = True
+        return naming
+
+
+def _wilson_low(hits: NDArray[np.intp], trials: NDArray[np.intp]) -> NDArray[np.float64]:
+    spread = _Z * np.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
+    low: NDArray[np.float64] = (hits + _Z**2 / 2 - spread) / (trials + _Z**2)
+    return low
+
+
+def _can_be_context(word: str) -> bool:
+    return g.is_content(word) and not any(
+        word in words for words in (g.SETTINGS, g.LOOKS, g.PEOPLE, g.PORTIONS, g.MANY)
+    )

@@ -1,0 +1,121 @@
+"""Finding where a caption names an object, and whether the name means the object there."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from synth.rewriting import grammar as g
+from synth.rewriting.grammar import at
+from synth.rewriting.sentence import Sentence
+from synth.rewriting.swap import Names
+
+
+class Role(Enum):
+    OBJECT = auto()  # "a train"
+    LABEL = auto()  # it describes another noun: "a train station"
+    OTHER_SENSE = auto()  # "at bat", "a hot dog"
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    name: range
+    role: Role
+    phrase: range  # the words that show its role
+
+
+def find_mentions(sentence: Sentence, names: Names) -> list[Mention]:
+    """A loose synonym such as "bag" counts only where no better name does."""
+    spans = _without_breaks(names.all.spans(sentence.words))
+    if not spans:
+        return []
+    senses = names.other_senses.spans(sentence.words)
+    mentions = [_mention(sentence, span, senses, names) for span in spans]
+    exact = [mention for mention in mentions if sentence.quote(mention.name) not in names.entry.loose]
+    if any(mention.role is Role.OBJECT for mention in exact):
+        return exact
+    return [mention for mention in mentions if mention in exact or mention.role is Role.OBJECT]
+
+
+def is_plural(sentence: Sentence, name: range, names: Names) -> bool:
+    return names.all.ending(sentence.words, name.stop) > 0 and any(
+        sentence.quote(range(start, name.stop)) in names.entry.plurals for start in name
+    )
+
+
+def _without_breaks(spans: list[range]) -> list[range]:
+    """Names in a row are one name: "taxi cab", "dairy cow calf"."""
+    merged: list[range] = []
+    for span in spans:
+        if merged and merged[-1].stop == span.start:
+            span = range(merged.pop().start, span.stop)
+        merged.append(span)
+    return merged
+
+
+def _mention(sentence: Sentence, name: range, senses: list[range], names: Names) -> Mention:
+    words = sentence.words
+    for sense in senses:
+        if name.stop - 1 in sense:
+            return Mention(name, Role.OTHER_SENSE, sense)
+    if _is_verb_or_colour(words, name):
+        return Mention(name, Role.OTHER_SENSE, range(max(0, name.start - 1), name.stop))
+    if _labels_next_word(sentence, name, names):
+        return Mention(name, Role.LABEL, range(name.start, name.stop + 1))
+    return Mention(name, Role.OBJECT, name)
+
+
+def _is_verb_or_colour(words: list[str], name: range) -> bool:
+    before, word, after = at(words, name.start - 1), words[name.stop - 1], at(words, name.stop)
+    if word in g.COLOURS:
+        beside_colour = after in ("and", ",") and at(words, name.stop + 1) in g.COLOURS
+        return beside_colour or before in g.BE or before == "in" or at(words, name.start - 2) in g.COLOURS
+    # "a man ties his shoe", "to train a dog"
+    return len(name) == 1 and (before == "to" or before in g.PEOPLE) and after in g.DETERMINERS - {"that", "'s", "'"}
+
+
+def _labels_next_word(sentence: Sentence, name: range, names: Names) -> bool:
+    words = sentence.words
+    after, then = at(words, name.stop), at(words, name.stop + 1)
+    if sentence.joined(name.stop):
+        return True
+    if not g.is_content(after) or (after in g.PORTIONS and "food" in names.groups):
+        return False
+    if after in g.NOUNS_LIKE_VERBS:
+        return then not in g.DETERMINERS and then not in ("over", "through")
+    if after in ("shaped", "themed", "print", "patterned", "colored", "sized", "drawn", "covered", "filled", "lined"):
+        return g.is_content(then) and not g.is_adverb(then) and not g.is_gerund(then)
+    if is_plural(sentence, name, names):
+        return after in names.traits.parts and not g.is_verb(after)
+    if words[name.stop - 1] in g.COLOURS or sentence.quote(name) in names.entry.loose:
+        return not (g.is_gerund(after) or g.is_adverb(after) or after in g.STATES or _is_finite(after))
+    if after in g.BASE_VERBS:
+        return _is_noun_after_name(words, name, names)
+    if g.is_verb(after) or g.is_adverb(after) or after in g.STATES or after in g.LOOKS:
+        return False
+    if after.removesuffix("s") in names.traits.neighbours or after in names.traits.neighbours:
+        return False
+    # After "a truck", a word in -s can only be a verb or the next item of a list.
+    return not (g.ends_like_plural(after) and _follows_article(words, name))
+
+
+def _is_finite(word: str) -> bool:
+    return word in g.VERBS and word not in g.BASE_VERBS
+
+
+def _is_noun_after_name(words: list[str], name: range, names: Names) -> bool:
+    """Tell "a cake stand" from "a cow and a horse stand in a field" and "a table set for two"."""
+    after, then = words[name.stop], at(words, name.stop + 1)
+    if after in ("cut", "set", "put", "open", "run", "come", "hit") and then[:1].isalnum():
+        return False
+    if after in names.traits.parts:
+        return True
+    earlier = words[: name.start]
+    plural_subject = any(word in ("and", "with") or g.NUMBERS.get(word, 0) > 1 for word in earlier)
+    could_act = plural_subject or "animal" in names.groups or words[name.stop - 1] == names.entry.plural
+    return not (could_act and then[:1].isalnum() and then not in g.AUXILIARIES)
+
+
+def _follows_article(words: list[str], name: range) -> bool:
+    index = name.start - 1
+    while g.is_content(at(words, index)) and not g.is_gerund(words[index]):
+        index -= 1
+    return at(words, index) in g.ARTICLES

@@ -1,0 +1,150 @@
+"""How far a name's noun phrase reaches: "[two] [slices of] [rich chocolate] cake"."""
+
+from dataclasses import dataclass
+
+from synth.rewriting import grammar as g
+from synth.rewriting.grammar import at
+from synth.rewriting.mentions import is_plural
+from synth.rewriting.outcome import MANY
+from synth.rewriting.sentence import Sentence
+from synth.rewriting.swap import Names
+
+
+@dataclass(frozen=True, slots=True)
+class NounPhrase:
+    start: int  # its first word, the determiner included
+    modifiers: range
+    end: int
+    determiner: str  # "" if it has none
+    plural: bool  # by the form of its last word
+    portion: str  # "slices", if it names a part of the object
+    quantity: tuple[int, int] | None  # by the words before it, where they make it more than one
+
+
+def noun_phrase(sentence: Sentence, name: range, names: Names) -> NounPhrase:
+    words = sentence.words
+    first = _first_modifier(sentence, name.start, names)
+    end, plural, portion = name.stop, is_plural(sentence, name, names), ""
+    if (found := _portion_before(words, first, names)) is not None:
+        portion = words[found]
+        plural = g.ends_like_plural(portion)
+        first = _first_modifier(sentence, found, names)
+    elif at(words, end) in g.PORTIONS and "food" in names.groups:
+        portion = words[end]
+        plural = g.ends_like_plural(portion)
+        end += 1
+    before = at(words, first - 1)
+    determined = before in g.DETERMINERS or before in g.NUMBERS or before in g.FEW or before in g.MANY
+    if before == "that" and plural:
+        determined = False
+    return NounPhrase(
+        start=first - determined,
+        modifiers=range(first, name.start),
+        end=end,
+        determiner=before if determined else "",
+        plural=plural,
+        portion=portion,
+        quantity=_quantity(words, first),
+    )
+
+
+def _portion_before(words: list[str], first: int, names: Names) -> int | None:
+    """Where "slice" is in "a slice of a cake", "half" in "half a cake", and "pair" in "a pair of scissors"."""
+    index = first - 1 - (at(words, first - 1) in ("a", "an", "the"))
+    if at(words, index) == "half" and "food" in names.groups:
+        return index
+    if at(words, index) != "of":
+        return None
+    word = at(words, index - 1)
+    if "paired" in names.groups:
+        return index - 1 if word in ("pair", "pairs", "set", "sets") else None
+    is_portion = word in g.PORTIONS if "food" in names.groups else word in ("piece", "pieces") and index == first - 1
+    return index - 1 if is_portion else None
+
+
+def _quantity(words: list[str], first: int) -> tuple[int, int] | None:
+    index = first - 1
+    if at(words, index) == "of":
+        index -= 1
+    word = at(words, index)
+    if (number := g.NUMBERS.get(word, 0)) > 1:
+        return number, number
+    if word in ("pair", "both", "couple"):
+        return 2, 3 if word == "couple" else 2
+    if word in g.MANY:
+        return 3, MANY
+    return (2, MANY) if word in g.FEW - {"some", "other", "more", "all"} else None
+
+
+def _first_modifier(sentence: Sentence, index: int, names: Names) -> int:
+    """Walk left from a noun, over everything that describes it."""
+    words, noun = sentence.words, index
+    while index > 0:
+        word = words[index - 1]
+        if sentence.joined(index) or (index < noun and sentence.gaps[index] == "/"):
+            index -= 1
+        elif length := g.FIXED_MODIFIERS.ending(words, index):
+            index -= length
+        elif word in g.NUMBERS and index < noun and words[index] in g.UNITS:
+            index -= 1
+        elif word in g.CONJUNCTIONS or word == ",":
+            if not _joins_modifiers(words, index - 1, noun, names):
+                break
+            index -= 1
+        elif sentence.joined(index - 1) or _is_modifier(words, index - 1, names):
+            index -= 1
+        else:
+            break
+    return index
+
+
+def _joins_modifiers(words: list[str], index: int, noun: int, names: Names) -> bool:
+    """Tell "a red and white vase" from "a picture and white vase"."""
+    left = index - 1 - (at(words, index - 1) == ",")
+    before, after = at(words, left), words[index + 1]
+    if index + 1 == noun:
+        return words[index] == "," and before in g.COLOURS - {"orange"} and at(words, left - 1) not in g.BE
+    if "food" in names.groups and before in g.FILLINGS and (after in g.FILLINGS or after in g.CONJUNCTIONS):
+        return True
+    if at(words, left - 1) in g.BE or at(words, left - 1) == "in":
+        return False
+    if before in ("glass", "wood", "stone", "baby", "orange", "light", "iron", "square") and after not in g.LOOKS:
+        return False
+    described = before in g.LOOKS or (g.is_adjective(before) and _opens_phrase(words, left))
+    return described or (before == "looking" and at(words, left - 1) in g.LOOKS)
+
+
+def _is_modifier(words: list[str], index: int, names: Names) -> bool:
+    word, before = words[index], at(words, index - 1)
+    if not g.is_content(word):
+        return False
+    if word in g.FEW or word in g.MANY:
+        return word in ("other", "assorted", "various")
+    if word in g.MODIFIERS_LIKE_VERBS:
+        return word not in g.VERBS or word == "looking" or before not in g.PEOPLE | g.BE
+    if g.is_gerund(word):
+        return _opens_phrase(words, index) and (before not in g.PREPOSITIONS or word in names.traits.placing)
+    if g.ends_like_plural(word):
+        return before in g.ARTICLES
+    if word in g.PEOPLE or word in names.traits.neighbours:
+        return word in g.PEOPLE and before in g.ARTICLES and word in ("child", "kid", "toddler", "tourist")
+    has_subject = before in g.PEOPLE or before in g.PRONOUNS or before in ("who", "that", "which")
+    if g.is_participle(word):
+        return not has_subject and (before not in g.BE or word in g.LOOKS or at(words, index - 2) == "there")
+    if word in g.BASE_VERBS:
+        infinitive = before == "to" and at(words, index - 2) not in ("next", "close")
+        plural_subject = g.ends_like_plural(before) and not g.is_verb(before) and word not in g.LOOKS
+        return not (has_subject or infinitive or plural_subject or before in g.AUXILIARIES - g.BE - {"has", "have"})
+    return True
+
+
+def _opens_phrase(words: list[str], index: int) -> bool:
+    """Whether only adjectives lie between this word and the start of a noun phrase."""
+    index -= 1
+    while (
+        at(words, index) in g.LOOKS - g.KIN or g.is_adverb(at(words, index)) or at(words, index) in ("large", "small")
+    ):
+        index -= 1
+    word = at(words, index)
+    opens = word in g.DETERMINERS or word in g.NUMBERS or word in ("several", "many", "of", "with")
+    return index < 0 or (opens and word not in ("one", "that", "each", "another", "both"))

@@ -1,0 +1,49 @@
+"""A caption as tokens that can be edited, and written out again with its own spelling and capitals."""
+
+import re
+from collections.abc import Sequence
+
+from synth.rewriting.grammar import ARTICLES, at
+from synth.words.english import article_for
+from synth.words.tokens import folded, one_line
+
+# A hyphen or slash inside a word belongs to the gap, so "fire-truck" is read as "fire truck" is.
+_TOKEN = re.compile(r"( ?|(?<=\w)[-/])((?<=\w)'[sS]\b|[^\W_]+(?:'(?![sS]\b)[^\W_]+)*|(?!(?<=\w)[-/][^\W_])\S)")
+
+
+class Sentence:
+    def __init__(self, caption: str) -> None:
+        line = one_line(caption)
+        tokens = _TOKEN.findall(line)
+        self.gaps: list[str] = [gap for gap, _ in tokens]
+        self.texts: list[str] = [text for _, text in tokens]
+        self.words: list[str] = list(map(str.lower if line.isascii() else folded, self.texts))
+        self._shouts = line.isupper()
+        self._capitalised = line[:1].isupper()
+
+    def joined(self, index: int) -> bool:
+        """Whether a hyphen ties this token to the one before it."""
+        return at(self.gaps, index) == "-"
+
+    def replace(self, start: int, end: int, words: Sequence[str] = ()) -> None:
+        """Put words in place of a span, and make an article before it agree with what now follows."""
+        gaps = [" "] * len(words)
+        if words and start < end:
+            gaps[0] = self.gaps[start]
+        elif at(self.words, end).isalnum() and start < end:
+            self.gaps[end] = self.gaps[start] or " "
+        elif start == end == 0 and self.gaps:
+            self.gaps[0] = " "
+        self.gaps[start:end] = gaps
+        self.texts[start:end] = self.words[start:end] = list(words)
+        if at(self.words, start - 1) in ARTICLES and start < len(self.words):
+            article = article_for(self.words[start])
+            self.words[start - 1] = article
+            self.texts[start - 1] = self.texts[start - 1][0] + article[1:]
+
+    def quote(self, span: range) -> str:
+        return " ".join(self.words[span.start : span.stop]).replace(" '", "'")
+
+    def __str__(self) -> str:
+        text = "".join(gap + text for gap, text in zip(self.gaps, self.texts, strict=True)).strip()
+        return text.upper() if self._shouts else text[:1].upper() + text[1:] if self._capitalised else text
