@@ -1,38 +1,80 @@
-"""Regions from an image backbone: the whole photo, and the cells of a grid."""
+"""Regions from any timm or Hugging Face image backbone: the whole photo, and the cells of a grid."""
 
+import inspect
+import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image as Pillow
+from torch import Tensor
 from torch.nn import functional
 
 from captioner.features.extractor import FeatureSettings, Image, Regions
+from captioner.features.hub import load_network, pixel_statistics
 from captioner.hardware import autocast
-from captioner.pretrained import loading
-
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
+from synth.errors import UserError
 
 
 class GridBackbone:
     def __init__(self, settings: FeatureSettings, device: torch.device) -> None:
         from transformers import AutoModel
 
-        with loading(settings.model):
-            self.network = AutoModel.from_pretrained(settings.model, use_safetensors=True).to(device).eval()
-        self.settings, self.device = settings, device
-        self.mean = torch.tensor(IMAGENET_MEAN, device=device).view(3, 1, 1)
-        self.deviation = torch.tensor(IMAGENET_DEVIATION, device=device).view(3, 1, 1)
+        name = _hub_name(settings.model)
+        network = load_network(AutoModel, name)
+        network = getattr(network, "vision_model", network)  # the half of an image-text model that sees
+        accepted = inspect.signature(network.forward).parameters
+        if "pixel_values" not in accepted or getattr(network.config, "mask_ratio", 0):
+            raise UserError(f"'{name}' is not a backbone that maps a whole photo. Choose another features.model.")
+        self.options = {"interpolate_pos_encoding": True} if "interpolate_pos_encoding" in accepted else {}
+        self.timm = getattr(network, "timm_model", None)
+        if hasattr(self.timm, "set_input_size"):
+            network.timm_model.set_input_size(img_size=(settings.size, settings.size))
+        self.mean, self.deviation = pixel_statistics(name, network, device)
+        self.network, self.settings, self.device = network.to(device), settings, device
 
     @torch.inference_mode()
     def regions(self, images: Sequence[Image]) -> list[Regions]:
         square = (self.settings.size, self.settings.size)
         resized = np.stack([Pillow.fromarray(image).resize(square, Pillow.Resampling.BICUBIC) for image in images])
         pixels = (torch.from_numpy(resized).to(self.device).permute(0, 3, 1, 2) / 255 - self.mean) / self.deviation
-        with autocast(self.device):
-            tokens = self.network(pixel_values=pixels).last_hidden_state.float()  # (photos, 1 + side², width)
-        side = self.settings.size // self.network.config.patch_size
-        patches = tokens[:, -side * side :].transpose(1, 2).unflatten(2, (side, side))
-        cells = functional.adaptive_avg_pool2d(patches, self.settings.grid).flatten(2).transpose(1, 2)
-        return list(torch.cat([tokens[:, :1], cells], dim=1).half().cpu().numpy())
+        try:
+            with autocast(self.device):
+                hidden = self.network(pixel_values=pixels, **self.options).last_hidden_state.float()
+        except (RuntimeError, ValueError, AssertionError, AttributeError) as error:
+            raise UserError(
+                f"'{self.settings.model}' gave no features for photos of {self.settings.size} pixels: {error}. "
+                "Set features.size to the size that it was trained at, or choose another features.model."
+            ) from None
+        whole, feature_map = self._whole_and_map(hidden)
+        cells = functional.adaptive_avg_pool2d(feature_map, self.settings.grid).flatten(2).transpose(1, 2)
+        return list(torch.cat([whole[:, None], cells], dim=1).half().cpu().numpy())
+
+    def _whole_and_map(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        """(photos, width) and (photos, width, side, side). The whole is the class token, or else the map's mean."""
+        if hidden.ndim == 4:
+            channels_last = hidden.shape[2] != hidden.shape[3]  # photos are square, so the map is
+            feature_map = hidden.permute(0, 3, 1, 2) if channels_last else hidden
+            return feature_map.mean(dim=(2, 3)), feature_map
+        tokens = hidden.shape[1]  # class and register tokens, then side² patches
+        leading = getattr(self.timm, "num_prefix_tokens", getattr(self.network.config, "num_register_tokens", 0))
+        side = math.isqrt(tokens - leading)
+        feature_map = hidden[:, -side * side :].transpose(1, 2).unflatten(2, (side, side))
+        return hidden[:, 0] if tokens > side * side else hidden.mean(dim=1), feature_map
+
+
+def _hub_name(name: str) -> str:
+    """timm's own names, such as "resnet18", are on the hub under "timm/", with the tag of their default weights."""
+    if "/" not in name and not Path(name).is_dir():
+        import timm
+
+        if timm.is_model(name):
+            try:
+                weights = timm.get_pretrained_cfg(name)
+            except RuntimeError:
+                weights = None
+            if weights is None or not weights.hf_hub_id:
+                raise UserError(f"timm has no weights named '{name}'. Choose one of timm.list_pretrained().")
+            return str(weights.hf_hub_id)
+    return name

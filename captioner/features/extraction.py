@@ -1,14 +1,25 @@
 """Computes the features that the store lacks, on demand."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from captioner import processes
-from captioner.features.extractor import FeatureSettings, Image, Regions, extractor_key, load_extractor
+from captioner.features.extractor import (
+    Extractor,
+    FeatureSettings,
+    Image,
+    Regions,
+    extractor_key,
+    load_extractor,
+    pinned,
+)
+from captioner.features.missing import explain_missing
 from captioner.features.store import FeatureStore, FeatureTable
 from synth import console
 from synth.data.photos import read_photo
@@ -24,7 +35,7 @@ PROBLEMS_SHOWN = 10
 
 
 def open_store(workspace_root: Path, settings: FeatureSettings) -> FeatureStore:
-    return FeatureStore(workspace_root / "features" / extractor_key(settings))
+    return FeatureStore(workspace_root / "features" / extractor_key(pinned(settings, workspace_root)))
 
 
 def path_of(source: Source) -> Path:
@@ -32,9 +43,14 @@ def path_of(source: Source) -> Path:
 
 
 def features_of(
-    sources: Sequence[Source], workspace_root: Path, settings: FeatureSettings, device: torch.device
+    sources: Sequence[Source],
+    workspace_root: Path,
+    settings: FeatureSettings,
+    device: torch.device,
+    model_width: int | None = None,
 ) -> tuple[FeatureTable, list[int | None]]:
     """A table, and each source's row in it. A photo that cannot be read is listed, and has no row."""
+    settings = pinned(settings, workspace_root)
     store = open_store(workspace_root, settings)
     digests = processes.map_shared(store.digests, [path_of(source) for source in sources])
     stored = store.stored()
@@ -42,46 +58,69 @@ def features_of(
     missing = {
         digest: source for digest, source in zip(digests, sources, strict=True) if digest and digest not in stored
     }
-    failures = _extract(processes.my_share(list(missing.items())), store, settings, device)
-    problems = [problem for share in processes.gather(failures) for problem in share]
+    if settings.extractor == "imported":
+        problems = explain_missing(list(missing.values()), sources, store.folder)
+    else:
+        extractor = cache(partial(load_extractor, settings, device, workspace_root))
+        # A detector takes one photo at a time, and seconds for each on a CPU.
+        batch_size = 64 if device.type != "cpu" else 8 if settings.extractor == "backbone" else 1
+        failures = _extract(processes.my_share(list(missing.items())), store, extractor, batch_size)
+        problems = [problem for share in processes.gather(failures) for problem in share]
     problems += [
         f"{path_of(source)} is missing." for digest, source in zip(digests, sources, strict=True) if not digest
     ]
-    if problems:
-        console.warn(f"{len(problems):,} photos are left out:\n" + "\n".join(problems[:PROBLEMS_SHOWN]))
+    warn_of(problems, "Photos left out")
     stored = store.stored()
     usable = {digest: row for row, digest in enumerate(dict.fromkeys(d for d in digests if d and d in stored))}
-    return store.table(list(usable)), [usable.get(digest or "") for digest in digests]
+    table = store.table(list(usable))
+    if usable and model_width not in (None, table.width):
+        raise UserError(
+            f"The model was trained on features {model_width:,} wide, and those in {store.folder} are "
+            f"{table.width:,} wide. Restore its features, or train step1 under another --run."
+        )
+    return table, [usable.get(digest or "") for digest in digests]
+
+
+def warn_of(problems: Sequence[str], heading: str) -> None:
+    if problems:
+        more = [f"... and {len(problems) - PROBLEMS_SHOWN:,} more."] if len(problems) > PROBLEMS_SHOWN else []
+        console.warn("\n".join([f"{heading}: {len(problems):,}.", *problems[:PROBLEMS_SHOWN], *more]))
 
 
 def _extract(
-    jobs: Sequence[tuple[str, Source]], store: FeatureStore, settings: FeatureSettings, device: torch.device
+    jobs: Sequence[tuple[str, Source]], store: FeatureStore, extractor: Callable[[], Extractor], batch_size: int
 ) -> list[str]:
     """Store the regions of each (digest, source), and return what went wrong with those that could not be read."""
-    batch_size = 8 if device.type == "cpu" else 64
     batches = [jobs[start : start + batch_size] for start in range(0, len(jobs), batch_size)]
+    sources = dict(jobs)
     problems: list[str] = []
     pending: dict[str, Regions] = {}
-    extractor = None
-    saved = time.monotonic()
+    saved, size = time.monotonic(), 0
     with ThreadPoolExecutor() as readers, console.progress("Extracting features", len(jobs)) as advance:
         ahead = readers.map(_read, batches[0] if batches else [])
-        for number, batch in enumerate(batches):
-            results = list(ahead)
-            ahead = readers.map(_read, batches[number + 1] if number + 1 < len(batches) else [])
-            problems += [result for _, result in results if isinstance(result, str)]
-            if images := {digest: result for digest, result in results if not isinstance(result, str)}:
-                extractor = extractor or load_extractor(settings, device)
-                pending.update(zip(images, extractor.regions(list(images.values())), strict=True))
-            if (
-                time.monotonic() - saved > SECONDS_PER_SHARD
-                or sum(r.nbytes for r in pending.values()) > BYTES_PER_SHARD
-            ):
-                store.add(pending)
-                pending, saved = {}, time.monotonic()
-            advance(len(batch))
-    store.add(pending)
+        try:
+            for number, batch in enumerate(batches):
+                results = list(ahead)
+                ahead = readers.map(_read, batches[number + 1] if number + 1 < len(batches) else [])
+                problems += [result for _, result in results if isinstance(result, str)]
+                if images := {digest: result for digest, result in results if not isinstance(result, str)}:
+                    for digest, regions in zip(images, extractor().regions(list(images.values())), strict=True):
+                        pending[digest] = _checked(regions, sources[digest])
+                        size += regions.nbytes
+                if time.monotonic() - saved > SECONDS_PER_SHARD or size > BYTES_PER_SHARD:
+                    store.add(pending)
+                    pending, saved, size = {}, time.monotonic(), 0
+                advance(len(batch))
+        finally:
+            store.add(pending)
     return problems
+
+
+def _checked(regions: Regions, source: Source) -> Regions:
+    if len(regions) == 0 or not np.isfinite(regions).all():
+        fault = "values that are NaN, or too large for half precision" if len(regions) else "no regions"
+        raise UserError(f"The extractor gave {fault} for {path_of(source)}. Check its weights and config.")
+    return regions
 
 
 def _read(job: tuple[str, Source]) -> tuple[str, Image | str]:

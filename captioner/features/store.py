@@ -1,31 +1,37 @@
 """Half-precision regions on disk, memory-mapped, and keyed by a photo's content and the extractor."""
 
 import hashlib
+import shutil
 import sqlite3
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from captioner.features.extractor import Regions
 from synth.atomic import atomic_path
-from synth.errors import refuse_newer_format
+from synth.errors import UserError, refuse_newer_format
+
+IndexRow = tuple[str, str, int, int]  # digest, shard, start, count
 
 FORMAT = 1
 SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS regions (digest TEXT PRIMARY KEY, shard TEXT NOT NULL, start INT NOT NULL, count INT NOT NULL);
-CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, size INT NOT NULL, modified INT NOT NULL, digest TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS regions
+    (digest TEXT PRIMARY KEY, shard TEXT NOT NULL, start INT NOT NULL, count INT NOT NULL);
+CREATE TABLE IF NOT EXISTS files
+    (path TEXT PRIMARY KEY, size INT NOT NULL, modified INT NOT NULL, digest TEXT NOT NULL);
 PRAGMA user_version = {FORMAT};
 """
 
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """The regions of a list of photos, by their place in that list. It holds three numbers a photo, and maps the rest."""
+    """The regions of a list of photos, by their place in it. It holds three numbers a photo, and maps the rest."""
 
     shards: Sequence[Regions]
     places: NDArray[np.int64]  # (photos, 3): shard, start, count
@@ -83,16 +89,28 @@ class FeatureStore:
 
     def add(self, regions: Mapping[str, Regions]) -> None:
         """Write one shard. The index names it only once it is whole."""
-        if not regions:
-            return
-        shard = f"{uuid.uuid4().hex}.npy"
-        with atomic_path(self.folder / shard) as unfinished:
-            np.save(unfinished, np.concatenate(list(regions.values())).astype(np.float16))
-        counts = [len(vectors) for vectors in regions.values()]
-        starts = np.cumsum([0, *counts[:-1]]).tolist()
-        with closing(self._connect()) as index, index:
-            rows = zip(regions, [shard] * len(counts), starts, counts, strict=True)
-            index.executemany("INSERT OR REPLACE INTO regions VALUES (?, ?, ?, ?)", rows)
+        self._index(_write_shard(regions, self.folder))
+
+    def add_all(self, shards: Iterable[Mapping[str, Regions]]) -> None:
+        """Write all the shards or, if taking one raises, none."""
+        staging = self.folder / "staging"
+        try:
+            with FileLock(self.folder / "staging.lock", timeout=0):
+                shutil.rmtree(staging, ignore_errors=True)  # what a killed process left
+                try:
+                    rows = [row for regions in shards for row in _write_shard(regions, staging)]
+                    for shard in {row[1] for row in rows}:
+                        (staging / shard).replace(self.folder / shard)
+                    self._index(rows)
+                finally:
+                    shutil.rmtree(staging, ignore_errors=True)
+        except Timeout:
+            raise UserError(f"Another import is writing to {self.folder}. Wait until it ends.") from None
+
+    def _index(self, rows: Sequence[IndexRow]) -> None:
+        if rows:
+            with closing(self._connect()) as index, index:
+                index.executemany("INSERT OR REPLACE INTO regions VALUES (?, ?, ?, ?)", rows)
 
     def table(self, digests: Sequence[str]) -> FeatureTable:
         with closing(self._connect()) as index:
@@ -103,3 +121,13 @@ class FeatureStore:
         ]
         shards = [np.asarray(np.load(self.folder / shard, mmap_mode="r")) for shard in numbers]
         return FeatureTable(shards, np.array(places, dtype=np.int64).reshape(-1, 3))
+
+
+def _write_shard(regions: Mapping[str, Regions], folder: Path) -> list[IndexRow]:
+    if not regions:
+        return []
+    shard = f"{uuid.uuid4().hex}.npy"
+    with atomic_path(folder / shard) as unfinished:
+        np.save(unfinished, np.concatenate(list(regions.values()), dtype=np.float16))
+    counts = [len(vectors) for vectors in regions.values()]
+    return list(zip(regions, [shard] * len(counts), np.cumsum([0, *counts[:-1]]).tolist(), counts, strict=True))

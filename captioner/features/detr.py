@@ -1,0 +1,43 @@
+"""Regions from DETR, a detector that needs nothing beyond pip."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from PIL import Image as Pillow
+
+from captioner.features.extractor import FeatureSettings, Image, Regions
+from captioner.features.hub import load_network, pixel_statistics
+from captioner.features.selection import surest_regions
+from captioner.hardware import autocast
+from synth.errors import UserError
+
+LONGEST_TO_SHORTER_SIDE = 1333 / 800  # as DETR was trained
+
+
+class DetrRegions:
+    """A region is the decoder's output for one object query, from which DETR reads that object's class and box."""
+
+    def __init__(self, settings: FeatureSettings, device: torch.device) -> None:
+        from transformers import AutoModelForObjectDetection
+
+        network = load_network(AutoModelForObjectDetection, settings.model)
+        if network.config.model_type != "detr":
+            raise UserError(f"'{settings.model}' is not a DETR model. Leave features.model unset for the default.")
+        self.mean, self.deviation = pixel_statistics(settings.model, network, device)
+        self.network, self.settings, self.device = network.to(device), settings, device
+
+    @torch.inference_mode()
+    def regions(self, images: Sequence[Image]) -> list[Regions]:
+        return [self._regions(image) for image in images]  # padding in a batch would change a photo's features
+
+    def _regions(self, image: Image) -> Regions:
+        height, width, _ = image.shape
+        scale = self.settings.size * min(1 / min(height, width), LONGEST_TO_SHORTER_SIDE / max(height, width))
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        resized = np.array(Pillow.fromarray(image).resize(size, Pillow.Resampling.BILINEAR))
+        pixels = (torch.from_numpy(resized).to(self.device).permute(2, 0, 1) / 255 - self.mean) / self.deviation
+        with autocast(self.device):
+            output = self.network(pixel_values=pixels[None])
+        confidence = output.logits[0].float().softmax(dim=1)[:, :-1].amax(dim=1)  # the last class is "no object"
+        return surest_regions(output.last_hidden_state[0], confidence, self.settings)
