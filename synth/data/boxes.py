@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from synth.data.coco import Annotation, CocoFile
 from synth.data.masks import bounds_of, tidy_segmentation
 from synth.data.problems import Problems, counted, listed
-from synth.data.records import Box, PhotoId, Rect
+from synth.data.records import Box, PhotoId, Rect, Segmentation
 
 NEARLY_ALL = 0.98
 _NO_BOX = (math.nan,) * 4
@@ -31,7 +31,7 @@ class StoredBox(NamedTuple):
     segmentation: bytes | msgspec.Raw
 
     def unpacked(self) -> Box:
-        mask = tidy_segmentation(msgspec.json.decode(self.segmentation))
+        mask = _parsed_mask(self.segmentation)
         rect = Rect(self.x, self.y, self.width, self.height)
         return Box(self.photo, self.category, rect, bool(self.crowd), mask, bool(self.predicted))
 
@@ -89,6 +89,13 @@ def clipped(rects: NDArray[np.float64], sizes: NDArray[np.float64]) -> NDArray[n
     return np.hstack([inside, np.minimum(extent - np.maximum(-start, 0), sizes - inside).clip(0)])
 
 
+def _parsed_mask(text: bytes | msgspec.Raw) -> Segmentation | None:
+    try:
+        return tidy_segmentation(msgspec.json.decode(text))
+    except msgspec.ValidationError:  # a number too large for a float
+        return None
+
+
 def _is_set(flag: object) -> bool:
     return flag in (1, "1", "true", "True")
 
@@ -96,7 +103,7 @@ def _is_set(flag: object) -> bool:
 def _numbers(annotation: Annotation) -> tuple[float, ...]:
     try:
         if not annotation.bbox:
-            mask = tidy_segmentation(msgspec.json.decode(annotation.segmentation))
+            mask = _parsed_mask(annotation.segmentation)
             return bounds_of(mask) if mask else _NO_BOX
         x, y, width, height = annotation.bbox
         return (float(x), float(y), float(width), float(height)) if type(annotation.bbox) is list else _NO_BOX

@@ -71,9 +71,9 @@ def _runs(rle: dict[str, Any]) -> list[int] | None:
         height, width = map(int, rle["size"])
         counts = rle["counts"]
         runs = _unpack(counts) if isinstance(counts, str) else list(map(int, counts))
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, OverflowError):
         return None
-    return runs if runs and min(*runs, height, width) >= 0 and sum(runs) == height * width < 2**32 else None
+    return runs if runs and min(*runs, height, width) >= 0 and 0 < sum(runs) == height * width < 2**32 else None
 
 
 def _unpack(counts: str) -> list[int]:

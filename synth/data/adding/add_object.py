@@ -83,7 +83,7 @@ def add_object(
     weighed = _candidates(workspace, name, chosen, found)
 
     kept = {key for key, part in parts.items() if part == "kept"}
-    sheet = workspace.root / "objects" / f"{name.replace(' ', '-')}.jpg"
+    sheet = workspace.root / "objects" / f"{name.replace(' ', '-')}.png"
     write_sheet(sheet, found, kept)
     extend_lexicon(workspace.root / "lexicon.toml", name, plural=plural, candidates=[one.name for one in weighed])
     withdrawn = additions.save_object(name, folder, found, parts)

@@ -39,4 +39,4 @@ def write_sheet(path: Path, photos: Sequence[OwnPhoto], kept: Collection[PhotoId
         notes = ["given" if own.score is None else f"score {own.score:.2f}"] + ["kept back"] * (own.photo.id in kept)
         pen.text((left + PADDING, top + CELL), f"{name}\n{', '.join(notes)}", fill="black", font=font)
     with atomic_path(path) as unfinished:
-        sheet.save(unfinished, "JPEG", quality=90)
+        sheet.save(unfinished, "PNG", compress_level=3)
