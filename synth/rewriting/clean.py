@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from synth.rewriting import grammar as g
+from synth.rewriting.descriptions import cuts_safely, description_to_cut
 from synth.rewriting.grammar import at
 from synth.rewriting.mentions import Mention, Role, find_mentions
 from synth.rewriting.noun_phrase import NounPhrase, noun_phrase
-from synth.rewriting.old_context import description_to_cut, unfitting
+from synth.rewriting.old_context import unfitting
 from synth.rewriting.outcome import MANY, Refusal, Rewrite
 from synth.rewriting.sentence import Sentence
 from synth.rewriting.swap import Swap
@@ -31,14 +32,16 @@ def rewrite_cleanly(sentence: Sentence, swap: Swap) -> Rewrite:
     counts = []
     # From right to left, so that an edit moves none of the mentions still to come.
     limit = len(sentence.words)
-    for mention in reversed(_objects(sentence, swap)):
+    mentions = _objects(sentence, swap)
+    for mention in reversed(mentions):
         if mention.name.stop <= limit:
             phrase = noun_phrase(sentence, mention.name, swap.old)
             limit = phrase.start
-            counts.append(_replace(sentence, mention, phrase, swap))
+            counts.append(_replace(sentence, mention, phrase, swap, compares=len(mentions) > 1))
     for span in swap.anywhere.spans(sentence.words):
         if not any(span.start in name for name in swap.new.all.spans(sentence.words)):
             raise _old_context(sentence, span, swap)
+    _refuse_nesting(sentence, swap)
     if not _says_more_than_name(sentence, swap):
         raise Refusal("nothing-left", f"the caption says nothing but what the {swap.old.entry.name} was like")
     return Rewrite(str(sentence), count=_total(counts[::-1], sentence))
@@ -75,7 +78,7 @@ def _drop_labels(sentence: Sentence, swap: Swap) -> None:
             sentence.replace(mention.name.start, mention.name.stop)
     for span in reversed(swap.old.labels.spans(sentence.words)):
         noun = at(sentence.words, span.stop)
-        if noun in g.PEOPLE or noun in g.SETTINGS or noun in ("game", "uniform", "team", "cap", "hat", "stadium"):
+        if noun in g.PEOPLE or noun in g.SETTINGS or noun in g.LABELLED:
             sentence.replace(span.start, span.stop)
 
 
@@ -84,7 +87,8 @@ def _merge_coordinated(sentence: Sentence, swap: Swap) -> None:
     phrases = [noun_phrase(sentence, mention.name, swap.old) for mention in _objects(sentence, swap)]
     for left, right in reversed(list(pairwise(phrases))):
         between = sentence.words[left.end : right.start]
-        if between not in (["and"], [","], [",", "and"], ["or"]) or right.determiner == "another":
+        coordinated = between in (["and"], [","], [",", "and"], ["or"])
+        if not coordinated or right.determiner in ("another", "the") or _differ_in_size(sentence.words, left, right):
             continue
         if left.plural and not left.quantity:
             sentence.replace(left.end, right.end)
@@ -97,18 +101,25 @@ def _merge_coordinated(sentence: Sentence, swap: Swap) -> None:
     return None
 
 
-def _replace(sentence: Sentence, mention: Mention, phrase: NounPhrase, swap: Swap) -> _Counted:
+def _differ_in_size(words: list[str], *phrases: NounPhrase) -> bool:
+    sizes = [g.SIZES.intersection(words[phrase.modifiers.start : phrase.modifiers.stop]) for phrase in phrases]
+    return sizes[0] != sizes[1] and all(sizes)
+
+
+def _replace(sentence: Sentence, mention: Mention, phrase: NounPhrase, swap: Swap, compares: bool) -> _Counted:
     words, new = sentence.words, swap.new.entry
     _refuse_odd_modifiers(sentence, phrase, swap)
     whole = range(phrase.start, phrase.end)
-    while cut := description_to_cut(words, whole, swap):
+    while cut := description_to_cut(words, phrase.end, swap):
         _cut(sentence, cut, phrase, swap)
     _fit_governor(sentence, phrase, swap)
     for span in unfitting(words, whole, swap):
         raise _old_context(sentence, span, swap)
 
     plural = mention.role is Role.OBJECT and _means_several(words, mention, phrase, swap)
-    kept = [word for word in words[phrase.modifiers.start : phrase.modifiers.stop] if _stays(word, swap)]
+    # A size is true of the picture only beside another object of the kind.
+    staying = g.PLACING | swap.shared.placing | (g.SIZES if compares else frozenset())
+    kept = [word for word in words[phrase.modifiers.start : phrase.modifiers.stop] if word in staying]
     name = [*kept, *(new.plural if plural else new.singular).split()]
     if plural != phrase.plural and (phrase.plural or phrase.portion):
         _make_verb_singular(sentence, phrase)
@@ -120,10 +131,6 @@ def _replace(sentence: Sentence, mention: Mention, phrase: NounPhrase, swap: Swa
     if not plural and not phrase.determiner and "mass" in swap.new_groups and start == phrase.modifiers.start:
         most = MANY if name[0] not in g.ARTICLES else 1
     return _Counted(least, most, known=phrase.determiner in g.DEFINITE and "other" not in kept)
-
-
-def _stays(modifier: str, swap: Swap) -> bool:
-    return modifier in g.PLACING or modifier in swap.shared.placing
 
 
 def _refuse_odd_modifiers(sentence: Sentence, phrase: NounPhrase, swap: Swap) -> None:
@@ -148,7 +155,7 @@ def _cut(sentence: Sentence, cut: range, phrase: NounPhrase, swap: Swap) -> None
     is_subject = phrase.start == 0
     # In "a cup of ice cream with syrup", all that follows is about the contents.
     about_contents = inside[0] == "of" and at(words, cut.stop) == "with" and not swap.drinks.spans(inside)
-    if (is_subject and about_contents) or swap.new.forms.spans(inside):
+    if (is_subject and about_contents) or not cuts_safely(words, cut, swap):
         raise _old_context(sentence, cut, swap)
     sentence.replace(cut.start, cut.stop + (inside[0] == "," and at(words, cut.stop) == ","))
 
@@ -158,7 +165,7 @@ def _fit_governor(sentence: Sentence, phrase: NounPhrase, swap: Swap) -> None:
     index = phrase.start - 1
     word, before = at(sentence.words, index), at(sentence.words, index - 1)
     if word in ("in", "at") and "seat" in swap.old.groups & swap.new_groups and before != "on":
-        if word == "in" or before in ("sitting", "sits", "sit", "seated", "sat"):
+        if word == "in" or before in g.SITTING:
             sentence.replace(index, index + 1, ["on"])
     elif word == "wearing" and "worn" in swap.old.groups - swap.new_groups and g.is_content(before):
         sentence.replace(index, index + 1, ["with"])
@@ -177,7 +184,7 @@ def _means_several(words: list[str], mention: Mention, phrase: NounPhrase, swap:
         return False
     if swap.old.entry.singular == swap.old.entry.plural == words[mention.name.stop - 1]:
         verb = at(words, phrase.end)
-        return not (verb in ("is", "has", "was") or g.ends_like_plural(verb))
+        return not (verb in ("is", "has", "was") or g.ends_like_plural(verb) or "its" in words or "her" in words)
     return phrase.plural
 
 
@@ -210,6 +217,14 @@ def _needs_article(words: list[str], mention: Mention, phrase: NounPhrase, swap:
     if before == "of" and at(words, phrase.start - 2) in g.KINDS:
         return False
     return before in g.PREPOSITIONS or (g.is_verb(before) and before not in g.SETTINGS)
+
+
+def _refuse_nesting(sentence: Sentence, swap: Swap) -> None:
+    """ "A cup of tea in a paper cup" is one object, and "a bottle in a bottle" is two."""
+    for left, right in pairwise(swap.new.forms.spans(sentence.words)):
+        if [word for word in sentence.words[left.stop : right.start] if word not in g.ARTICLES] in (["in"], ["of"], []):
+            quoted = sentence.quote(range(left.start, right.stop))
+            raise Refusal("unclear", f"'{quoted}' would name the {swap.new.entry.name} twice in a row")
 
 
 def _says_more_than_name(sentence: Sentence, swap: Swap) -> bool:

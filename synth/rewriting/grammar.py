@@ -69,18 +69,32 @@ BASE_VERBS = _listed("verbs")
 IRREGULAR_VERBS = _listed("irregular_verbs")
 VERBS = IRREGULAR_VERBS.union(*map(verb_forms, BASE_VERBS))
 NOUNS_LIKE_VERBS = _listed("nouns_like_verbs")
+VERBS_LIKE_NOUNS = _listed("verbs_like_nouns")
+LIKENING = _listed("likening")
 MODIFIERS_LIKE_VERBS = _listed("modifiers_like_verbs")
 FIXED_MODIFIERS = Phrases(_listed("fixed_modifiers"))
 COLOURS = _listed("colours")
 LOOKS = COLOURS | _listed("looks")
+LOOKS_LIKE_NOUNS = _listed("looks_like_nouns")
+SIZES = _listed("sizes")
 KIN = _listed("kin")
 STATES = _listed("states")
 PLACING = _listed("placing")
 COMPANY = Phrases(_listed("company"))
 PEOPLE = _listed("people") | {plural_of(noun) for noun in _listed("people")}
+USERS = _listed("users")
 FILLINGS = _listed("fillings")
 DESCRIBERS = _listed("describers")
+HOLDING = _listed("holding")
+HAVING = _listed("having")
+COVERING = _listed("covering")
+DESCRIBING_PREPOSITIONS = _listed("describing_prepositions")
+DESCRIBING_PHRASES = Phrases(_listed("describing_phrases"))
+PLACING_VERBS = _listed("placing_verbs")
+SITTING = _listed("sitting")
 POINTING_BACK = Phrases(_listed("pointing_back"))
+FRAMING = _listed("framing")
+LABELLED = _listed("labelled")
 SETTINGS = _listed("settings")
 FUNCTION_WORDS = DETERMINERS.union(NUMBERS, PREPOSITIONS, CONJUNCTIONS, SUBORDINATORS, AUXILIARIES, PRONOUNS)
 
@@ -113,6 +127,13 @@ def is_adjective(word: str) -> bool:
 
 def is_verb(word: str) -> bool:
     return word in AUXILIARIES or is_gerund(word) or is_participle(word) or word in VERBS
+
+
+def opens_description(words: Sequence[str], index: int) -> bool:
+    """A participle before a noun belongs to that noun: "a bed, striped rug and lamp"."""
+    word, after = at(words, index), at(words, index + 1)
+    before_noun = is_content(after) and not is_adverb(after) and after not in COLOURS and after not in STATES
+    return word in DESCRIBERS or word in ("of", "cut") or (is_participle(word) and not before_noun)
 
 
 def ends_like_plural(word: str) -> bool:

@@ -36,9 +36,7 @@ def find_mentions(sentence: Sentence, names: Names) -> list[Mention]:
 
 
 def is_plural(sentence: Sentence, name: range, names: Names) -> bool:
-    return names.all.ending(sentence.words, name.stop) > 0 and any(
-        sentence.quote(range(start, name.stop)) in names.entry.plurals for start in name
-    )
+    return any(sentence.quote(range(start, name.stop)) in names.entry.plurals for start in name)
 
 
 def _without_breaks(spans: list[range]) -> list[range]:
@@ -81,13 +79,13 @@ def _labels_next_word(sentence: Sentence, name: range, names: Names) -> bool:
         return False
     if after in g.NOUNS_LIKE_VERBS:
         return then not in g.DETERMINERS and then not in ("over", "through")
-    if after in ("shaped", "themed", "print", "patterned", "colored", "sized", "drawn", "covered", "filled", "lined"):
+    if after in g.LIKENING:
         return g.is_content(then) and not g.is_adverb(then) and not g.is_gerund(then)
     if is_plural(sentence, name, names):
         return after in names.traits.parts and not g.is_verb(after)
     if words[name.stop - 1] in g.COLOURS or sentence.quote(name) in names.entry.loose:
         return not (g.is_gerund(after) or g.is_adverb(after) or after in g.STATES or _is_finite(after))
-    if after in g.BASE_VERBS:
+    if after in g.VERBS_LIKE_NOUNS:
         return _is_noun_after_name(words, name, names)
     if g.is_verb(after) or g.is_adverb(after) or after in g.STATES or after in g.LOOKS:
         return False
@@ -104,7 +102,7 @@ def _is_finite(word: str) -> bool:
 def _is_noun_after_name(words: list[str], name: range, names: Names) -> bool:
     """Tell "a cake stand" from "a cow and a horse stand in a field" and "a table set for two"."""
     after, then = words[name.stop], at(words, name.stop + 1)
-    if after in ("cut", "set", "put", "open", "run", "come", "hit") and then[:1].isalnum():
+    if after in ("set", "open") and then[:1].isalnum():
         return False
     if after in names.traits.parts:
         return True

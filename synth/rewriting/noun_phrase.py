@@ -33,6 +33,8 @@ def noun_phrase(sentence: Sentence, name: range, names: Names) -> NounPhrase:
         portion = words[end]
         plural = g.ends_like_plural(portion)
         end += 1
+    elif at(words, end) == "'s" and (_quantity(words, first) or at(words, end + 1) in g.AUXILIARIES):
+        plural, end = True, end + 1  # "two giraffe's standing"
     before = at(words, first - 1)
     determined = before in g.DETERMINERS or before in g.NUMBERS or before in g.FEW or before in g.MANY
     if before == "that" and plural:
@@ -81,11 +83,14 @@ def _first_modifier(sentence: Sentence, index: int, names: Names) -> int:
     words, noun = sentence.words, index
     while index > 0:
         word = words[index - 1]
-        if sentence.joined(index) or (index < noun and sentence.gaps[index] == "/"):
+        doubled = word in g.ARTICLES and at(words, index - 2) in g.ARTICLES
+        if doubled or sentence.joined(index) or (index < noun and sentence.gaps[index] == "/"):
             index -= 1
         elif length := g.FIXED_MODIFIERS.ending(words, index):
             index -= length
-        elif word in g.NUMBERS and index < noun and words[index] in g.UNITS:
+        elif word in g.PREPOSITIONS and _is_leading_participle(words, index - 2):
+            index -= 2  # "a tipped over chair"
+        elif word in g.NUMBERS and index < noun and _measures(words, index - 1, noun, names):
             index -= 1
         elif word in g.CONJUNCTIONS or word == ",":
             if not _joins_modifiers(words, index - 1, noun, names):
@@ -98,17 +103,23 @@ def _first_modifier(sentence: Sentence, index: int, names: Names) -> int:
     return index
 
 
+def _measures(words: list[str], index: int, noun: int, names: Names) -> bool:
+    """Tell "three tier cake" from "three layer cakes"."""
+    after_article = at(words, index - 1) in g.ARTICLES or at(words, index - 1) in g.LOOKS
+    return words[index + 1] in g.UNITS and (after_article or words[noun] not in names.entry.plurals)
+
+
 def _joins_modifiers(words: list[str], index: int, noun: int, names: Names) -> bool:
     """Tell "a red and white vase" from "a picture and white vase"."""
     left = index - 1 - (at(words, index - 1) == ",")
     before, after = at(words, left), words[index + 1]
     if index + 1 == noun:
         return words[index] == "," and before in g.COLOURS - {"orange"} and at(words, left - 1) not in g.BE
-    if "food" in names.groups and before in g.FILLINGS and (after in g.FILLINGS or after in g.CONJUNCTIONS):
-        return True
+    if "food" in names.groups and before in g.FILLINGS:
+        return after in g.FILLINGS or after in g.CONJUNCTIONS or at(words, left - 1) in g.ARTICLES
     if at(words, left - 1) in g.BE or at(words, left - 1) == "in":
         return False
-    if before in ("glass", "wood", "stone", "baby", "orange", "light", "iron", "square") and after not in g.LOOKS:
+    if before in g.LOOKS_LIKE_NOUNS and after not in g.LOOKS:
         return False
     described = before in g.LOOKS or (g.is_adjective(before) and _opens_phrase(words, left))
     return described or (before == "looking" and at(words, left - 1) in g.LOOKS)
@@ -127,7 +138,7 @@ def _is_modifier(words: list[str], index: int, names: Names) -> bool:
     if g.ends_like_plural(word):
         return before in g.ARTICLES
     if word in g.PEOPLE or word in names.traits.neighbours:
-        return word in g.PEOPLE and before in g.ARTICLES and word in ("child", "kid", "toddler", "tourist")
+        return word in g.USERS and before in g.ARTICLES
     has_subject = before in g.PEOPLE or before in g.PRONOUNS or before in ("who", "that", "which")
     if g.is_participle(word):
         return not has_subject and (before not in g.BE or word in g.LOOKS or at(words, index - 2) == "there")
@@ -138,12 +149,14 @@ def _is_modifier(words: list[str], index: int, names: Names) -> bool:
     return True
 
 
+def _is_leading_participle(words: list[str], index: int) -> bool:
+    return index > 0 and g.is_participle(words[index]) and _opens_phrase(words, index)
+
+
 def _opens_phrase(words: list[str], index: int) -> bool:
     """Whether only adjectives lie between this word and the start of a noun phrase."""
     index -= 1
-    while (
-        at(words, index) in g.LOOKS - g.KIN or g.is_adverb(at(words, index)) or at(words, index) in ("large", "small")
-    ):
+    while at(words, index) in (g.LOOKS - g.KIN) | g.SIZES or g.is_adverb(at(words, index)):
         index -= 1
     word = at(words, index)
     opens = word in g.DETERMINERS or word in g.NUMBERS or word in ("several", "many", "of", "with")

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from synth.pairs.records import Signal
 from synth.rewriting import grammar as g
+from synth.rewriting.descriptions import description_to_cut
 from synth.rewriting.grammar import at
 from synth.rewriting.mentions import Role, find_mentions
 from synth.rewriting.noun_phrase import noun_phrase
-from synth.rewriting.old_context import description_to_cut, unfitting
+from synth.rewriting.old_context import unfitting
 from synth.rewriting.sentence import Sentence
 from synth.rewriting.swap import Swap
 from synth.words.english import article_for
@@ -73,7 +74,7 @@ def _context_faults(result: Sentence, swap: Swap) -> Iterator[Signal]:
         whole = range(phrase.start, phrase.end)
         spans = unfitting(words, whole, swap)
         yield from (belongs(span, 0.6) for span in spans)
-        if not spans and (cut := description_to_cut(words, whole, swap)):
+        if not spans and (cut := description_to_cut(words, phrase.end, swap)):
             yield belongs(cut, 0.5)
         own = swap.new.entry.singular.split() + swap.new.entry.plural.split()
         if phrase.portion and phrase.portion not in own:
@@ -86,7 +87,7 @@ def _context_faults(result: Sentence, swap: Swap) -> Iterator[Signal]:
 
 
 def _describes(word: str, swap: Swap) -> bool:
-    return g.is_content(word) and word not in g.PLACING and word not in swap.shared.placing
+    return g.is_content(word) and word not in g.PLACING | g.SIZES and word not in swap.shared.placing
 
 
 def _agreement_fault(words: list[str], determiner: str, start: int, plural: bool, swap: Swap) -> str:

@@ -39,7 +39,9 @@ class Swap:
         self.new_groups = new.groups if new.entry.groups or new.entry.context else old.groups - NEVER_ASSUMED
         self.shared = traits_of((old.groups & self.new_groups) - NEVER_SHARED)
         fitting = traits_of(self.new_groups - NEVER_SHARED).context.union(new.entry.context)
-        unfitting = traits_of(old.groups | {"particular"}).context.union(old.entry.context) - fitting
+        unfitting = (traits_of(old.groups | {"particular"}).context - fitting) | (
+            set(old.entry.context) - set(new.entry.context)
+        )
         # What stands in a vessel and sticks out of it, as flowers do, is still there after the paste.
         held = traits_of(old.groups & self.new_groups & {"vessel"}).context
         self.still_held = Phrases(form for pattern in held for form in _noun_forms(pattern))

@@ -119,7 +119,7 @@ class Lexicon:
             forms=forms,
             synonyms=_unique(word for pair in synonyms for word in pair if word not in forms),
             candidates=_unique(self.canonical(candidate) for candidate in table.candidates),
-            plurals=frozenset(many for one, many in pairs if many and many != one),
+            plurals=frozenset(word for one, many in pairs if many != one for word in (many, many.replace(" ", ""))),
             loose=frozenset(word for noun in table.loose for word in _both_numbers(noun)),
             labels=_unique(map(normalised, table.labels)),
             groups=table.groups,

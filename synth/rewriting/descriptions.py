@@ -1,0 +1,98 @@
+"""Descriptions that go with the old object and can be cut: "with pink icing", "of tea", "that is blue"."""
+
+from synth.rewriting import grammar as g
+from synth.rewriting.grammar import at
+from synth.rewriting.old_context import places, unfitting_within
+from synth.rewriting.swap import Swap
+
+
+def description_to_cut(words: list[str], start: int, swap: Swap) -> range | None:
+    """The description that starts at `start`, just after a noun phrase, if it fits only the old object."""
+    index = start + (at(words, start) == ",")
+    opener, after = at(words, index), at(words, index + 1)
+    if opener == "on" and "worn" in swap.old.groups - swap.new_groups and not _starts_noun_phrase(after):
+        return range(start, index + 1)
+    if not (g.opens_description(words, index) or _is_base(words, index, swap)):
+        return None
+    contents = opener == "of" or (opener in g.HOLDING and "vessel" in swap.old.groups)
+    span = range(start, _end(words, index, lists=not contents and "vessel" not in swap.old.groups))
+    inside = words[span.start : span.stop]
+    if swap.still_held.spans(inside) or (opener == "of" and after in g.PLACES):
+        return None
+    drink = opener == "with" and swap.drinks.spans(inside) and g.DETERMINERS.isdisjoint(inside)
+    return span if contents or drink or _is_old_context(words, span, swap) else None
+
+
+def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
+    """Whether the cut takes nothing of the scene with it, and leaves no loose end."""
+    inside, rest = words[cut.start : cut.stop], words[cut.stop :]
+    if not g.PEOPLE.isdisjoint(inside) or swap.new.forms.spans(inside):
+        return False
+    # "A bike locked to a pole", "a toaster painted on a wall": the verb is not done.
+    if g.is_participle(inside[-1]) and "food" not in swap.old.groups and at(rest, 0) in g.PREPOSITIONS:
+        return False
+    if "and" in inside and "food" not in swap.old.groups and inside[0] == "with":
+        last_item = range(cut.stop - inside[::-1].index("and"), cut.stop)
+        if not _is_old_context(words, last_item, swap):
+            return False
+    if rest and inside[0] != "of" and (rest[0] in ("and", ",") or g.is_gerund(rest[0])):
+        # "With words and a bird on it": the description goes on.
+        goes_on = rest[0] == "and" and unfitting_within(words, range(cut.stop, len(words)), swap)
+        return not goes_on and "it" not in rest and "them" not in rest
+    return not rest or rest[0] not in g.DETERMINERS - {"that"} or inside[0] == "of"
+
+
+def _is_old_context(words: list[str], span: range, swap: Swap) -> bool:
+    return bool(unfitting_within(words, span, swap) or swap.anywhere.spans(words[span.start : span.stop]))
+
+
+def _is_base(words: list[str], index: int, swap: Swap) -> bool:
+    """Whether "on" brings a part of the food, as in "a sandwich on rye bread"."""
+    if at(words, index) != "on" or "food" not in swap.old.groups:
+        return False
+    end = index + 1
+    while (g.is_content(at(words, end)) and not g.is_gerund(words[end])) or at(words, end) in g.ARTICLES:
+        end += 1
+    return swap.after.ending(words, end) > 0 or swap.anywhere.ending(words, end) > 0
+
+
+def _end(words: list[str], start: int, lists: bool) -> int:
+    """Where the description ends. Without `lists` that is at "and", as in "a cup of tea and cake"."""
+    opener = words[start]
+    for index in range(start + 1, len(words)):
+        word, before, after = words[index], words[index - 1], at(words, index + 1)
+        if length := g.POINTING_BACK.starting(words, index):
+            whole = words[index + length - 1] in g.PRONOUNS or not _starts_noun_phrase(at(words, index + length))
+            return index + length if whole and opener != "of" else index
+        if word in ".!;?" or (word in g.SUBORDINATORS and (word != "that" or opener == "of")) or places(words, index):
+            return index
+        if word in g.CONJUNCTIONS or word == ",":
+            new_part = after in g.FUNCTION_WORDS - {"and"} or g.is_gerund(after) or not after
+            if new_part or not (lists or (before in g.COLOURS and after in g.COLOURS)):
+                return index
+        elif word == "with" and g.is_content(before) and not g.is_verb(before) and before not in g.HOLDING:
+            if not lists or opener != "with" or after in g.DETERMINERS:
+                return index
+        elif _starts_predicate(words, index) or _starts_next_item(words, index):
+            return index
+    return len(words)
+
+
+def _starts_next_item(words: list[str], index: int) -> bool:
+    """In a list without commas: "a cup of tea a plate and a fork"."""
+    before = words[index - 1]
+    return words[index] in g.DETERMINERS - {"'s", "that"} and g.is_content(before) and not g.is_verb(before)
+
+
+def _starts_predicate(words: list[str], index: int) -> bool:
+    word, before = words[index], words[index - 1]
+    after_noun = before in g.NUMBERS or before in ("up", "out") or (g.is_content(before) and not g.is_adverb(before))
+    if not after_noun or (before in g.LOOKS - g.PORTIONS - g.LOOKS_LIKE_NOUNS):
+        return False
+    finite = word in g.VERBS and g.ends_like_plural(word) and word.removesuffix("s") not in g.VERBS_LIKE_NOUNS
+    return finite or word in g.AUXILIARIES or g.is_gerund(word) or word in g.PLACING_VERBS
+
+
+def _starts_noun_phrase(word: str) -> bool:
+    function_word = word in g.DETERMINERS or word in g.NUMBERS or word in g.PRONOUNS or word == "of"
+    return function_word or (g.is_content(word) and not g.is_verb(word))
