@@ -46,7 +46,7 @@ def draw(workspace, set_name, folder, seed, each):
         labels.writerow(["id", "verdict"])
         for novel, pairs in by_novel.items():
             sample = random.Random(f"{seed} {novel}").sample(pairs, min(each, len(pairs)))
-            contact_sheet(workspace, sample).save(folder / f"{novel}.jpg", quality=90)
+            contact_sheet(workspace, sample).save(folder / f"{novel}.png", compress_level=1)
             labels.writerows([pair.id, ""] for pair in sample)
 
 

@@ -32,6 +32,7 @@ class GenerateSettings(Section):
     seed: int = 0
     licenses: Licenses = "any"
     max_noise: float = Field(0.45, ge=0, le=1)  # recipe `clean` makes no pair that it expects to be noisier
+    donor_model: str = "resnet50.a1_in1k"  # the timm classifier with which `clean` looks at donors, or "none"
 
 
 class CurationSettings(Section):
@@ -61,5 +62,5 @@ class Settings(Section):
 PRESETS: dict[Preset, dict[str, Any]] = {
     "paper": {"generate": {"k": 2400}},
     "small": {"generate": {"k": 200}},
-    "demo": {"generate": {"k": 120}},
+    "demo": {"generate": {"donor_model": "none", "k": 120}},
 }

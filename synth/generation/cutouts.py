@@ -63,7 +63,7 @@ def estimate_outline(scene: MatLike, box: tuple[slice, slice]) -> MatLike:
     The hull keeps some background, which harms far less than a hole in the object would.
     """
     height, width = scene[box].shape[:2]
-    ys, xs = np.linspace(-1, 1, height)[:, None], np.linspace(-1, 1, width)[None, :]
+    ys, xs = ((2 * np.arange(height) + 1) / height - 1)[:, None], (2 * np.arange(width) + 1) / width - 1
     rounded = ((ys**4 + xs**4 <= 1) * 255).astype(np.uint8)
     if min(height, width) < 8:
         return np.full((height, width), 255, np.uint8)

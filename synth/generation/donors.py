@@ -1,6 +1,7 @@
 """Finding the novel objects that can be pasted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from synth import console
 from synth.data.catalog import Catalog
@@ -8,8 +9,11 @@ from synth.data.records import Box, Photo
 from synth.generation.geometry import side
 from synth.generation.records import Donor, Refusals
 from synth.quality.donor_signals import Outline, UsualShape, donor_signals
+from synth.quality.noise import noise_of, strongest
 
 SMALLEST_SIDE = 20  # pixels
+MOST_SHORTLISTED = 1500
+HOPELESS = 0.75
 
 
 def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool], refusals: Refusals) -> list[Donor]:
@@ -34,3 +38,17 @@ def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool],
     return [
         Donor(photo, box, donor_signals(box, catalog.boxes(photo.id), outline, usual)) for photo, box, outline in found
     ]
+
+
+def shortlisted(donors: Sequence[Donor], refusals: Refusals) -> list[Donor]:
+    """The donors that are worth the time that looking at them takes."""
+    ranked = sorted(donors, key=lambda donor: noise_of(donor.signals))
+    hopeful = sum(noise_of(donor.signals) < HOPELESS for donor in ranked)
+    refusals.donors.update(donor.signals[0].kind for donor in ranked[hopeful:])
+    refusals.donors.update("surplus" for _ in ranked[MOST_SHORTLISTED:hopeful])
+    return ranked[: min(hopeful, MOST_SHORTLISTED)]
+
+
+def trusted(donor: Donor) -> Donor:
+    """Halve the doubts about a donor from `synth add`: the user chose it, saw its crop, and has few others."""
+    return replace(donor, signals=strongest(replace(signal, strength=signal.strength / 2) for signal in donor.signals))

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-GRAIN = 14  # the strongest detail that is borrowed, in levels of 255: enough for grass, too little for an object
+GRAIN = 8  # the strongest detail that is borrowed, in levels of 255: enough for grass, too little for an object
 
 
 def erase(image: MatLike, hole: MatLike, objects: MatLike) -> None:
@@ -46,7 +46,7 @@ def _borrowed_grain(pixels: MatLike, known: MatLike) -> MatLike:
     """Fine detail, mirrored into each gap from the known pixels of the same row."""
     height, width = known.shape
     sure = cv2.erode(known, np.ones((7, 7), np.uint8))
-    detail = cv2.subtract(pixels, cv2.blur(pixels, (7, 7)), dtype=cv2.CV_16S).clip(-GRAIN, GRAIN) * sure[..., None]
+    detail = cv2.subtract(pixels, cv2.blur(pixels, (5, 5)), dtype=cv2.CV_16S).clip(-GRAIN, GRAIN) * sure[..., None]
     columns = np.arange(width, dtype=np.int32)
     left = np.maximum.accumulate(np.where(sure, columns, -4 * width), axis=1)
     right = np.minimum.accumulate(np.where(sure, columns, 5 * width)[:, ::-1], axis=1)[:, ::-1]

@@ -8,9 +8,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from synth.data.predicted import predict_missing_boxes
 from synth.data.records import Photo
 from synth.errors import UserError
-from synth.generation.donors import find_donors
+from synth.generation.donors import find_donors, shortlisted, trusted
 from synth.generation.filling import Filling
 from synth.generation.hosts import HostFinder
 from synth.generation.licenses import forbids_derivatives
@@ -20,6 +21,7 @@ from synth.generation.records import Refusals
 from synth.generation.reports import Supply, build_report
 from synth.generation.workers import Workers, default_workers
 from synth.layering import validated
+from synth.quality.donor_looks import DonorViewer
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings, Licenses, Recipe
 from synth.workspace import Workspace
@@ -48,6 +50,7 @@ def generate(
     given = {"k": k, "recipe": recipe, "seed": seed, "licenses": licenses}
     set_name, settings = _choose_set(workspace, {key: v for key, v in given.items() if v is not None}, set_name, top_up)
     names = _novel_objects(workspace, novel)
+    predict_missing_boxes(workspace, names)
     store, folder = workspace.pairs, f"pairs/{set_name}"
     reports = {}
     with _only_writer(workspace.root / folder, set_name):
@@ -56,17 +59,18 @@ def generate(
         if earlier and not novel:
             names = [name for name in names if name in earlier]
         rewriter = Rewriter.for_workspace(workspace, settings.recipe)
+        viewer = DonorViewer(settings.donor_model, workspace.root / "cache")
         with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
             for name in names:
                 wanted = earlier[name]["k"] if k is None and name in earlier else settings.k
                 filling = Filling(store, set_name, name, wanted, top_up, pool, Refusals())
-                reports[name] = _generate_object(workspace, rewriter, settings, filling)
+                reports[name] = _generate_object(workspace, rewriter, viewer, settings, filling)
                 store.save_report(set_name, name, reports[name])
     return reports
 
 
 def _generate_object(
-    workspace: Workspace, rewriter: Rewriter, settings: GenerateSettings, filling: Filling
+    workspace: Workspace, rewriter: Rewriter, viewer: DonorViewer, settings: GenerateSettings, filling: Filling
 ) -> dict[str, Any]:
     def licensed(photo: Photo) -> bool:
         return settings.licenses == "any" or not forbids_derivatives(photo)
@@ -74,6 +78,10 @@ def _generate_object(
     catalog, novel, refusals = workspace.catalog, filling.novel, filling.refusals
     candidates = [name for name in workspace.lexicon.entry(novel).candidates if name != novel]
     donors = find_donors(catalog, novel, licensed, refusals)
+    if settings.recipe == "clean" and settings.donor_model != "none":
+        donors = viewer.judged(shortlisted(donors, refusals), novel, filling.unreadable)
+    if novel in catalog.added():
+        donors = list(map(trusted, donors))
     hosts = HostFinder(catalog, rewriter, settings.recipe, novel, licensed, donors, refusals).find(candidates)
     filling.fill(Planner(settings.recipe, novel, hosts, donors, settings.seed, settings.max_noise, refusals).plans())
     return build_report(

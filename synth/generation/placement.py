@@ -12,12 +12,13 @@ from synth.generation.geometry import photo_side, side, whole_pixels
 from synth.generation.records import Donor, Host
 from synth.pairs.records import Signal
 from synth.quality.noise import noise_of, ramp
-from synth.quality.paste_signals import buried_share, erasure_signal, hidden_share
+from synth.quality.paste_signals import buried_share, erasure_signal, hidden_share, lost_contact
 
 Floats = NDArray[np.float64]
 
 MOST_PAPER_STRETCH = 3.0
 MOST_CLEAN_STRETCH = 1.2
+MOST_ENLARGEMENT = 2.6  # of a donor, unless it would be too small
 MOST_OVERHANG = 1.3  # how much wider or taller than its slot a paste may be, unless it would be too small
 # A paste spans at least this much of the photo's side, to be plain when the photo is shrunk to 224 pixels.
 SMALLEST_PASTE = 0.24
@@ -70,7 +71,7 @@ class CleanPlacer:
         return noise_of(host.signals)
 
     def misfits(self, host: Host, slot: Rect) -> Floats:
-        widths, heights = _sizes(host, slot, self.aspects)
+        widths, heights = _sizes(host, slot, self.aspects, self.sides)
         bare = slot.area - np.minimum(widths, slot.width) * np.minimum(heights, slot.height)
         enlargement = np.sqrt(widths * heights) / self.sides
         unlike = np.abs(np.log(self.aspects * slot.height / slot.width))
@@ -83,7 +84,7 @@ class CleanPlacer:
     def place(self, host: Host, chosen: Sequence[int]) -> tuple[tuple[Rect, ...], list[Signal]]:
         placed: list[Rect] = []
         for slot, index in zip(host.slots, chosen, strict=True):
-            (width,), (height,) = _sizes(host, slot.rect, self.aspects[index : index + 1])
+            (width,), (height,) = _sizes(host, slot.rect, self.aspects[[index]], self.sides[[index]])
             placed.append(_least_harmful(host, slot.rect, float(width), float(height), placed))
         bare = sum(max(0.0, box.rect.area - sum(map(box.rect.overlap, placed))) for box in host.removed)
         crowding = max(_crowding(rect, placed[:index]) for index, rect in enumerate(placed))
@@ -93,12 +94,13 @@ class CleanPlacer:
         ]
 
 
-def _sizes(host: Host, slot: Rect, aspects: Floats) -> tuple[Floats, Floats]:
+def _sizes(host: Host, slot: Rect, aspects: Floats, donor_sides: Floats) -> tuple[Floats, Floats]:
     """The width and height that donors of these shapes get in `slot`."""
     photo = host.photo
     shapes = np.clip(slot.width / slot.height, aspects / MOST_CLEAN_STRETCH, aspects * MOST_CLEAN_STRETCH)
     wide = np.sqrt(shapes)  # a paste of side s is s * wide across and s / wide down
     fitting = np.minimum(1.05 * side(slot), MOST_OVERHANG * np.minimum(slot.width / wide, slot.height * wide))
+    fitting = np.minimum(fitting, MOST_ENLARGEMENT * donor_sides)
     plain = photo_side(photo) * np.minimum(SMALLEST_PASTE, LONGEST_ENLARGED_PASTE * np.minimum(wide, 1 / wide))
     if len(host.slots) > 1:
         plain *= 0.8
@@ -111,7 +113,14 @@ def _least_harmful(host: Host, slot: Rect, width: float, height: float, earlier:
     best, least = slot, np.inf
     for order, rect in enumerate(_positions(host, slot, width, height)):
         buried = max((buried_share(box, [*earlier, rect], host.slots) for box in host.guarded), default=0.0)
-        harm = buried + hidden_share(rect, host.in_front) + _crowding(rect, earlier) + 0.05 * bool(order)
+        adrift = max((lost_contact(box, slot, rect) for box in (*host.guarded, *host.in_front)), default=0.0)
+        harm = (
+            max(0.0, buried - 0.15)
+            + 0.5 * adrift
+            + hidden_share(rect, host.in_front)
+            + _crowding(rect, earlier)
+            + 0.05 * bool(order)
+        )
         if harm < least:
             best, least = rect, harm
         if least < 0.1:

@@ -22,7 +22,7 @@ from synth.quality.noise import noise_of, strongest
 from synth.quality.paste_signals import paste_signals
 from synth.settings import Recipe
 
-COST_OF_DOUBLING = 0.12  # using a host or donor twice as often weighs as much as this much noise
+COST_OF_DOUBLING = 0.13  # using a host or donor twice as often weighs as much as this much noise
 COST_OF_LEADING_AGAIN = 1.0
 CHANCE = 0.04  # how far the seed can move a cost
 PATIENCE = 25  # a host is given up after this many noisy plans in a row

@@ -71,7 +71,7 @@ def donor_signals(box: Box, neighbours: Sequence[Box], outline: Outline, usual: 
     ]
     covered = _covered_share(box, neighbours)
     # A mask leaves out what is in front, and its own shape says how much that is.
-    weight = 0.7 if outline.solidity is None else 0.3
+    weight = 0.7 if outline.solidity is None else 0.15
     signals.append(
         Signal("donor-hidden", f"other objects overlap {covered:.0%} of the donor", weight * ramp(covered, 0.1, 0.7))
     )
@@ -84,8 +84,9 @@ def donor_signals(box: Box, neighbours: Sequence[Box], outline: Outline, usual: 
 def _covered_share(box: Box, neighbours: Sequence[Box]) -> float:
     clear = 1.0
     for other in neighbours:
-        if other != box and not other.crowd and not surrounds(other.rect, box.rect):
+        holds_it = other.category != "person" and surrounds(other.rect, box.rect)
+        if other != box and not other.crowd and not holds_it:
             # A much larger neighbour is more often behind the donor than in front of it.
-            in_front = 1.0 if other.rect.area < 2 * box.rect.area else 0.3
+            in_front = 1.0 if other.rect.area < 2 * box.rect.area else 0.15
             clear *= 1 - in_front * min(1.0, other.rect.overlap(box.rect) / box.rect.area)
     return 1 - clear

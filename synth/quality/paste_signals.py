@@ -23,6 +23,9 @@ def paste_signals(host: Host, donors: Sequence[Donor], placed: Sequence[Rect], n
     hidden = max(hidden_share(rect, host.in_front) for rect in placed)
     yield Signal("hidden", f"{hidden:.0%} of the {novel} is behind other objects", 0.7 * ramp(hidden, 0.15, 0.6))
     yield from burial_signals(host.guarded, placed, host.slots)
+    for box in (*host.guarded, *host.in_front):
+        adrift = lost_contact(box, host.slots[0].rect, placed[0])
+        yield Signal("adrift", f"the {box.category} has lost touch with the {novel}", 0.45 * ramp(adrift, 0.5, 1))
 
 
 def burial_signals(guarded: Sequence[Box], covers: Sequence[Rect], old: Sequence[Box]) -> Iterator[Signal]:
@@ -40,6 +43,14 @@ def buried_share(box: Box, covers: Sequence[Rect], old: Sequence[Box]) -> float:
     # What the old object stood on or in was already covered that far.
     before = sum(box.rect.overlap(other.rect) for other in old if surrounds(box.rect, other.rect))
     return min(1.0, max(0.0, share - before / box.rect.area))
+
+
+def lost_contact(box: Box, slot: Rect, placed: Rect) -> float:
+    """How much of its overlap with the old object's box does a cat on a bed, or a man with a bat, lose?"""
+    before = box.rect.overlap(slot)
+    if before < 0.1 * min(box.rect.area, slot.area):
+        return 0.0
+    return max(0.0, 1 - box.rect.overlap(placed) / min(before, placed.area))
 
 
 def hidden_share(rect: Rect, in_front: Sequence[Box]) -> float:

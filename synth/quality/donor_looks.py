@@ -1,0 +1,146 @@
+"""Which donors look like their object once they are cut out.
+
+Annotations cannot tell a couch from the back of a couch. An image classifier can, and it needs no name for the
+object: whatever labels it gives the donors as a whole are the object's, and a donor that gets others is doubtful.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+from synth import atomic, console
+from synth.data.records import PhotoId
+from synth.errors import UserError
+from synth.generation.cutouts import Cutout, cut_out, resized
+from synth.generation.geometry import side
+from synth.generation.records import Donor
+from synth.pairs.records import Signal
+from synth.quality.noise import ramp, strongest
+
+FORMAT = 1  # part of the cache's name, so another release never reads it
+TILE = 160
+BATCH = 8
+LABELS_KEPT = 12
+GUESSES_FROM_BOXES = ("donor-hidden", "donor-cut", "donor-shape", "donor-minor")
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    labels: dict[str, float]  # the classifier's likeliest labels, by number
+    detail: float  # the mean step in brightness between neighbouring pixels
+
+
+class DonorViewer:
+    """Looks at each donor once, and keeps what it saw in the workspace's cache."""
+
+    def __init__(self, model_name: str, cache: Path) -> None:
+        self.model_name, self.cache = model_name, cache
+
+    def judged(self, donors: Sequence[Donor], novel: str, unreadable: dict[PhotoId, str]) -> list[Donor]:
+        """The donors with their signals revised. Those whose photos cannot be read go to `unreadable` instead."""
+        path = self.cache / "donors" / f"{_digest(FORMAT, self.model_name, novel)}.json"
+        looks = {key: Look(**look) for key, look in json.loads(path.read_bytes()).items()} if path.exists() else {}
+        keys = [_digest(donor.key, donor.box.segmentation) for donor in donors]
+        unseen = [(key, donor) for key, donor in zip(keys, donors, strict=True) if key not in looks]
+        if unseen:
+            network = self._network
+            with console.progress(f"Looking at {novel} donors", len(unseen)) as advance:
+                for start in range(0, len(unseen), BATCH):
+                    batch = unseen[start : start + BATCH]
+                    looks |= _look(network, self._cutouts(batch, unreadable))
+                    advance(len(batch))
+            atomic.write_json(path, {key: asdict(look) for key, look in looks.items()})
+        return revised([(donor, looks[key]) for key, donor in zip(keys, donors, strict=True) if key in looks], novel)
+
+    def _cutouts(self, donors: Sequence[tuple[str, Donor]], unreadable: dict[PhotoId, str]) -> dict[str, Cutout]:
+        cutouts = {}
+        for key, donor in donors:
+            try:
+                cutouts[key] = cut_out(donor, self.cache / "outlines")
+            except UserError as error:
+                unreadable[donor.photo.id] = str(error)
+        return cutouts
+
+    @cached_property
+    def _network(self) -> Any:
+        import timm
+        import torch
+
+        try:
+            network = timm.create_model(self.model_name, pretrained=True).eval()
+            network(torch.zeros(1, 3, TILE, TILE))
+        except (OSError, RuntimeError, ValueError, AssertionError) as error:
+            raise UserError(
+                f"The classifier '{self.model_name}' could not be used to choose donors: {error}. Check the network and "
+                "generate.donor_model, or choose donors by their annotations alone with --set generate.donor_model=none."
+            ) from None
+        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def _look(network: Any, cutouts: dict[str, Cutout]) -> dict[str, Look]:
+    import torch
+
+    if not cutouts:
+        return {}
+    tiles, details = zip(*map(_tile, cutouts.values()), strict=True)
+    mean, deviation = (torch.tensor(network.pretrained_cfg[key]) for key in ("mean", "std"))
+    pixels = ((torch.from_numpy(np.stack(tiles)) / 255 - mean) / deviation).permute(0, 3, 1, 2)
+    with torch.inference_mode():
+        chances, labels = network(pixels).softmax(1).topk(LABELS_KEPT)
+    return {
+        key: Look(dict(zip(map(str, labels[row].tolist()), chances[row].tolist(), strict=True)), details[row])
+        for row, key in enumerate(cutouts)
+    }
+
+
+def revised(seen: Sequence[tuple[Donor, Look]], novel: str) -> list[Donor]:
+    if not seen:
+        return []
+    votes: dict[str, float] = {}
+    for donor, look in seen:
+        for label, chance in look.labels.items():
+            votes[label] = votes.get(label, 0.0) + chance * min(1.0, side(donor.box.rect) / 80) ** 2
+    most = max(votes.values())
+    own = {label: min(1.0, 1.5 * count / most) ** 2 for label, count in votes.items()}
+    likenesses = [sum(chance * own[label] for label, chance in look.labels.items()) for _, look in seen]
+    usual = float(np.quantile(likenesses, 0.8))
+    trust = ramp(usual, 0.1, 0.7)  # low where the classifier has no label that suits the object
+
+    donors = []
+    for (donor, look), likeness in zip(seen, likenesses, strict=True):
+        # Coarse steps keep the plan the same where another processor rounds the network's sums differently.
+        doubt = round(trust * ramp((likeness / usual) ** 0.5, 0.9, 0.2), 1)
+        excuse = round(0.7 * ramp(likeness, 0.6, 0.95), 1)
+        signals = [
+            replace(signal, strength=signal.strength * (1 - excuse)) if signal.kind in GUESSES_FROM_BOXES else signal
+            for signal in donor.signals
+        ]
+        signals.append(Signal("donor-unlike", f"the donor looks little like the other {novel} donors", 0.55 * doubt))
+        signals.append(Signal("donor-plain", "the donor is dark or has little detail", 0.5 * ramp(look.detail, 6, 2)))
+        donors.append(replace(donor, signals=strongest(signals)))
+    return donors
+
+
+def _tile(cutout: Cutout) -> tuple[MatLike, float]:
+    """The cut-out on a grey square, and how much detail it has."""
+    scale = (TILE - 6) / max(cutout.mask.shape)
+    height, width = (max(1, round(length * scale)) for length in cutout.mask.shape)
+    pixels, mask = resized(cutout.pixels, width, height), resized(cutout.mask, width, height)
+    tile = np.full((TILE, TILE, 3), 128, np.uint8)
+    top, left = (TILE - height) // 2, (TILE - width) // 2
+    alpha = mask[..., None] / 255
+    tile[top : top + height, left : left + width] = pixels * alpha + 128 * (1 - alpha)
+    steps = cv2.morphologyEx(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+    return tile, round(cv2.mean(steps, cv2.erode(mask, np.ones((7, 7), np.uint8)))[0], 1)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
