@@ -1,1 +1,24 @@
-"""The model side of PS-NOC: features, training, decoding and scores."""
+"""The model side of PS-NOC: features, training, decoding and scores. Only the names in `__all__` are public."""
+
+from typing import TYPE_CHECKING
+
+from synth.lazy_exports import lazy_exports
+
+if TYPE_CHECKING:
+    from captioner.evaluation import evaluate
+    from captioner.inference import Captioner
+    from captioner.metrics.results import score_files
+    from captioner.status import run_status
+    from captioner.training.steps import train
+
+__all__ = ["Captioner", "evaluate", "run_status", "score_files", "train"]
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "Captioner": "captioner.inference",
+        "evaluate": "captioner.evaluation",
+        "run_status": "captioner.status",
+        "score_files": "captioner.metrics.results",
+        "train": "captioner.training.steps",
+    },
+)

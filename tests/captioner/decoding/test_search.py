@@ -1,0 +1,126 @@
+from itertools import product
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.reference import Reference
+from captioner.decoding.captions import constraints_for
+from captioner.decoding.constraints import MAX_SEPARATE_BEAMS, build_automaton
+from captioner.decoding.endings import bad_ending_ids, stripped
+from captioner.decoding.sampling import sample
+from captioner.decoding.search import beam_search
+from captioner.words.vocabulary import BOUNDARY, RESERVED, Vocabulary
+from synth.errors import UserError
+
+HOT, DOG = 2, 3
+CASES = [
+    (),
+    (((4,),),),
+    (((2,), (5,)), ((3,),)),
+    (((HOT, DOG),),),
+    (((2, 3), (4,)), ((3, 5),)),
+    (((2, 2, 3),), ((3,),)),
+]
+
+
+def meets(caption, constraints):
+    phrases = {tuple(caption[start:end]) for start in range(len(caption)) for end in range(start + 1, len(caption) + 1)}
+    return all(phrases & set(forms) for forms in constraints)
+
+
+def accepts(constraints, caption):
+    automaton, state = build_automaton(constraints), 0
+    for word in caption:
+        state = automaton.following[state][automaton.words.index(word) if word in automaton.words else -1]
+    return automaton.words_needed[state] == 0
+
+
+@torch.no_grad()
+def exhaustive(network, batch, photo, constraints, max_words):
+    captions = [c for size in range(max_words + 1) for c in product(range(2, 6), repeat=size) if meets(c, constraints)]
+    tokens = torch.tensor([[*caption, *[BOUNDARY] * (max_words + 1 - len(caption))] for caption in captions])
+    reference = Reference(network)
+    regions, state = reference.read(type(batch)(*(part[photo, None] for part in batch)), len(captions))
+    words, totals = torch.full((len(captions),), BOUNDARY), 0
+    for time in range(max_words + 1):
+        logits, state = reference.step(regions, words, state)
+        words = tokens[:, time]
+        scores = reference.sayable(logits)[torch.arange(len(captions)), words]
+        totals = totals + scores * torch.tensor([time <= len(caption) for caption in captions])
+    return list(captions[totals.argmax()])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wide_beam_equals_exhaustive_search(tiny_network, seed):
+    network, batch = tiny_network(words=6, photos=len(CASES), seed=seed)
+    found = beam_search(network, batch, 4**4, 4, CASES)
+    assert found == [exhaustive(network, batch, photo, case, 4) for photo, case in enumerate(CASES)]
+
+
+@pytest.mark.parametrize("drops_rows", [True, False])
+@pytest.mark.parametrize("width", [1, 2, 5])
+def test_narrow_beams_equal_the_reference(tiny_network, device, width, drops_rows, monkeypatch):
+    monkeypatch.setattr("captioner.decoding.search.can_drop_rows", lambda _: drops_rows)
+    for seed in range(3):
+        network, batch = tiny_network(words=15, photos=2 * len(CASES), seed=seed)
+        network, batch = network.to(device), batch.to(device)
+        found = beam_search(network, batch, width, 8, CASES * 2)
+        assert found == Reference(network).search(batch, width, 8, CASES * 2)
+        assert all(map(meets, found, CASES * 2))
+
+
+def test_width_one_is_greedy(tiny_network):
+    network, batch = tiny_network(words=8, photos=20)
+    with torch.no_grad():
+        greedy = sample(network, batch, 1, 10, greedy=True).tokens.tolist()
+    assert beam_search(network, batch, 1, 10) == [[word for word in row if word != BOUNDARY] for row in greedy]
+
+
+def test_hot_hot_dog_meets_the_phrase():
+    assert accepts((((HOT, DOG),),), [HOT, HOT, DOG])
+    assert not accepts((((HOT, DOG),),), [HOT, 9, DOG])
+
+
+forms = st.lists(st.lists(st.integers(2, 5), min_size=1, max_size=3).map(tuple), min_size=1, max_size=2).map(tuple)
+
+
+@given(st.lists(forms, max_size=3).map(tuple), st.lists(st.lists(st.integers(2, 6), max_size=9), min_size=8))
+def test_the_automaton_accepts_exactly_the_captions_that_meet_the_constraints(constraints, captions):
+    for caption in captions:
+        assert accepts(constraints, caption) == meets(caption, constraints)
+
+
+def test_eight_constraints_are_met_with_few_beams(tiny_network):
+    constraints = (*(((word,), (word + 10,)) for word in range(2, 8)), ((20, 21),), ((22, 23, 24),))
+    automaton = build_automaton(constraints)
+    assert len(automaton.following) > 256
+    assert max(automaton.beam) < MAX_SEPARATE_BEAMS
+    network, batch = tiny_network(words=30, photos=2)
+    for max_words in (11, 20):
+        assert all(meets(found, constraints) for found in beam_search(network, batch, 5, max_words, [constraints] * 2))
+
+
+def test_impossible_requests_are_refused(tiny_network):
+    network, batch = tiny_network(photos=1)
+    with pytest.raises(UserError, match="take 4 words, and a caption has at most 3"):
+        beam_search(network, batch, 2, 3, [(((2, 3),), ((4, 5),))])
+    with pytest.raises(UserError, match="at most 10 constraints"):
+        build_automaton(tuple(((word,),) for word in range(2, 13)))
+
+
+def test_constraints_take_the_forms_that_can_be_said():
+    vocabulary = Vocabulary([*RESERVED, "hot", "dog", "racket", "tennis"])
+    wanted = {"hot dog": ["Hot Dog", "hot dogs"], "racket": ["racket", "tennis racket", "racquet"]}
+    assert constraints_for(wanted, vocabulary) == {"hot dog": ((2, 3),), "racket": ((4,),)}
+    with pytest.raises(UserError, match="cannot say 'okapi'"):
+        constraints_for({"okapi": ["okapi"]}, vocabulary)
+
+
+@pytest.mark.parametrize(
+    ("caption", "expected"), [("a cat on top of a", "a cat on top"), ("a cat", "a cat"), ("of the", ""), ("", "")]
+)
+def test_bad_endings_are_stripped_until_none_is_left(caption, expected):
+    vocabulary = Vocabulary([*RESERVED, "a", "cat", "on", "top", "of", "the"])
+    assert vocabulary.text(stripped(vocabulary.encode(caption.split()), bad_ending_ids(vocabulary))) == expected

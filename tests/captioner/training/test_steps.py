@@ -1,0 +1,177 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from captioner.features.extraction import features_of
+from captioner.model.trained import Model
+from captioner.model.updown import UpDown
+from captioner.runs import StepFolder
+from captioner.settings import settings_of
+from captioner.status import run_status
+from captioner.training import objectives
+from captioner.training.steps import train
+from synth.errors import UserError
+from synth.words.tokens import caption_words, names_any, plain_words
+
+STEPS = ("step1", "step2", "step3-sol2")
+
+
+def stored(workspace, name, step="step3-sol2", run="default"):
+    return (workspace.root / "runs" / run / step / name).read_bytes()
+
+
+def states(workspace):
+    statuses, command = run_status(workspace, "default")
+    return [status.state for status in statuses], command
+
+
+def test_partial_photos_captions_change_no_vocabulary_pair_or_weight(
+    quick_workspace, drawn_data, trained_once, tmp_path
+):
+    coco = shutil.copytree(drawn_data.coco, tmp_path / "data")
+    document = json.loads((coco / "annotations/captions.json").read_text())
+    partial = {photo.id for photo in trained_once.catalog.photos("partial")}
+    for entry in document["annotations"]:
+        if entry["image_id"] in partial:
+            named = [
+                n for n in drawn_data.novel if names_any(plain_words(entry["caption"]), trained_once.lexicon.forms(n))
+            ]
+            entry["caption"] = f"Quixotic cake xylophones graze beside {' and '.join(named) or 'nothing'} on tracks."
+    (coco / "annotations/captions.json").write_text(json.dumps(document))
+    assert len(partial) > 10
+
+    changed = quick_workspace(tmp_path / "changed", replace(drawn_data, coco=coco))
+    train(changed, device="cpu")
+
+    for step in STEPS:
+        for name in ("model/model.json", "model/model.safetensors"):
+            assert stored(changed, name, step) == stored(trained_once, name, step)
+    original = quick_workspace(tmp_path / "original", drawn_data, recipe="clean")
+    cleaned = quick_workspace(tmp_path / "cleaned", replace(drawn_data, coco=coco), recipe="clean")
+    for one, other in ((trained_once, changed), (original, cleaned)):
+        pairs = [[(p.id, p.captions, p.image.read_bytes()) for p in each.pairs.curated()] for each in (one, other)]
+        assert pairs[0] == pairs[1] != []
+
+
+def test_a_flagged_pair_never_reaches_a_batch_and_an_edit_does(trained, monkeypatch):
+    pairs = trained.pairs.curated()
+    trained.pairs.flag([pair.id for pair in pairs[:5]], "other")
+    edited = next(each for each in trained.pairs.pairs(None) if each.pair.id == pairs[5].id)
+    trained.pairs.verdicts.edit_caption(edited.pair.id, edited.captions[0].key, "zebra pizza zebra pizza")
+    assert states(trained) == (["done", "stale", "stale"], "captioner train step2")
+
+    seen_regions, seen_captions = set(), set()
+    original = UpDown.log_likelihood
+
+    def spy(network, batch, tokens, lengths):
+        seen_regions.update(regions.numpy().tobytes() for regions in batch.regions)
+        seen_captions.update(tuple(row[: length - 1]) for row, length in zip(tokens.tolist(), lengths, strict=True))
+        return original(network, batch, tokens, lengths)
+
+    monkeypatch.setattr(UpDown, "log_likelihood", spy)
+    model = Model.load(train(trained, "step2", device="cpu"), torch.device("cpu"))
+
+    table, rows = features_of([pair.image for pair in pairs], trained.root, model.features, torch.device("cpu"))
+    assert [table[row].tobytes() in seen_regions for row in rows] == [False] * 5 + [True] * (len(pairs) - 5)
+    assert tuple(model.vocabulary.encode(caption_words("zebra pizza zebra pizza"))) in seen_captions
+    assert states(trained) == (["done", "done", "stale"], "captioner train step3")
+
+
+def test_each_partial_photo_gets_two_pseudo_labels_in_each_round(trained_once):
+    for number in (1, 2):
+        entries = json.loads(stored(trained_once, f"pseudo-labels-{number}.json"))
+        assert {entry["image_id"] for entry in entries} == set(trained_once.catalog.labels("partial"))
+        for entry in entries:
+            constrained, _free = entry["captions"]
+            assert all(names_any(constrained.split(), trained_once.lexicon.forms(name)) for name in entry["labels"])
+
+
+def test_curves_keep_reward_and_baseline_apart(trained_once):
+    curves = EventAccumulator(str(trained_once.root / "runs/default/step3-sol2/curves")).Reload()
+    assert {"train/loss", "train/reward", "train/baseline", "validation/cider", "validation/f1"} <= set(
+        curves.Tags()["scalars"]
+    )
+
+
+def test_variants_stand_side_by_side_and_can_start_from_any_checkpoint(trained, overridden, device):
+    for variant, parent in (("sol1", None), ("xe", "default:step1")):
+        step3 = {"variant": variant, "pseudo_labels": "cbs", "baseline": "greedy"}
+        folder = train(overridden(trained, step3=step3), "step3", start_from=parent, device=str(device))
+        assert not Model.load(folder, device).strips_endings
+        assert StepFolder(trained, "default", f"step3-{variant}").trained().recipe.parent == (parent or "default:step2")
+        assert len(json.loads(stored(trained, "pseudo-labels-1.json", f"step3-{variant}"))[0]["captions"]) == 1
+    assert Model.load(StepFolder.named(trained, "default").model, device).strips_endings
+    assert len({stored(trained, "model/model.safetensors", f"step3-{v}") for v in ("sol1", "sol2", "xe")}) == 3
+
+
+def test_finished_work_is_neither_repeated_nor_replaced_unasked(trained, overridden, capsys):
+    before = stored(trained, "model/model.safetensors")
+    train(trained, device="cpu")
+    assert capsys.readouterr().err.count("is up to date") == 3
+    other = overridden(trained, train={"seed": 1})
+    with pytest.raises(UserError, match=r"train\.seed was 0, now 1"):
+        train(other, "step3", device="cpu")
+    assert stored(trained, "model/model.safetensors") == before
+    train(other, "step3", device="cpu", restart=True)
+    assert stored(trained, "model/model.safetensors") != before
+
+
+def test_a_non_finite_loss_stops_and_keeps_the_last_good_save(trained, monkeypatch):
+    original, calls = objectives.CrossEntropy.loss, []
+
+    def failing(objective, decoder, batch):
+        calls.append(1)
+        return original(objective, decoder, batch)[0] * (torch.nan if len(calls) == 10 else 1), {}
+
+    monkeypatch.setattr(objectives.CrossEntropy, "loss", failing)
+    with pytest.raises(UserError, match="not finite at iteration 10"):
+        train(trained, "step2", run="other", start_from="default:step1", device="cpu")
+    saved = load_file(trained.root / "runs/other/step2/unfinished/state.safetensors")
+    assert all(tensor.isfinite().all() for tensor in saved.values())
+
+    train(trained, "step2", run="other", start_from="default:step1", device="cpu")
+    assert len(calls) == 10 + 4  # it went on from iteration 8
+    assert stored(trained, "model/model.safetensors", "step2", "other") == stored(
+        trained, "model/model.safetensors", "step2"
+    )
+
+
+@pytest.mark.parametrize(
+    ("tables", "options", "message"),
+    [
+        ({}, {"step": "step2", "run": "new"}, "add --from default:step1"),
+        ({}, {"step": "step2", "start_from": "step1"}, "Write RUN:STEP"),
+        ({}, {"step": "step2", "start_from": "default:step2"}, "cannot start from itself"),
+        ({}, {"step": "step2", "pairs": "nothing"}, "no set of pairs named 'nothing'"),
+        ({}, {"step": "step1", "run": "../outside"}, "cannot name a run"),
+        ({"vectors": {"source": "glove"}}, {"step": "step1", "run": "new"}, "GloVe vectors need a file"),
+        (
+            {"features": {"size": 70}},
+            {"step": "step2", "restart": True},
+            "is 70, and default:step1 was trained with 56",
+        ),
+        ({"curation": {"policy": "accepted-only"}}, {"step": "step2"}, "no curated pairs"),
+    ],
+)
+def test_mistakes_get_a_message(trained, overridden, tables, options, message):
+    with pytest.raises(UserError, match=message):
+        train(overridden(trained, **tables), **options, device="cpu")
+
+
+def test_without_out_of_domain_captions_f1_comes_from_labels(trained, monkeypatch):
+    from captioner.training import validating
+    from captioner.training.corpus import Corpus
+
+    corpus = Corpus(trained, "step1", None, settings_of(trained).features, torch.device("cpu"))
+    labels = trained.catalog.labels("val")
+    said = ["a pizza" if "pizza" in labels.get(key, ()) else "a cake" for key in corpus.val_rows]
+    monkeypatch.setattr(validating, "describe", lambda *_: said)
+    monkeypatch.setattr(trained.catalog, "out_of_domain", lambda _: set())
+    result = validating.validate(trained, "step2", None, corpus, 1)
+    assert result.f1 == 50
+    assert result.cider == result.in_domain_cider > 0
