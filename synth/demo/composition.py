@@ -46,7 +46,7 @@ class Scene:
 
 def compose(subject: str, rng: Random) -> Scene:
     setting = SETTINGS[subject]
-    pen = Pen((WIDTH, HEIGHT))
+    pen = Pen((WIDTH, HEIGHT), opaque=True)
     places = setting.backdrop(pen, rng)
     count = 2 if rng.random() < 0.25 else 1
     companion = setting.companion if count == 1 and rng.random() < 0.35 else None
@@ -67,7 +67,7 @@ def compose(subject: str, rng: Random) -> Scene:
             backdrops.plate(pen, *middle, sprite.width * 0.6)
         sprites.append((name, sprite, corner))
 
-    picture = pen.finish().convert("RGB")
+    picture = pen.finish()
     masks = []
     for name, sprite, corner in sprites:
         picture.paste(sprite, corner, sprite)
@@ -77,8 +77,8 @@ def compose(subject: str, rng: Random) -> Scene:
 
     endings = list(places)
     if plated:
-        plate = "a white plate" if count == 1 else "white plates"
-        endings += [f"on {plate}", f"on {plate.replace('white ', '')}", f"on {plate.replace('white ', '')} on a table"]
+        plate, white_plate = ("a plate", "a white plate") if count == 1 else ("plates", "white plates")
+        endings += [f"on {white_plate}", f"on {plate}", f"on {plate} on a table"]
     if companion:
         endings += [f"next to a {companion}", f"{places[0]} next to {_phrase(*cast[-1], 1)}"]
     return Scene(picture, masks, _captions(subject, look, count, setting.verbs, endings, rng))

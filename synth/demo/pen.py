@@ -8,10 +8,10 @@ SUPERSAMPLING = 3
 
 
 class Pen:
-    """Draws on a clear sheet of `size` pixels, in units of which `scale` pixels make one."""
+    """Draws on a sheet of `size` pixels, clear unless `opaque`, in units of `scale` pixels."""
 
-    def __init__(self, size: tuple[int, int], scale: float = 1.0) -> None:
-        self._sheet = Image.new("RGBA", (size[0] * SUPERSAMPLING, size[1] * SUPERSAMPLING))
+    def __init__(self, size: tuple[int, int], scale: float = 1.0, opaque: bool = False) -> None:
+        self._sheet = Image.new("RGB" if opaque else "RGBA", (size[0] * SUPERSAMPLING, size[1] * SUPERSAMPLING))
         self._draw = ImageDraw.Draw(self._sheet)
         self._unit = scale * SUPERSAMPLING
 

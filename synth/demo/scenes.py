@@ -48,7 +48,7 @@ class DrawnData:
 
 
 def draw_dataset(folder: Path | str, photos: int = 600, seed: int = 0) -> DrawnData:
-    """Draw `photos` scenes into `folder`: `images/`, `annotations/` and `splits/`. A seed always gives the same files."""
+    """Draw `photos` scenes into `folder`: `images/`, `annotations/` and `splits/`. One seed gives one data set."""
     if photos < FEWEST_PHOTOS:
         raise UserError(f"{photos} photos cannot show every novel object in every split. Draw {FEWEST_PHOTOS} or more.")
     folder = Path(folder)

@@ -1,0 +1,1 @@
+"""Handing a set of pairs to others: exports, and the data card that describes them."""

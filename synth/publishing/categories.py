@@ -1,0 +1,41 @@
+"""The classes of an export, named and numbered as in the user's own annotations, so that the two can be merged."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+
+from synth.data.coco import id_or_none
+from synth.data.layout import annotation_files
+from synth.data.text_files import read_text
+from synth.publishing.curated_set import CuratedSet
+
+
+class Category(NamedTuple):
+    id: int
+    name: str
+
+
+class _Classes(msgspec.Struct):
+    categories: list[dict[str, Any]] | None = None
+
+
+def categories_of(curated: CuratedSet) -> dict[str, Category]:
+    """By the lexicon's name. A class that has no whole number of its own, such as an added one, gets a new one."""
+    workspace = curated.workspace
+    names: dict[str, str] = {}
+    numbers: dict[str, int] = {}
+    for path in annotation_files(workspace.catalog.sources.coco):
+        try:
+            listed = msgspec.json.decode(read_text(path), type=_Classes).categories or []
+        except msgspec.DecodeError:
+            continue  # no COCO file, so `synth init` took no classes from it either
+        for entry in listed:
+            if entry.get("name") is None:
+                continue
+            name, number = workspace.lexicon.canonical(str(entry["name"])), id_or_none(entry.get("id"))
+            names.setdefault(name, str(entry["name"]).strip())
+            if isinstance(number, int) and number not in numbers.values():
+                numbers.setdefault(name, number)
+    for name in sorted({box.category for kept in curated.pairs for box in kept.pair.boxes}.union(names)):
+        numbers.setdefault(name, max(numbers.values(), default=0) + 1)
+    return {name: Category(number, names.get(name, name)) for name, number in numbers.items()}

@@ -1,0 +1,45 @@
+"""What an export and its card are made from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from synth.data.records import Photo, PhotoId
+from synth.errors import UserError
+from synth.pairs.records import Pair
+from synth.pairs.store import ReviewedPair, SetInfo
+from synth.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class CuratedSet:
+    workspace: Workspace
+    info: SetInfo
+    pairs: list[ReviewedPair]
+    sources: dict[PhotoId, Photo]  # the hosts and donors of these pairs
+
+    @classmethod
+    def load(cls, workspace: Workspace, set_name: str | None) -> Self:
+        store = workspace.pairs
+        name = store.resolve(set_name)
+        if not name:
+            raise UserError(f"{workspace.root} has no pairs yet. Run `synth generate` first.")
+        pairs = list(store.curated_pairs(name))
+        photo_ids = dict.fromkeys(photo_id for kept in pairs for photo_id in source_ids(kept.pair))
+        sources = {photo_id: workspace.catalog.photo(photo_id) for photo_id in photo_ids}
+        return cls(workspace, next(info for info in store.sets() if info.name == name), pairs, sources)
+
+    def sources_of(self, pair: Pair) -> Iterator[Photo]:
+        return (self.sources[photo_id] for photo_id in source_ids(pair))
+
+    def picture_of(self, pair: Pair) -> Path:
+        path = self.workspace.root / pair.image
+        if not path.is_file():
+            raise UserError(f"{path} is missing. `synth generate --pairs {self.info.name} --top-up` paints it again.")
+        return path
+
+
+def source_ids(pair: Pair) -> list[PhotoId]:
+    """The host, and then each donor photo once."""
+    return list(dict.fromkeys([pair.host_id, *(paste.donor_id for paste in pair.pastes)]))
