@@ -17,16 +17,19 @@ def description_to_cut(words: list[str], start: int, swap: Swap) -> range | None
     contents = opener == "of" or (opener in g.HOLDING and "vessel" in swap.old.groups)
     span = range(start, _end(words, index, lists=not contents and "vessel" not in swap.old.groups))
     inside = words[span.start : span.stop]
-    if swap.still_held.spans(inside) or (opener == "of" and after in g.PLACES):
+    # "A bench of the park" and "a chair of top of it" are not filled with anything.
+    belongs_to = after in g.PLACES or (after in g.DETERMINERS and swap.old.groups.isdisjoint({"food", "vessel"}))
+    if swap.still_held.spans(inside) or (opener == "of" and belongs_to):
         return None
+    topped = "divisible" in swap.old.groups and inside[-1] != "side" and g.POINTING_BACK.ending(words, span.stop) > 0
     drink = opener == "with" and swap.drinks.spans(inside) and g.DETERMINERS.isdisjoint(inside)
-    return span if contents or drink or _is_old_context(words, span, swap) else None
+    return span if contents or topped or drink or _is_old_context(words, span, swap) else None
 
 
 def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
     """Whether the cut takes nothing of the scene with it, and leaves no loose end."""
     inside, rest = words[cut.start : cut.stop], words[cut.stop :]
-    if not g.PEOPLE.isdisjoint(inside) or swap.new.forms.spans(inside):
+    if not g.PEOPLE.isdisjoint(inside) or '"' in inside or swap.new.forms.spans(inside):
         return False
     # "A bike locked to a pole", "a toaster painted on a wall": the verb is not done.
     if g.is_participle(inside[-1]) and "food" not in swap.old.groups and at(rest, 0) in g.PREPOSITIONS:
@@ -51,7 +54,9 @@ def _is_base(words: list[str], index: int, swap: Swap) -> bool:
     if at(words, index) != "on" or "food" not in swap.old.groups:
         return False
     end = index + 1
-    while (g.is_content(at(words, end)) and not g.is_gerund(words[end])) or at(words, end) in g.ARTICLES:
+    while (g.is_content(at(words, end)) and not g.is_gerund(words[end]) and words[end] not in g.PLACING_VERBS) or at(
+        words, end
+    ) in g.ARTICLES:
         end += 1
     return swap.after.ending(words, end) > 0 or swap.anywhere.ending(words, end) > 0
 
@@ -64,7 +69,9 @@ def _end(words: list[str], start: int, lists: bool) -> int:
         if length := g.POINTING_BACK.starting(words, index):
             whole = words[index + length - 1] in g.PRONOUNS or not _starts_noun_phrase(at(words, index + length))
             return index + length if whole and opener != "of" else index
-        if word in ".!;?" or (word in g.SUBORDINATORS and (word != "that" or opener == "of")) or places(words, index):
+        own_part = opener == "with" and after in ("its", "his", "her", "their")  # "with a bell around its neck"
+        new_clause = word in g.SUBORDINATORS and (word != "that" or opener == "of")
+        if word in (".", "!", ";", "?") or new_clause or (places(words, index) and not own_part):
             return index
         if word in g.CONJUNCTIONS or word == ",":
             new_part = after in g.FUNCTION_WORDS - {"and"} or g.is_gerund(after) or not after

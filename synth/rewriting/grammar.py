@@ -52,6 +52,7 @@ DEFINITE = _listed("definite")
 DETERMINERS = ARTICLES | DEFINITE | _listed("determiners")
 FEW = _listed("few")
 MANY = _listed("many")
+QUANTIFIERS = _listed("quantifiers")
 NUMBERS = {word: value for value, word in enumerate(_LISTS["numbers"].split(), 1)} | {str(n): n for n in range(1, 21)}
 UNITS = _listed("units")
 PORTIONS = _listed("portions")

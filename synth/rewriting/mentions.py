@@ -58,6 +58,8 @@ def _mention(sentence: Sentence, name: range, senses: list[range], names: Names)
         return Mention(name, Role.OTHER_SENSE, range(max(0, name.start - 1), name.stop))
     if _labels_next_word(sentence, name, names):
         return Mention(name, Role.LABEL, range(name.start, name.stop + 1))
+    if _is_material(sentence, name, names):
+        return Mention(name, Role.OTHER_SENSE, name)
     return Mention(name, Role.OBJECT, name)
 
 
@@ -68,6 +70,13 @@ def _is_verb_or_colour(words: list[str], name: range) -> bool:
         return beside_colour or before in g.BE or before == "in" or at(words, name.start - 2) in g.COLOURS
     # "a man ties his shoe", "to train a dog"
     return len(name) == 1 and (before == "to" or before in g.PEOPLE) and after in g.DETERMINERS - {"that", "'s", "'"}
+
+
+def _is_material(sentence: Sentence, name: range, names: Names) -> bool:
+    """A loose synonym with no article and no "of" is not one object: "made from glass"."""
+    before, after = at(sentence.words, name.start - 1), at(sentence.words, name.stop)
+    bare = before in g.PREPOSITIONS or not before
+    return bare and after != "of" and sentence.quote(name) in names.entry.loose - names.entry.plurals
 
 
 def _labels_next_word(sentence: Sentence, name: range, names: Names) -> bool:

@@ -81,6 +81,7 @@ def _quantity(words: list[str], first: int) -> tuple[int, int] | None:
 def _first_modifier(sentence: Sentence, index: int, names: Names) -> int:
     """Walk left from a noun, over everything that describes it."""
     words, noun = sentence.words, index
+    plural = any(word in names.entry.plurals or word == names.entry.plural for word in words[noun : noun + 2])
     while index > 0:
         word = words[index - 1]
         doubled = word in g.ARTICLES and at(words, index - 2) in g.ARTICLES
@@ -90,23 +91,23 @@ def _first_modifier(sentence: Sentence, index: int, names: Names) -> int:
             index -= length
         elif word in g.PREPOSITIONS and _is_leading_participle(words, index - 2):
             index -= 2  # "a tipped over chair"
-        elif word in g.NUMBERS and index < noun and _measures(words, index - 1, noun, names):
+        elif word in g.NUMBERS and index < noun and _measures(words, index - 1, plural):
             index -= 1
         elif word in g.CONJUNCTIONS or word == ",":
             if not _joins_modifiers(words, index - 1, noun, names):
                 break
             index -= 1
-        elif sentence.joined(index - 1) or _is_modifier(words, index - 1, names):
+        elif sentence.joined(index - 1) or _is_modifier(words, index - 1, plural, names):
             index -= 1
         else:
             break
     return index
 
 
-def _measures(words: list[str], index: int, noun: int, names: Names) -> bool:
+def _measures(words: list[str], index: int, plural: bool) -> bool:
     """Tell "three tier cake" from "three layer cakes"."""
     after_article = at(words, index - 1) in g.ARTICLES or at(words, index - 1) in g.LOOKS
-    return words[index + 1] in g.UNITS and (after_article or words[noun] not in names.entry.plurals)
+    return words[index + 1] in g.UNITS and (after_article or not plural)
 
 
 def _joins_modifiers(words: list[str], index: int, noun: int, names: Names) -> bool:
@@ -116,27 +117,30 @@ def _joins_modifiers(words: list[str], index: int, noun: int, names: Names) -> b
     if index + 1 == noun:
         return words[index] == "," and before in g.COLOURS - {"orange"} and at(words, left - 1) not in g.BE
     if "food" in names.groups and before in g.FILLINGS:
-        return after in g.FILLINGS or after in g.CONJUNCTIONS or at(words, left - 1) in g.ARTICLES
+        while at(words, left) in g.FILLINGS or at(words, left) == ",":
+            left -= 1
+        return after in g.FILLINGS or at(words, left) in g.ARTICLES or at(words, index + 2) in g.FILLINGS
     if at(words, left - 1) in g.BE or at(words, left - 1) == "in":
         return False
-    if before in g.LOOKS_LIKE_NOUNS and after not in g.LOOKS:
+    if before in g.LOOKS_LIKE_NOUNS and after not in g.LOOKS and after != "and":
         return False
     described = before in g.LOOKS or (g.is_adjective(before) and _opens_phrase(words, left))
     return described or (before == "looking" and at(words, left - 1) in g.LOOKS)
 
 
-def _is_modifier(words: list[str], index: int, names: Names) -> bool:
+def _is_modifier(words: list[str], index: int, plural: bool, names: Names) -> bool:
     word, before = words[index], at(words, index - 1)
     if not g.is_content(word):
         return False
     if word in g.FEW or word in g.MANY:
-        return word in ("other", "assorted", "various")
+        # Before a singular, a collective only describes: "a row boat".
+        return word in ("other", "assorted", "various") or not (plural or word in g.QUANTIFIERS)
     if word in g.MODIFIERS_LIKE_VERBS:
         return word not in g.VERBS or word == "looking" or before not in g.PEOPLE | g.BE
     if g.is_gerund(word):
         return _opens_phrase(words, index) and (before not in g.PREPOSITIONS or word in names.traits.placing)
     if g.ends_like_plural(word):
-        return before in g.ARTICLES
+        return before in g.ARTICLES or (word not in g.VERBS and not plural and _follows_article(words, index))
     if word in g.PEOPLE or word in names.traits.neighbours:
         return word in g.USERS and before in g.ARTICLES
     has_subject = before in g.PEOPLE or before in g.PRONOUNS or before in ("who", "that", "which")
@@ -147,6 +151,14 @@ def _is_modifier(words: list[str], index: int, names: Names) -> bool:
         plural_subject = g.ends_like_plural(before) and not g.is_verb(before) and word not in g.LOOKS
         return not (has_subject or infinitive or plural_subject or before in g.AUXILIARIES - g.BE - {"has", "have"})
     return True
+
+
+def _follows_article(words: list[str], index: int) -> bool:
+    """Whether only describing words lie between this word and "a": "a large chocolate sheets cake"."""
+    index -= 1
+    while at(words, index) in g.LOOKS - g.KIN or at(words, index) in g.SIZES or at(words, index) in g.FILLINGS:
+        index -= 1
+    return at(words, index) in g.ARTICLES
 
 
 def _is_leading_participle(words: list[str], index: int) -> bool:

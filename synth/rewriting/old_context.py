@@ -54,7 +54,7 @@ def _governor(words: list[str], start: int, swap: Swap) -> range | None:
         length = swap.before.ending(words, end)
         if length and (end == start or words[end - length] not in g.PREPOSITIONS):
             return range(end - length, end)
-        if words[end - 1] not in g.PARTICLES:
+        if not any(words[end - 1] in between for between in (g.PARTICLES, g.FEW, g.MANY, g.SIZES)):
             break
         end -= 1
     return None
@@ -106,11 +106,12 @@ def _said_later(words: list[str], start: int, swap: Swap) -> list[range]:
         word = words[index]
         if word in g.PEOPLE or word in g.SUBORDINATORS:
             break
-        if word in g.BE or word in ("has", "have") or g.is_gerund(word) or g.is_participle(word):
+        before = words[index - 1]
+        acts = g.is_gerund(word) and before not in g.DETERMINERS
+        done_to = g.is_participle(word) and (before == "," or "food" in swap.old.groups)
+        if word in g.BE or word in ("has", "have") or acts or (done_to and g.opens_description(words, index)):
             spans = unfitting_within(words, range(index, _statement_end(words, index)), swap)
             # "On a table covered with a cloth" is about the table, so there "covered" needs more to go on.
-            if any(span.start > index or word not in g.COVERING for span in spans) and not (
-                g.is_participle(word) and g.is_content(at(words, index + 1))
-            ):
+            if any(span.start > index or word not in g.COVERING for span in spans):
                 found += spans
     return found
