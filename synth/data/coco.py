@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -182,7 +183,7 @@ def _take_annotations(file: CocoFile, annotations: list[Annotation], problems: P
             continue
         has_caption = annotation.caption is not msgspec.UNSET
         if has_caption and (words := (text_or_none(annotation.caption) or "").split()):
-            file.captions.setdefault(owner, []).append(" ".join(words))
+            file.captions.setdefault(owner, []).append(unicodedata.normalize("NFC", " ".join(words)))
         elif has_caption and not annotation.bbox:
             blank.append(owner)
         if annotation.bbox or not has_caption:

@@ -35,10 +35,10 @@ class Detector:
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         try:
             self._processor: Any = OwlViTProcessor.from_pretrained(model)
-            network: Any
-            network, report = OwlViTForObjectDetection.from_pretrained(
+            loaded: Any = OwlViTForObjectDetection.from_pretrained(
                 model, use_safetensors=True, output_loading_info=True
             )
+            network, report = loaded
             if report["missing_keys"]:
                 raise ValueError("it is not an OWL-ViT detector")
         except (OSError, ValueError) as error:

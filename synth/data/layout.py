@@ -19,13 +19,13 @@ def annotation_files(root: Path) -> list[Path]:
     """Those in `annotations/`; failing that, those in `root` and one or two folders down."""
     if not root.is_dir():
         raise UserError(f"{root} is not a folder. Give `synth init --coco` the folder with the annotations and photos.")
-    files = _json_files(root / "annotations")
+    files = json_files(root / "annotations")
     if files:
-        files += [file for file in _json_files(root) if is_named_like_annotations(file)]
+        files += [file for file in json_files(root) if is_named_like_annotations(file)]
     else:
         folders = sorted(folder for folder in root.iterdir() if folder.is_dir() and not is_clutter(folder.name))
-        below = [file for folder in folders for file in _json_files(folder) + _json_files(folder / "annotations")]
-        files = _json_files(root) + [file for file in below if is_named_like_annotations(file)]
+        below = [file for folder in folders for file in json_files(folder) + json_files(folder / "annotations")]
+        files = json_files(root) + [file for file in below if is_named_like_annotations(file)]
     files = _of_one_year(root, [file for file in files if not file.name.startswith(_OTHER_TASKS)])
     if not files:
         raise UserError(f"{root} holds no COCO JSON file. Put the captions and instances files in {root}/annotations.")
@@ -102,7 +102,7 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _json_files(folder: Path) -> list[Path]:
+def json_files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         return []
     with os.scandir(folder) as entries:

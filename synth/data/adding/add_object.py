@@ -13,6 +13,7 @@ from synth.data.adding.candidates import Candidate, CandidateScales
 from synth.data.adding.own_photos import Annotated, OwnPhoto, load_own_photo, photo_files, read_annotated, save_copy
 from synth.data.adding.sheet import write_sheet
 from synth.data.additions import Additions
+from synth.data.layout import is_named_like_annotations, json_files
 from synth.data.predicted import predict_missing_boxes, search_phrases
 from synth.data.problems import Problems, listed
 from synth.data.records import Box, PhotoId
@@ -68,7 +69,7 @@ def add_object(
     chosen = _chosen_candidates(workspace, name, candidates)
     folder = Path(photos).expanduser().resolve()
     files = photo_files(folder, workspace.root)
-    annotated = None if boxes is None else _annotations(workspace, Path(boxes).expanduser().resolve(), folder, name)
+    annotated = _annotations(workspace, boxes, folder, name)
 
     gathered = _gather(workspace, name, files, annotated)
     found = list(gathered.photos.values())
@@ -112,9 +113,22 @@ def _checked_name(name: str, typed: str) -> str:
     return name
 
 
-def _annotations(workspace: Workspace, file: Path, folder: Path, name: str) -> Annotated:
+def _annotations(workspace: Workspace, file: Path | str | None, folder: Path, name: str) -> Annotated | None:
+    """Those of `file`, or else of the one COCO file that a labelling tool left in the folder."""
+    if file is None:
+        beside = [
+            path for path in json_files(folder) + json_files(folder / "annotations") if is_named_like_annotations(path)
+        ]
+        if len(beside) != 1:
+            return None
+        console.note(f"Taking boxes from {beside[0]}")
+        try:
+            return _annotations(workspace, beside[0], folder, name)
+        except UserError as error:
+            console.warn(f"{error} Going on without that file.")
+            return None
     problems = Problems()
-    annotated = read_annotated(file, folder, name, workspace.lexicon.canonical, problems)
+    annotated = read_annotated(Path(file).expanduser().resolve(), folder, name, workspace.lexicon.canonical, problems)
     for problem in problems:
         console.warn(problem.message)
     return annotated

@@ -116,6 +116,13 @@ def test_boxes_from_a_coco_file_follow_the_photo_when_it_is_turned_and_scaled(co
     assert np.array_equal(read_photo(catalog.photo(box.photo_id))[..., 0] > 127, mask_of(box, 500, 1280))
 
 
+def test_a_coco_file_in_the_folder_is_used(coco):
+    root = coco.init().root
+    own = shutil.copytree(coco.root, coco.folder / "own", ignore=shutil.ignore_patterns("captions.json"))
+    added, _ = add(root, "cake", own)
+    assert ([path.name for path in added.partial], len(added.nothing_found)) == (["1.jpg", "7.jpg"], 6)
+
+
 def test_a_name_that_paired_captions_use_gets_a_note(coco, tmp_path, synth):
     root = coco.init().root
     result = synth(

@@ -281,6 +281,11 @@ def test_a_break_inside_a_caption_moves_nothing(coco, gap):
     assert catalog.captions("paired") == {1: [first], 2: ["A dog on a rug."]}
 
 
+def test_accents_are_stored_one_way(coco):
+    coco.captions["annotations"][0]["caption"] = unicodedata.normalize("NFD", "A café.")
+    assert coco.init().catalog.captions_of(1) == ["A caf\u00e9."]
+
+
 def test_blank_captions_are_counted_and_markup_is_kept(coco, capsys):
     markup = ["<b>x</b>", "![](x)", "$a$", ":red[x]", "=1+1", "'); DROP TABLE photos; --"]
     coco.captions["annotations"] += [{"image_id": 1, "caption": text} for text in ["", " \n", None, *markup]]
