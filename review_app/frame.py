@@ -21,12 +21,17 @@ def pages() -> dict[str, StreamlitPage]:
 def show(page: StreamlitPage) -> None:
     if (link := panel.followed_link()) is not None:
         st.switch_page(pages()[link["page"]], query_params=link["query"])
+    if st.session_state.get("last_page", page.title) != page.title:
+        st.session_state.pop("event", None)  # it was meant for the page that has just been left
+    st.session_state.last_page = page.title
     st.html(f"<style>{panel.asset('frame.css')}</style>")
     with st.container(key="identity", horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
         _choose_set()
         st.text("Reviewer")
         st.session_state.setdefault("reviewer", session.first_reviewer())
-        st.text_input("Reviewer", key="reviewer", label_visibility="collapsed", width=130)
+        st.text_input(
+            "Reviewer", key="reviewer", label_visibility="collapsed", width=130, on_change=session.remember_reviewer
+        )
 
     if not session.reviewer():
         panel.message("Who is reviewing?", "Type your name at the top right. It is saved with each of your verdicts.")

@@ -13,7 +13,6 @@ from typing import Any
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
-from review_app import session
 from synth.errors import UserError
 from synth.pairs.verdicts import REASONS
 
@@ -55,16 +54,14 @@ def followed_link() -> Event | None:
 
 def show(view: str, **data: object) -> None:
     """Draw `data` with the function of that name in frontend/panel.js."""
-    st.session_state.pop("event", None)  # one that no page took must not wait for another page
+    st.session_state.pop("event", None)  # one that the page did not take must not wait for a later run
     common = {
         "view": view,
         "answers": st.session_state.get("answers"),
         "notice": st.session_state.pop("notice", None),
         "reasons": REASONS,
         "pairs": st.query_params.get("pairs"),
-        "cookie": None
-        if session.reviewer() == session.first_reviewer()
-        else [session.REVIEWER_COOKIE, session.reviewer()],
+        "cookie": st.session_state.pop("cookie", None),
     }
     _component()(key="panel", data=common | data, on_event_change=_receive)
 

@@ -32,7 +32,7 @@ def pair_in_full(detail: PairDetail) -> Payload:
     }
 
 
-def card(entry: ReviewedPair) -> Payload:
+def card(entry: ReviewedPair, words: str) -> Payload:
     pair = entry.pair
     return {
         "id": pair.id,
@@ -42,7 +42,7 @@ def card(entry: ReviewedPair) -> Payload:
         "reason": entry.reason,
         "noise": pair.noise,
         "signals": [signal.reason for signal in pair.signals],
-        "caption": entry.captions[0].text if entry.captions else "(every caption is flagged)",
+        "caption": entry.caption_with(words) or "(every caption is flagged)",
         "picture": asdict(result_preview(session.workspace(), pair)),
     }
 
@@ -56,7 +56,7 @@ def group(found: Group) -> Payload:
         "set_aside": len(found.pair_ids) - found.count,
         "accepted": found.accepted,
         "already_flagged": found.already_flagged,
-        "examples": [card(entry) for entry in found.examples],
+        "examples": [card(entry, found.word or "") for entry in found.examples],
     }
 
 

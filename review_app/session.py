@@ -56,5 +56,10 @@ def first_reviewer() -> str:
     return remembered or (default_reviewer() if is_loopback(launch().host) else "")
 
 
+def remember_reviewer() -> None:
+    """Have the panel keep the name in the browser, where it outlives a reload."""
+    st.session_state.cookie = REVIEWER_COOKIE, reviewer()
+
+
 def reviewer() -> str:
     return " ".join(st.session_state.get("reviewer", "").split())

@@ -101,17 +101,18 @@ function captionRow(data, ui, about, caption, place) {
 }
 
 function noiseAndGroups(data, ui) {
+  const firstOfKind = (group) => data.groups.find((other) => other.kind === group.kind) === group;
+  // Any further word is a click away in its caption.
+  const offered = data.groups.filter((group) => group.kind !== "word" || firstOfKind(group));
   const groupButton = (group) => {
-    const isFirst = data.groups.find((other) => other.kind === group.kind) === group;
     const open = () => ui.send({ type: "open-group", kind: group.kind, key: group.key });
     const label = group.kind === "word" ? `“${JSON.parse(group.key)[1]}”` : group.kind;
-    return button(label, isFirst ? group.kind[0] : null, open, { kind: "small", title: group.label });
+    return button(label, firstOfKind(group) ? group.kind[0] : null, open, { kind: "small", title: group.label });
   };
   const signal = ({ reason, strength }) => h("li", null, bar([["flagged", strength]], 1), h("span", null, reason));
   return [
     h("div.row", null, h("strong", null, "Noise score"), noiseBadge(data.noise)),
     h("ul.signals", null, data.signals.length ? data.signals.map(signal) : h("li.muted", null, "Nothing looks wrong.")),
-    h("div.muted", null, "Flag all that share its…"),
-    h("div.row.wrapping", null, data.groups.map(groupButton)),
+    h("div.row.wrapping", null, h("span.muted", null, "Flag all with this"), offered.map(groupButton)),
   ];
 }

@@ -69,6 +69,7 @@ class Panel {
     if (data.cookie) {
       const [name, value] = data.cookie;
       document.cookie = `${name}=${encodeURIComponent(value)}; max-age=${SECONDS_IN_A_YEAR}; path=/; samesite=strict`;
+      document.activeElement.blur(); // or the next key would be typed into the name
     }
     const drawing = ++this.drawings;
     this.paintedAt = Infinity;

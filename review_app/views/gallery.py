@@ -19,7 +19,7 @@ def show() -> None:
     panel.turn_to_page(page.number)
     panel.show(
         "gallery",
-        cards=[payloads.card(entry) for entry in page.pairs],
+        cards=[payloads.card(entry, wanted.words) for entry in page.pairs],
         matching=page.matching,
         page=page.number,
         pages=page.pages,

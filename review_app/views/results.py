@@ -25,10 +25,12 @@ def show() -> None:
     split = columns[3].selectbox("Split", splits, key="split", **linked)
     files, comparison = evaluated_steps(workspace, split), _comparison(split, session.settings_stamp())
     steps = columns[0].multiselect(
-        "Runs and steps", list(files), list(files)[:4], key="steps", max_selections=MOST_STEPS, **linked
+        "Runs and steps", list(files), list(files)[:MOST_STEPS], key="steps", max_selections=MOST_STEPS, **linked
     )
     novel = columns[1].selectbox("Object", comparison.objects, None, placeholder="Any", key="object", **linked)
-    outcome = columns[2].selectbox("Outcome in any step", OUTCOMES, None, placeholder="Any", key="outcome", **linked)
+    outcome = columns[2].selectbox(
+        "Outcome of the last step", OUTCOMES, None, placeholder="Any", key="outcome", **linked
+    )
 
     panel.handle(lambda event: panel.turn_to_page(event.get("number", 1)))
     paths = [files[step] for step in steps]

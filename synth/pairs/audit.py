@@ -117,13 +117,16 @@ class Audit:
         """Whether a verdict outside the audit has been given, or an earlier one undone, since it began."""
         changes = """SELECT id FROM standing_actions WHERE id > :after AND audit IS NOT :audit
                      UNION ALL SELECT undoes FROM actions WHERE id > :after AND undoes <= :after"""
+        # Under this policy, accepting a pair that was never flagged changes nothing.
+        ever_flagged = "AND EXISTS (SELECT 1 FROM verdicts WHERE pair_id = pairs.id AND verdicts.status = 'flagged')"
+        logs = {"verdicts": ever_flagged if self._curation.policy == "all-but-flagged" else "", "caption_verdicts": ""}
         return any(
             connection.execute(
                 f"""SELECT 1 FROM {log} CROSS JOIN pairs ON pairs.id = pair_id AND set_name = :set
-                    WHERE action IN ({changes}) LIMIT 1""",
+                    WHERE action IN ({changes}) {matters} LIMIT 1""",
                 {"after": after_action, "audit": audit, "set": self._set_name},
             ).fetchone()
-            for log in ("verdicts", "caption_verdicts")
+            for log, matters in logs.items()
         )
 
 

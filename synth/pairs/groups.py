@@ -26,6 +26,10 @@ class Group:
     def label(self) -> str:
         return group_label(self.kind, self.key)
 
+    @property
+    def word(self) -> str | None:
+        return json.loads(self.key)[1] if self.kind == "word" else None
+
 
 @dataclass(frozen=True, slots=True)
 class FlaggedGroup:
@@ -92,14 +96,14 @@ class Groups:
     def suspects(self, kind: str, limit: int, examples: int = 3) -> list[Group]:
         """Groups with several unreviewed pairs, by the share that is likely to be bad.
 
-        The mean noise score stands in for two verdicts, so the real ones soon outweigh it.
+        The mean noise score stands in for two verdicts, so the real ones soon outweigh it. Tiny groups are discounted.
         """
         with self._store.database.reading() as connection:
             keys = connection.execute(
                 """SELECT key FROM sources CROSS JOIN pairs USING (row) WHERE kind = ? AND set_name = ? AND selected = 1
                    GROUP BY key HAVING sum(status = 'unreviewed') > 1
-                   ORDER BY (sum(status = 'flagged') + 2 * avg(noise)) / (sum(status != 'unreviewed') + 2) DESC,
-                            count(*) DESC, key
+                   ORDER BY (sum(status = 'flagged') + 2 * avg(noise)) / (sum(status != 'unreviewed') + 2)
+                            * count(*) / (count(*) + 2) DESC, key
                    LIMIT ?""",
                 (kind, self._set_name, limit),
             ).fetchall()

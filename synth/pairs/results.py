@@ -56,13 +56,13 @@ class Comparison:
         return [name for name, _ in self._forms]
 
     def rows(self, steps: Sequence[Path], novel: str | None = None, outcome: Outcome | None = None) -> list[ResultRow]:
-        """Photos where any of the steps has that outcome for that object. Those where the steps differ come first."""
+        """Photos where the last step has that outcome for that object. Those where the steps differ come first."""
         saved = [_read_predictions(path, path.stat().st_mtime_ns, self._forms) for path in steps]
         rows = []
         for photo, references in self._references.items():
             predictions = [self._judged(photo, step.get(photo), novel) for step in saved]
-            outcomes = {found for prediction in predictions for found in prediction.outcomes.values()}
-            if outcome in outcomes or (outcome is None and (outcomes or novel is None)):
+            concerned = novel is None or any(prediction.outcomes for prediction in predictions)
+            if concerned and (outcome is None or any(outcome in last.outcomes.values() for last in predictions[-1:])):
                 rows.append(ResultRow(photo, references, predictions))
         return sorted(rows, key=_dullness)
 

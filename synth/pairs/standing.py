@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from synth.pairs.records import Pair, PairCaption
 from synth.pairs.traits import trait_hashes, words_of
 from synth.settings import CurationSettings
+from synth.words.tokens import plain_words
 
 Status = Literal["unreviewed", "accepted", "flagged"]
 CaptionStatus = Literal["kept", "edited", "flagged"]
@@ -24,6 +25,12 @@ class ReviewedPair:
     status: Status
     reason: str | None
     captions: tuple[PairCaption, ...]  # with edits applied, and flagged ones left out
+
+    def caption_with(self, words: str) -> str | None:
+        """The caption that has most of these words, the first among equals. None if all are flagged."""
+        wanted = set(plain_words(words))
+        texts = (caption.text for caption in self.captions)
+        return max(texts, key=lambda text: len(wanted.intersection(plain_words(text))), default=None)
 
 
 class CaptionState(NamedTuple):

@@ -38,9 +38,11 @@ def source_keys(pair: Pair) -> set[tuple[str, str]]:
 
 
 def offending_words(pair: Pair) -> list[str]:
-    """The words that the noise score blames, worst first."""
+    """The words of its captions that the noise score blames, worst first."""
     worst_first = sorted(pair.signals, key=lambda signal: -signal.strength)
-    return list(dict.fromkeys(word for signal in worst_first for word in plain_words(signal.word or "")))
+    blamed = dict.fromkeys(word for signal in worst_first for word in plain_words(signal.word or ""))
+    written = words_of(pair.captions) if blamed else []
+    return [word for word in blamed if word in written]
 
 
 def words_of(captions: Iterable[PairCaption]) -> list[str]:

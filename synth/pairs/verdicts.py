@@ -71,7 +71,7 @@ class VerdictLog:
         group: tuple[str, str] | None = None,
     ) -> int:
         """Flag the pairs for `reason`, or accept them if it is None. One unknown id, and nothing is saved."""
-        ids = list(dict.fromkeys(pair_ids))
+        ids = list(dict.fromkeys(pair_id.strip() for pair_id in pair_ids))
         if not ids:
             raise UserError("No pair was named. Choose at least one.")
         status: Status = "accepted" if reason is None else "flagged"

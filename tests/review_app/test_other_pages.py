@@ -1,0 +1,89 @@
+from playwright.sync_api import expect
+
+from synth.atomic import write_json
+from synth.generation.generate import generate
+
+
+def cards(tab):
+    return tab.page.locator(".card").evaluate_all("cards => cards.map((card) => card.dataset.pair)")
+
+
+def test_gallery_and_groups(review, pairs_workspace):
+    server, new_tab = review(pairs_workspace)
+    novel, tab = pairs_workspace.catalog.novel()[0], new_tab()
+    of_object = [pair for pair in server.listed().values() if pair["novel"] == novel]
+    worst_first = [pair["id"] for pair in sorted(of_object, key=lambda pair: (-pair["noise"], pair["id"]))]
+
+    tab.open(f"/gallery?object={novel}&page=2", ".gallery")
+    assert cards(tab) == worst_first[24:]
+    tab.press("ArrowLeft")
+    assert cards(tab) == worst_first[:24]
+    tab.page.locator(".card .picture").nth(1).click()
+    tab.page.locator(".card .picture").nth(3).click(modifiers=["Shift"])
+    tab.press("5")
+    assert server.judged() == dict.fromkeys(worst_first[1:4], "wrong-box")
+
+    tab.press("s")
+    tab.click("Select all 30")
+    tab.press("a")
+    assert server.judged() == dict.fromkeys(worst_first, "accepted")
+    tab.press("u")
+
+    tab.page.get_by_role("combobox", name="Status").click()
+    tab.page.get_by_role("option", name="flagged").click()
+    expect(tab.page.locator(".card")).to_have_count(3)
+    assert "status=flagged" in tab.page.url
+    tab.ready()
+    tab.page.locator(".card a").first.click()
+    tab.ready(".inspect")
+    assert tab.pair == worst_first[1]
+
+    tab.go_to("Groups", ".groups")
+    tab.page.locator(".suspect").first.click()
+    tab.ready(".dialog")
+    count = int(tab.text(".dialog h1").split()[1])
+    tab.press("3")
+    assert list(server.judged().values()).count("bad-paste") == count > 1
+    tab.page.locator(".flagged-group button").click()
+    tab.ready()
+    assert len(server.judged()) == 3
+
+
+def test_audit_overview_and_results(review, pairs_workspace):
+    server, new_tab = review(pairs_workspace)
+    store, tab = pairs_workspace.pairs, new_tab()
+    total = len(server.listed())
+    store.flag(list(server.listed())[:5], "bad-paste")
+
+    tab.open("/audit", ".message")
+    tab.click("Start an audit")
+    assert "Noise score" not in tab.text()
+    for key in "a2aa":
+        tab.press(key)
+    assert f"25.0% noisy\n95% interval: 4.6% to 69.9%\n1 of 4 drawn from {total - 5} pairs" in tab.text(".estimate")
+
+    tab.go_to("Overview", ".overview")
+    assert f"{total - 6}\nof {total} pairs would train step II" in tab.text(".tiles")
+    assert tab.text(".command") == "synth generate --top-up"
+    tab.go_to("bad paste", ".gallery")
+    assert len(cards(tab)) == 5
+
+    tab.go_to("Results", ".message")
+    assert "captioner eval" in tab.text()
+    novel = pairs_workspace.catalog.novel()[0]
+    for step, caption in (("step1", "<i>a</i> *thing*"), ("step3-sol2", f"a {novel}")):
+        entries = [{"image_id": photo.id, "caption": caption} for photo in pairs_workspace.catalog.photos("test")]
+        write_json(pairs_workspace.root / "runs" / "main" / step / "predictions-test.json", entries)
+    tab.open(f"/results?object={novel}&outcome=hit", ".results")
+    first_row = tab.page.locator(".results tr").nth(1).inner_text().split()
+    assert " ".join(first_row).startswith(f"<i>a</i> *thing* {novel}: miss a {novel} {novel}: hit")
+
+    older = store.current_set()
+    generate(pairs_workspace, k=1, recipe="paper", seed=1, workers=1, set_name="newer")
+    with (pairs_workspace.root / "psnoc.toml").open("a") as settings:
+        settings.write('\n[curation]\npolicy = "accepted-only"\n')
+    tab.open(f"/overview?pairs={older}", ".overview")
+    assert f"3\nof {total} pairs" in tab.text(".tiles")
+    assert tab.text(".command") == f"synth generate --top-up --pairs {older}"
+    tab.go_to("Audit", ".message")
+    assert "The curated set has changed" in tab.text()
