@@ -42,7 +42,8 @@ def command(
         raise UserError(
             'Give either --candidate cake --novel pizza "A cake on a plate.", or --jsonl and lines on stdin.'
         )
-    if folder or nearest_root():
+    in_workspace = bool(folder or nearest_root())
+    if in_workspace:
         rewriter = Rewriter.for_workspace(Workspace.open(folder, overrides), recipe)
     else:
         rewriter = Rewriter(Lexicon.load(), recipe)
@@ -53,6 +54,7 @@ def command(
             console.note(f"Refused: {result.reason}.")
         else:
             console.say(result.caption)
+        console.next_step("synth generate" if in_workspace else "synth init --coco DIR")
         return
     for request in read_requests(sys.stdin.buffer, candidate, novel):
         result = rewriter.rewrite(*request)

@@ -1,6 +1,5 @@
 """Recipe `clean`: replace the whole noun phrase at every mention, and refuse what would not be true."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 from synth.rewriting import grammar as g
@@ -8,6 +7,7 @@ from synth.rewriting.descriptions import cuts_safely, description_to_cut
 from synth.rewriting.grammar import at
 from synth.rewriting.mentions import Mention, Role, find_mentions
 from synth.rewriting.noun_phrase import NounPhrase, noun_phrase
+from synth.rewriting.number import Counted, make_verb_singular, means_several, needs_article, total
 from synth.rewriting.old_context import unfitting
 from synth.rewriting.outcome import MANY, Refusal, Rewrite
 from synth.rewriting.sentence import Sentence
@@ -15,13 +15,6 @@ from synth.rewriting.swap import Swap
 from synth.words.english import article_for
 
 MOST_UNKNOWN_MODIFIERS = 4
-
-
-@dataclass(frozen=True, slots=True)
-class _Counted:
-    least: int
-    most: int
-    known: bool  # "the cake" may be one that was named before
 
 
 def rewrite_cleanly(sentence: Sentence, swap: Swap) -> Rewrite:
@@ -42,9 +35,9 @@ def rewrite_cleanly(sentence: Sentence, swap: Swap) -> Rewrite:
         if not any(span.start in name for name in swap.new.all.spans(sentence.words)):
             raise _old_context(sentence, span, swap)
     _refuse_nesting(sentence, swap)
-    if not _says_more_than_name(sentence, swap):
+    if len(counts) == 1 and not _says_more_than_name(sentence, swap):
         raise Refusal("nothing-left", f"the caption says nothing but what the {swap.old.entry.name} was like")
-    return Rewrite(str(sentence), count=_total(counts[::-1], sentence))
+    return Rewrite(str(sentence), count=total(counts[::-1], sentence.words))
 
 
 def _objects(sentence: Sentence, swap: Swap) -> list[Mention]:
@@ -84,20 +77,25 @@ def _drop_labels(sentence: Sentence, swap: Swap) -> None:
 
 def _merge_coordinated(sentence: Sentence, swap: Swap) -> None:
     """Turn "cows and a calf" into "cows". Two single ones have no plain wording: "a zebra and a zebra"."""
-    phrases = [noun_phrase(sentence, mention.name, swap.old) for mention in _objects(sentence, swap)]
-    for left, right in reversed(list(pairwise(phrases))):
-        between = sentence.words[left.end : right.start]
-        coordinated = between in (["and"], [","], [",", "and"], ["or"])
-        if not coordinated or right.determiner in ("another", "the") or _differ_in_size(sentence.words, left, right):
-            continue
+    while pair := _coordinated(sentence, swap):
+        left, right = pair
         if left.plural and not left.quantity:
             sentence.replace(left.end, right.end)
         elif right.plural and not right.quantity:
             sentence.replace(left.start, right.start)
         else:
-            quoted = sentence.quote(range(left.start, right.end))
-            raise Refusal("unclear", f"'{quoted}' would name the {swap.new.entry.name} twice in a row")
-        return _merge_coordinated(sentence, swap)
+            raise _named_twice(sentence, range(left.start, right.end))
+
+
+def _coordinated(sentence: Sentence, swap: Swap) -> tuple[NounPhrase, NounPhrase] | None:
+    """The first two mentions in a list that nothing would tell apart."""
+    mentions = _objects(sentence, swap)
+    if len(mentions) < 2:
+        return None
+    for left, right in pairwise(noun_phrase(sentence, mention.name, swap.old) for mention in mentions):
+        listed = sentence.words[left.end : right.start] in (["and"], [","], [",", "and"], ["or"])
+        if listed and right.determiner not in ("another", "the") and not _differ_in_size(sentence.words, left, right):
+            return left, right
     return None
 
 
@@ -106,31 +104,30 @@ def _differ_in_size(words: list[str], *phrases: NounPhrase) -> bool:
     return sizes[0] != sizes[1] and all(sizes)
 
 
-def _replace(sentence: Sentence, mention: Mention, phrase: NounPhrase, swap: Swap, compares: bool) -> _Counted:
+def _replace(sentence: Sentence, mention: Mention, phrase: NounPhrase, swap: Swap, compares: bool) -> Counted:
     words, new = sentence.words, swap.new.entry
     _refuse_odd_modifiers(sentence, phrase, swap)
-    whole = range(phrase.start, phrase.end)
     while cut := description_to_cut(words, phrase.end, swap):
         _cut(sentence, cut, phrase, swap)
     _fit_governor(sentence, phrase, swap)
-    for span in unfitting(words, whole, swap):
-        raise _old_context(sentence, span, swap)
+    if spans := unfitting(words, range(phrase.start, phrase.end), swap):
+        raise _old_context(sentence, spans[0], swap)
 
-    plural = mention.role is Role.OBJECT and _means_several(words, mention, phrase, swap)
+    plural = mention.role is Role.OBJECT and means_several(words, mention, phrase, swap)
     # A size is true of the picture only beside another object of the kind.
     staying = g.PLACING | swap.shared.placing | (g.SIZES if compares else frozenset())
     kept = [word for word in words[phrase.modifiers.start : phrase.modifiers.stop] if word in staying]
     name = [*kept, *(new.plural if plural else new.singular).split()]
     if plural != phrase.plural and (phrase.plural or phrase.portion):
-        _make_verb_singular(sentence, phrase)
+        make_verb_singular(sentence, phrase)
     start = phrase.modifiers.start
-    if not plural and _needs_article(words, mention, phrase, swap):
+    if not plural and needs_article(words, mention, phrase, swap):
         start, name = phrase.start, [article_for(name[0]), *name]
     sentence.replace(start, phrase.end, name)
     least, most = (phrase.quantity or (2, MANY)) if plural else (1, 1)
-    if not plural and not phrase.determiner and "mass" in swap.new_groups and start == phrase.modifiers.start:
-        most = MANY if name[0] not in g.ARTICLES else 1
-    return _Counted(least, most, known=phrase.determiner in g.DEFINITE and "other" not in kept)
+    if "mass" in swap.new_groups and phrase.determiner in ("", "some") and not plural and name[0] not in g.ARTICLES:
+        most = MANY  # "eating pizza"
+    return Counted(least, most, known=phrase.determiner in g.DEFINITE and "other" not in kept)
 
 
 def _refuse_odd_modifiers(sentence: Sentence, phrase: NounPhrase, swap: Swap) -> None:
@@ -171,60 +168,11 @@ def _fit_governor(sentence: Sentence, phrase: NounPhrase, swap: Swap) -> None:
         sentence.replace(index, index + 1, ["with"])
 
 
-def _means_several(words: list[str], mention: Mention, phrase: NounPhrase, swap: Swap) -> bool:
-    if phrase.determiner in ("a", "an", "one", "another", "each", "every", "this", "1"):
-        return False
-    if phrase.portion and any(word in g.ARTICLES for word in words[phrase.modifiers.start : phrase.end]):
-        return False
-    if phrase.quantity:
-        return True
-    if phrase.portion:
-        return phrase.plural and bool(phrase.determiner or words[phrase.end - 1] != phrase.portion)
-    if "paired" in swap.old.groups:
-        return False
-    if swap.old.entry.singular == swap.old.entry.plural == words[mention.name.stop - 1]:
-        verb = at(words, phrase.end)
-        return not (verb in ("is", "has", "was") or g.ends_like_plural(verb) or "its" in words or "her" in words)
-    return phrase.plural
-
-
-def _make_verb_singular(sentence: Sentence, phrase: NounPhrase) -> None:
-    words = sentence.words
-    index = phrase.end + (at(words, phrase.end) in ("that", "which"))
-    if at(words, phrase.start - 1) == "are":
-        sentence.replace(phrase.start - 1, phrase.start, ["is"])
-    elif phrase.start > 0 and index == phrase.end:
-        return
-    elif at(words, index) == "are":
-        sentence.replace(index, index + 1, ["is"])
-    elif at(words, index) in g.BASE_VERBS - {"cut", "set", "open"} or {"are", "have"} & set(words[index:]):
-        raise Refusal(
-            "unclear", f"'{sentence.quote(range(phrase.start, phrase.end))}' is one object with a plural verb"
-        )
-
-
-def _needs_article(words: list[str], mention: Mention, phrase: NounPhrase, swap: Swap) -> bool:
-    before = at(words, phrase.start - 1)
-    if phrase.determiner:
-        uncounted = phrase.determiner == "some" and ("mass" not in swap.new_groups or bool(phrase.portion))
-        return uncounted or phrase.quantity is not None
-    if phrase.portion or phrase.plural:
-        return True
-    if mention.role is Role.LABEL and g.ends_like_plural(words[phrase.end]):
-        return False
-    if "mass" in swap.old.groups and "mass" in swap.new_groups:
-        return False
-    if before == "of" and at(words, phrase.start - 2) in g.KINDS:
-        return False
-    return before in g.PREPOSITIONS or (g.is_verb(before) and before not in g.SETTINGS)
-
-
 def _refuse_nesting(sentence: Sentence, swap: Swap) -> None:
-    """ "A cup of tea in a paper cup" is one object, and "a bottle in a bottle" is two."""
+    """Refuse where "a cup of tea in a paper cup", which is one object, has become "a bottle in a bottle"."""
     for left, right in pairwise(swap.new.forms.spans(sentence.words)):
         if [word for word in sentence.words[left.stop : right.start] if word not in g.ARTICLES] in (["in"], ["of"], []):
-            quoted = sentence.quote(range(left.start, right.stop))
-            raise Refusal("unclear", f"'{quoted}' would name the {swap.new.entry.name} twice in a row")
+            raise _named_twice(sentence, range(left.start, right.stop))
 
 
 def _says_more_than_name(sentence: Sentence, swap: Swap) -> bool:
@@ -232,15 +180,9 @@ def _says_more_than_name(sentence: Sentence, swap: Swap) -> bool:
     return any(g.is_content(word) and word not in name for word in sentence.words)
 
 
-def _total(counts: list[_Counted], sentence: Sentence) -> tuple[int, int]:
-    distinct = [count for index, count in enumerate(counts) if index == 0 or not count.known]
-    least = max(sum(count.least for count in distinct), *(count.least for count in counts))
-    most = max(sum(count.most for count in distinct), *(count.most for count in counts))
-    for span in g.COMPANY.spans(sentence.words):
-        if (most == 1 and not g.is_content(at(sentence.words, span.stop))) or (most == 1 and len(span) > 1):
-            return 2, MANY
-    return least, min(most, MANY)
-
-
 def _old_context(sentence: Sentence, span: range, swap: Swap) -> Refusal:
     return Refusal("old-context", f"'{sentence.quote(span)}' belongs to {swap.old.entry.name}")
+
+
+def _named_twice(sentence: Sentence, span: range) -> Refusal:
+    return Refusal("unclear", f"'{sentence.quote(span)}' names one kind of object twice in a row")

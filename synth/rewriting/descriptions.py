@@ -17,7 +17,7 @@ def description_to_cut(words: list[str], start: int, swap: Swap) -> range | None
     contents = opener == "of" or (opener in g.HOLDING and "vessel" in swap.old.groups)
     span = range(start, _end(words, index, lists=not contents and "vessel" not in swap.old.groups))
     inside = words[span.start : span.stop]
-    # "A bench of the park" and "a chair of top of it" are not filled with anything.
+    # "A bench of the park" is not filled with a park.
     belongs_to = after in g.PLACES or (after in g.DETERMINERS and swap.old.groups.isdisjoint({"food", "vessel"}))
     if swap.still_held.spans(inside) or (opener == "of" and belongs_to):
         return None
@@ -31,6 +31,8 @@ def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
     inside, rest = words[cut.start : cut.stop], words[cut.stop :]
     if not g.PEOPLE.isdisjoint(inside) or '"' in inside or swap.new.forms.spans(inside):
         return False
+    if any(word in swap.old.traits.neighbours for word in inside) and inside[0] == "with":  # "with ham and fries"
+        return False
     # "A bike locked to a pole", "a toaster painted on a wall": the verb is not done.
     if g.is_participle(inside[-1]) and "food" not in swap.old.groups and at(rest, 0) in g.PREPOSITIONS:
         return False
@@ -42,7 +44,7 @@ def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
         # "With words and a bird on it": the description goes on.
         goes_on = rest[0] == "and" and unfitting_within(words, range(cut.stop, len(words)), swap)
         return not goes_on and "it" not in rest and "them" not in rest
-    return not rest or rest[0] not in g.DETERMINERS - {"that"} or inside[0] == "of"
+    return not rest or rest[0] not in g.OPENING_DETERMINERS or inside[0] == "of"
 
 
 def _is_old_context(words: list[str], span: range, swap: Swap) -> bool:
@@ -54,9 +56,9 @@ def _is_base(words: list[str], index: int, swap: Swap) -> bool:
     if at(words, index) != "on" or "food" not in swap.old.groups:
         return False
     end = index + 1
-    while (g.is_content(at(words, end)) and not g.is_gerund(words[end]) and words[end] not in g.PLACING_VERBS) or at(
-        words, end
-    ) in g.ARTICLES:
+    while end < len(words) and (words[end] in g.ARTICLES or g.is_content(words[end])):
+        if g.is_gerund(words[end]) or words[end] in g.PLACING_VERBS:
+            break
         end += 1
     return swap.after.ending(words, end) > 0 or swap.anywhere.ending(words, end) > 0
 
@@ -74,7 +76,7 @@ def _end(words: list[str], start: int, lists: bool) -> int:
         if word in (".", "!", ";", "?") or new_clause or (places(words, index) and not own_part):
             return index
         if word in g.CONJUNCTIONS or word == ",":
-            new_part = after in g.FUNCTION_WORDS - {"and"} or g.is_gerund(after) or not after
+            new_part = (after in g.FUNCTION_WORDS and after != "and") or g.is_gerund(after) or not after
             if new_part or not (lists or (before in g.COLOURS and after in g.COLOURS)):
                 return index
         elif word == "with" and g.is_content(before) and not g.is_verb(before) and before not in g.HOLDING:
@@ -88,7 +90,7 @@ def _end(words: list[str], start: int, lists: bool) -> int:
 def _starts_next_item(words: list[str], index: int) -> bool:
     """In a list without commas: "a cup of tea a plate and a fork"."""
     before = words[index - 1]
-    return words[index] in g.DETERMINERS - {"'s", "that"} and g.is_content(before) and not g.is_verb(before)
+    return words[index] in g.OPENING_DETERMINERS and g.is_content(before) and not g.is_verb(before)
 
 
 def _starts_predicate(words: list[str], index: int) -> bool:

@@ -97,6 +97,8 @@ POINTING_BACK = Phrases(_listed("pointing_back"))
 FRAMING = _listed("framing")
 LABELLED = _listed("labelled")
 SETTINGS = _listed("settings")
+OPENING_DETERMINERS = DETERMINERS - {"that", "'s", "'"}  # these always start a new noun phrase
+PURE_ADJECTIVES = (LOOKS - KIN) | SIZES  # "baby" and "adult" are nouns as often
 FUNCTION_WORDS = DETERMINERS.union(NUMBERS, PREPOSITIONS, CONJUNCTIONS, SUBORDINATORS, AUXILIARIES, PRONOUNS)
 
 

@@ -68,8 +68,8 @@ class LearnedContext:
 
     def belonging_to(self, entry: Entry, peers: Iterable[Entry]) -> set[str]:
         """The words that nearly always come with this object, and seldom with its peers."""
-        own = self._naming([entry])
-        others = self._naming(peers) & ~own
+        own = self._naming(_names([entry])) & ~self._naming(entry.other_senses)
+        others = self._naming(_names(peers)) & ~own
         if others.sum() < LEAST_PEER_CAPTIONS:
             others = ~own
         if not own.any() or not others.any():
@@ -87,11 +87,11 @@ class LearnedContext:
         names = {word for name in entry.forms + entry.synonyms for word in name.split()}
         return {word for word, index in self.vocabulary.items() if belongs[index] and _can_be_context(word)} - names
 
-    def _naming(self, entries: Iterable[Entry]) -> NDArray[np.bool_]:
-        """Which captions name any of these objects."""
+    def _naming(self, phrases: Iterable[str]) -> NDArray[np.bool_]:
+        """Which captions have any of these phrases."""
         naming = np.zeros(len(self.photos), np.bool_)
-        for name in {name for entry in entries for name in entry.forms + entry.synonyms if name not in entry.loose}:
-            first, *rest = [self.vocabulary.get(word, -1) for word in name.split()]
+        for phrase in phrases:
+            first, *rest = [self.vocabulary.get(word, -1) for word in phrase.split()]
             if first < 0:
                 continue
             starts = np.flatnonzero(self.words[: len(self.words) - len(rest)] == first)
@@ -102,6 +102,10 @@ class LearnedContext:
                 starts = starts[follows]
             naming[self.captions[starts]] = True
         return naming
+
+
+def _names(entries: Iterable[Entry]) -> set[str]:
+    return {name for entry in entries for name in entry.forms + entry.synonyms if name not in entry.loose}
 
 
 def _wilson_low(hits: NDArray[np.intp], trials: NDArray[np.intp]) -> NDArray[np.float64]:

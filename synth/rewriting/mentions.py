@@ -57,7 +57,8 @@ def _mention(sentence: Sentence, name: range, senses: list[range], names: Names)
     if _is_verb_or_colour(words, name):
         return Mention(name, Role.OTHER_SENSE, range(max(0, name.start - 1), name.stop))
     if _labels_next_word(sentence, name, names):
-        return Mention(name, Role.LABEL, range(name.start, name.stop + 1))
+        role = Role.OTHER_SENSE if words[name.stop - 1] in g.COLOURS else Role.LABEL
+        return Mention(name, role, range(name.start, name.stop + 1))
     if _is_material(sentence, name, names):
         return Mention(name, Role.OTHER_SENSE, name)
     return Mention(name, Role.OBJECT, name)
@@ -69,7 +70,7 @@ def _is_verb_or_colour(words: list[str], name: range) -> bool:
         beside_colour = after in ("and", ",") and at(words, name.stop + 1) in g.COLOURS
         return beside_colour or before in g.BE or before == "in" or at(words, name.start - 2) in g.COLOURS
     # "a man ties his shoe", "to train a dog"
-    return len(name) == 1 and (before == "to" or before in g.PEOPLE) and after in g.DETERMINERS - {"that", "'s", "'"}
+    return len(name) == 1 and (before == "to" or before in g.PEOPLE) and after in g.OPENING_DETERMINERS
 
 
 def _is_material(sentence: Sentence, name: range, names: Names) -> bool:

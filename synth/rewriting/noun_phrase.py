@@ -156,7 +156,7 @@ def _is_modifier(words: list[str], index: int, plural: bool, names: Names) -> bo
 def _follows_article(words: list[str], index: int) -> bool:
     """Whether only describing words lie between this word and "a": "a large chocolate sheets cake"."""
     index -= 1
-    while at(words, index) in g.LOOKS - g.KIN or at(words, index) in g.SIZES or at(words, index) in g.FILLINGS:
+    while at(words, index) in g.PURE_ADJECTIVES or at(words, index) in g.FILLINGS:
         index -= 1
     return at(words, index) in g.ARTICLES
 
@@ -168,7 +168,7 @@ def _is_leading_participle(words: list[str], index: int) -> bool:
 def _opens_phrase(words: list[str], index: int) -> bool:
     """Whether only adjectives lie between this word and the start of a noun phrase."""
     index -= 1
-    while at(words, index) in (g.LOOKS - g.KIN) | g.SIZES or g.is_adverb(at(words, index)):
+    while at(words, index) in g.PURE_ADJECTIVES or g.is_adverb(at(words, index)):
         index -= 1
     word = at(words, index)
     opens = word in g.DETERMINERS or word in g.NUMBERS or word in ("several", "many", "of", "with")

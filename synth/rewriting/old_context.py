@@ -78,7 +78,7 @@ def _statement_end(words: list[str], start: int) -> int:
     first = at(words, start)
     if (
         first in g.CONJUNCTIONS
-        or first in g.DETERMINERS - {"that", "'s", "'"}
+        or first in g.OPENING_DETERMINERS
         or (first == "," and not g.opens_description(words, start + 1))
     ):
         return start

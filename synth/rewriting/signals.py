@@ -1,6 +1,7 @@
 """What is wrong with a rewritten caption, in words. It reads the result, so it judges either recipe."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from synth.pairs.records import Signal
 from synth.rewriting import grammar as g
@@ -12,13 +13,15 @@ from synth.rewriting.old_context import unfitting
 from synth.rewriting.sentence import Sentence
 from synth.rewriting.swap import Swap
 from synth.words.english import article_for
+from synth.words.tokens import names_any
 
 
 def caption_signals(source: Sentence, result: Sentence, swap: Swap) -> list[Signal]:
     """The strongest first, and one for each offending word."""
     inherited = set(_grammar_faults(source))
     found = [
-        *_naming_faults(source, result, swap),
+        *_naming_faults(result, swap),
+        *_sense_faults(source, result, swap),
         *_context_faults(result, swap),
         *(
             Signal("grammar", f"'{fault}' is not grammatical", 0.7, fault.split()[-1])
@@ -32,7 +35,7 @@ def caption_signals(source: Sentence, result: Sentence, swap: Swap) -> list[Sign
     return list(by_word.values())
 
 
-def _naming_faults(source: Sentence, result: Sentence, swap: Swap) -> Iterator[Signal]:
+def _naming_faults(result: Sentence, swap: Swap) -> Iterator[Signal]:
     old, new = swap.old.entry, swap.new.entry
     names = swap.new.forms.spans(result.words)
     if not names:
@@ -42,20 +45,25 @@ def _naming_faults(source: Sentence, result: Sentence, swap: Swap) -> Iterator[S
         inside_new_name = any(mention.name.start in name for name in swap.new.all.spans(result.words))
         if mention.role is not Role.OTHER_SENSE and word not in old.loose and not inside_new_name:
             yield Signal("leftover", f"'{word}' still names the {old.name}", 0.8, word)
+    for left, right in pairwise(names):
+        if all(word in g.ARTICLES or word in ("and", ",") for word in result.words[left.stop : right.start]):
+            quoted = result.quote(range(left.start, right.stop))
+            yield Signal("repeated", f"'{quoted}' names it twice in a row", 0.4, quoted)
+
+
+def _sense_faults(source: Sentence, result: Sentence, swap: Swap) -> Iterator[Signal]:
+    """Places where the name was swapped although it did not mean the object: "at racket", "a bus track"."""
+    names = swap.new.forms.spans(result.words)
+    beside = {at(result.words, index) for name in names for index in (name.start - 1, name.stop)}
+    all_swapped = len(names) == len(swap.old.all.spans(source.words))
     for mention in find_mentions(source, swap.old):
-        phrase = source.words[mention.phrase.start : mention.phrase.stop]
-        name = source.words[mention.name.start : mention.name.stop]
-        if (
-            mention.role is Role.OBJECT
-            or phrase[-1] in swap.shared.parts
-            or g.Phrases([" ".join(phrase)]).spans(result.words)
-        ):
+        phrase = source.quote(mention.phrase)
+        last = source.words[mention.phrase.stop - 1]
+        if mention.role is Role.OBJECT or last in swap.shared.parts or names_any(result.words, [phrase]):
             continue
-        other = [word for word in phrase if word not in name]
-        beside = {at(result.words, index) for span in names for index in (span.start - 1, span.stop)}
-        only_one = len(names) == len(swap.old.all.spans(source.words))
-        if beside.intersection(other) or (only_one and mention.role is Role.OTHER_SENSE):
-            yield Signal("other-sense", f"'{' '.join(phrase)}' was not the {old.name} itself", 0.8, " ".join(phrase))
+        others = {source.words[index] for index in mention.phrase if index not in mention.name}
+        if beside & others or (all_swapped and mention.role is Role.OTHER_SENSE):
+            yield Signal("other-sense", f"'{phrase}' was not the {swap.old.entry.name} itself", 0.8, phrase)
 
 
 def _context_faults(result: Sentence, swap: Swap) -> Iterator[Signal]:
@@ -93,6 +101,9 @@ def _describes(word: str, swap: Swap) -> bool:
 def _agreement_fault(words: list[str], determiner: str, start: int, plural: bool, swap: Swap) -> str:
     """The word before a name that its number or its missing article does not go with."""
     new, before = swap.new.entry, at(words, start - 1)
+    if not determiner and before in ("and", ",") and g.is_adjective(at(words, start - 2)):
+        stranded = words[start - 2] not in g.LOOKS_LIKE_NOUNS and at(words, start - 3) in g.DETERMINERS
+        return f"{words[start - 2]} {before}" if stranded else ""  # "a large and zebra"
     if new.singular == new.plural or " of " in new.singular:
         return ""
     if (determiner in g.ARTICLES and plural) or (g.NUMBERS.get(determiner, 0) > 1 and not plural):

@@ -2,13 +2,13 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-import tomli_w
+from pydantic import AfterValidator
 
 from synth import atomic
 from synth.errors import UserError, refuse_newer_format
@@ -22,22 +22,31 @@ BUILT_IN = Path(__file__).with_name("lexicon.toml")
 MAX_FILE_BYTES = 5_000_000
 
 
+def _has_a_word(text: str) -> str:
+    if not plain_words(text):
+        raise ValueError("it needs a letter or a digit")
+    return text
+
+
+_Words = Annotated[str, AfterValidator(_has_a_word)]
+
+
 class _Table(Section):
     """One object, as a lexicon file gives it."""
 
-    singular: str | None = None
-    plural: str | None = None
-    aliases: tuple[str, ...] = ()
-    forms: tuple[str, ...] = ()
-    synonyms: tuple[str, ...] = ()
-    loose: tuple[str, ...] = ()
-    candidates: tuple[str, ...] = ()
-    dcc_f1: tuple[str, ...] = ()
-    dcc_split: tuple[str, ...] = ()
-    groups: tuple[str, ...] = ()
-    labels: tuple[str, ...] = ()
-    context: tuple[str, ...] = ()
-    other_senses: tuple[str, ...] = ()
+    singular: _Words | None = None
+    plural: _Words | None = None
+    aliases: tuple[_Words, ...] = ()
+    forms: tuple[_Words, ...] = ()
+    synonyms: tuple[_Words, ...] = ()
+    loose: tuple[_Words, ...] = ()
+    candidates: tuple[_Words, ...] = ()
+    dcc_f1: tuple[_Words, ...] = ()
+    dcc_split: tuple[_Words, ...] = ()
+    groups: tuple[_Words, ...] = ()
+    labels: tuple[_Words, ...] = ()
+    context: tuple[_Words, ...] = ()
+    other_senses: tuple[_Words, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -73,8 +82,7 @@ class Lexicon:
         if extension is None or not extension.exists():
             return built_in
         tables = dict(built_in._tables)
-        for name, table in _read_tables(extension).items():
-            name = built_in.canonical(name)
+        for name, table in _read_tables(extension, built_in.canonical).items():
             tables[name] = tables.get(name, _Table()).model_copy(update=table.model_dump(exclude_unset=True))
         return cls(tables)
 
@@ -131,18 +139,22 @@ class Lexicon:
 def extend_lexicon(
     path: Path, name: str, *, plural: str | None = None, candidates: Sequence[str] | None = None
 ) -> None:
-    """Write or update one entry of a workspace's lexicon, keeping its other entries and keys."""
+    """Write or update one entry of a workspace's lexicon, keeping all else in the file, comments included."""
+    import tomlkit  # keeps comments, but is too slow to import for reading
+
     lexicon = Lexicon.load(path)
-    if not (name := lexicon.canonical(name)):
-        raise UserError("An object's name needs a letter or a digit. Choose another name.")
-    document = _read_document(path) if path.exists() else {}
+    if (name := lexicon.canonical(name)) in ("", "format"):
+        raise UserError("An object's name needs a letter or a digit, and cannot be 'format'. Choose another name.")
+    if plural is not None and not normalised(plural):
+        raise UserError(f"'{plural}' cannot be a plural. Give one with a letter or a digit.")
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else f"format = {FORMAT}\n")
     key = next((key for key in document if lexicon.canonical(key) == name), name)
-    table = document.setdefault(key, {})
+    table = document.setdefault(key, tomlkit.table())
     if plural is not None:
         table["plural"] = normalised(plural)
     if candidates is not None:
         table["candidates"] = [lexicon.canonical(candidate) for candidate in candidates]
-    atomic.write_bytes(path, tomli_w.dumps({"format": FORMAT} | document).encode())
+    atomic.write_bytes(path, tomlkit.dumps(document).encode())
 
 
 def normalised(name: str) -> str:
@@ -173,15 +185,15 @@ def _unique(words: Iterable[str]) -> tuple[str, ...]:
 
 @cache
 def _built_in_tables() -> dict[str, _Table]:
-    return _read_tables(BUILT_IN)
+    return _read_tables(BUILT_IN, normalised)
 
 
-def _read_tables(path: Path) -> dict[str, _Table]:
+def _read_tables(path: Path, canonical: Callable[[str], str]) -> dict[str, _Table]:
     tables = {}
     for key, values in _read_document(path).items():
         if not isinstance(values, dict):
             raise UserError(f"{path}: '{key}' is outside any object. Put it under a heading such as [pizza].")
-        if not (name := normalised(key)) or name in tables:
+        if not (name := canonical(key)) or name in tables:
             raise UserError(f"{path}: [{key}] is blank or names an object twice. Give each object one heading.")
         tables[name] = validated(_Table, values, f"{path}, under [{key}]")
     return tables
