@@ -86,11 +86,9 @@ def main(photos: int) -> None:
         print(f"{photos:,} photos, {boxes:,} boxes, {captions:,} captions; {size / 1e6:.0f} MB of JSON")
         measure("synth init", ["-m", "synth", "init", "--coco", "coco"], folder)
         measure("open the catalog and read labels and donors", ["-c", LATER_COMMAND], folder)
-        measure(
-            "synth rewrite, first run",
-            ["-m", "synth", "rewrite", "--candidate", "cake", "--novel", "pizza", "A cake."],
-            folder,
-        )
+        rewrite = ["-m", "synth", "rewrite", "--candidate", "cake", "--novel", "pizza", "A boy cuts a cake."]
+        measure("synth rewrite, learning from all captions", rewrite, folder)
+        measure("synth rewrite again", rewrite, folder)
 
 
 if __name__ == "__main__":

@@ -75,7 +75,7 @@ def boxes_in(
             problems.warning(code, f"{file.path}: left out {count} {cause}, on photo {listed(ids)}.", ids)
     return [
         StoredBox(photo.id, names[one.category_id], x, y, width, height, _is_set(one.iscrowd), False, one.segmentation)
-        for one, photo, x, y, width, height, keep in zip(objects, photos, *rects.T.tolist(), list(usable), strict=True)
+        for one, photo, x, y, width, height, keep in zip(objects, photos, *rects.T.tolist(), usable.flat, strict=True)
         if keep
     ]
 

@@ -46,6 +46,8 @@ CREATE TABLE objects (name TEXT PRIMARY KEY);
 CREATE TABLE origins (photo, object TEXT, folder TEXT, score REAL, PRIMARY KEY (photo, object)) WITHOUT ROWID;
 CREATE TABLE searches (photo, category TEXT, PRIMARY KEY (photo, category)) WITHOUT ROWID;
 """
+# The file appears by rename, so it needs no journal. The cache (in kB) spares the indexes from reading it back.
+_BULK_WRITING = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA cache_size = -700000;"
 INSERT_PHOTO = "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 INSERT_BOX = "INSERT INTO boxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
@@ -81,15 +83,17 @@ def write_catalog(root: Path, found: "Survey", facts: Mapping[str, Any]) -> None
         for key, e in dataset.photos.items()
         if key in parts
     )
+    # sqlite3 looks for an adapter for every bool and bytes, which takes longer than the insert.
+    boxes = ((*box[:6], int(box.crowd), 0, bytearray(box.segmentation)) for box in dataset.boxes if box.photo in parts)
     # The captions of partial photos have decided the split, and go no further.
     captions = (
         (key, json.dumps(dataset.captions[key])) for key, part in parts.items() if part in ("paired", "val", "test")
     )
     with atomic_path(root / CATALOG_FILE) as unfinished, closing(sqlite3.connect(unfinished)) as connection:
         unfinished.write_bytes(b"")
-        connection.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; {_COMMON} {_CATALOG}")
+        connection.executescript(f"{_BULK_WRITING} {_COMMON} {_CATALOG}")
         connection.executemany(INSERT_PHOTO, photos)
-        connection.executemany(INSERT_BOX, (box for box in dataset.boxes if box.photo in parts))
+        connection.executemany(INSERT_BOX, boxes)
         connection.executemany("INSERT INTO captions VALUES (?, ?)", captions)
         connection.executemany("INSERT INTO facts VALUES (?, ?)", ((k, json.dumps(v)) for k, v in facts.items()))
         connection.executescript(_INDEXES)

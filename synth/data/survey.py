@@ -107,7 +107,7 @@ def _check_usable(result: Survey, sources: Sources, lexicon: Lexicon) -> None:
     counts = Counter(result.parts.values())
     if not counts["paired"]:
         if not dataset.photos:
-            cause = "none of the annotated photos can be used. Put them in its images/ folder"
+            cause = "none of the annotated photos can be used. It must hold the photos too, for example in images/"
         elif not dataset.captions:
             cause = "no file holds captions. Add a COCO captions file; for photos with boxes only, see `synth add`"
         elif not counts["partial"] + counts["unlabelled"]:
