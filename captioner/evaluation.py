@@ -49,7 +49,7 @@ def evaluate(
         photos = [*catalog.photos(split), *catalog.photos("kept")]
         if not photos:
             raise UserError(f"The {split} split has no photos. Run `synth init` with --splits that name some.")
-        table, rows = features_of(photos, workspace.root, model.features, hardware)
+        table, rows = features_of(photos, workspace.root, model.features, hardware, model.network.region_width)
         row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
         said = dict(zip(row_of, describe(model, [table[row] for row in row_of.values()]), strict=True))
         report: dict[str, Any] = {}

@@ -33,7 +33,13 @@ class Corpus:
     """It asks for all features at once, so that a bad path shows before the first iteration."""
 
     def __init__(
-        self, workspace: Workspace, step: str, set_name: str | None, features: FeatureSettings, device: torch.device
+        self,
+        workspace: Workspace,
+        step: str,
+        set_name: str | None,
+        features: FeatureSettings,
+        device: torch.device,
+        width: int | None = None,
     ) -> None:
         catalog = self._catalog = workspace.catalog
         self._captions = catalog.captions("paired")
@@ -50,7 +56,7 @@ class Corpus:
             [pair.image for pair in self._pairs],
         ]
         self.features, rows = features_of(
-            [each for group in groups for each in group], workspace.root, features, device
+            [each for group in groups for each in group], workspace.root, features, device, width
         )
         remaining = iter(rows)
         self._paired_rows, self._partial_rows, self.val_rows = (

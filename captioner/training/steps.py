@@ -11,6 +11,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from captioner import processes
+from captioner.features.extractor import pinned
 from captioner.hardware import choose_device, product_dtype
 from captioner.metrics.java import java_metric_obstacles
 from captioner.model.building import add_objects, first_words, new_model
@@ -132,9 +133,10 @@ def _prepare(
         model = Model.load(parent.model, device)
         _refuse_other_architecture(workspace, settings, model, parent)
         add_objects(model, novel, settings.vectors, workspace.root)
-        return model, Corpus(workspace, folder.step, set_name, model.features, device)
+        return model, Corpus(workspace, folder.step, set_name, model.features, device, model.network.region_width)
     if settings.vectors.source == "glove":
         glove_path(settings.vectors, workspace.root)  # a wrong path should not wait for the features
+    settings = settings.model_copy(update={"features": pinned(settings.features, workspace.root)})
     corpus = Corpus(workspace, folder.step, set_name, settings.features, device)
     captions = [words for photo in corpus.paired for words in photo.captions]
     vocabulary, vectors = first_words(captions, novel, settings.vectors, workspace.root)
