@@ -13,14 +13,16 @@ from synth.data.records import Photo
 from synth.errors import UserError
 from synth.generation.donors import find_donors, shortlisted, trusted
 from synth.generation.filling import Filling
+from synth.generation.host_captions import CaptionWriter
 from synth.generation.hosts import HostFinder
 from synth.generation.licenses import forbids_derivatives
 from synth.generation.painter import Painter
 from synth.generation.planner import Planner
-from synth.generation.records import Refusals
+from synth.generation.records import Plan, Refusals
 from synth.generation.reports import Supply, build_report
 from synth.generation.workers import Workers, default_workers
 from synth.layering import validated
+from synth.quality.claims import ClaimChecker
 from synth.quality.donor_looks import DonorViewer
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings, Licenses, Recipe
@@ -58,19 +60,19 @@ def generate(
         earlier = store.reports(set_name) if top_up else {}
         if earlier and not novel:
             names = [name for name in names if name in earlier]
-        rewriter = Rewriter.for_workspace(workspace, settings.recipe)
+        writer = CaptionWriter(Rewriter.for_workspace(workspace, settings.recipe), ClaimChecker(workspace))
         viewer = DonorViewer(settings.donor_model, workspace.root / "cache")
         with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
             for name in names:
                 wanted = earlier[name]["k"] if k is None and name in earlier else settings.k
                 filling = Filling(store, set_name, name, wanted, top_up, pool, Refusals())
-                reports[name] = _generate_object(workspace, rewriter, viewer, settings, filling)
+                reports[name] = _generate_object(workspace, writer, viewer, settings, filling)
                 store.save_report(set_name, name, reports[name])
     return reports
 
 
 def _generate_object(
-    workspace: Workspace, rewriter: Rewriter, viewer: DonorViewer, settings: GenerateSettings, filling: Filling
+    workspace: Workspace, writer: CaptionWriter, viewer: DonorViewer, settings: GenerateSettings, filling: Filling
 ) -> dict[str, Any]:
     def licensed(photo: Photo) -> bool:
         return settings.licenses == "any" or not forbids_derivatives(photo)
@@ -82,18 +84,34 @@ def _generate_object(
         donors = viewer.judged(shortlisted(donors, refusals), novel, filling.unreadable)
     if novel in catalog.added():
         donors = list(map(trusted, donors))
-    hosts = HostFinder(catalog, rewriter, settings.recipe, novel, licensed, donors, refusals).find(candidates)
-    filling.fill(Planner(settings.recipe, novel, hosts, donors, settings.seed, settings.max_noise, refusals).plans())
+    finder = HostFinder(workspace, writer, settings.recipe, novel, licensed, donors, refusals)
+    planner = Planner(settings.recipe, novel, donors, settings.seed, settings.max_noise, refusals)
+    hosts = finder.find(candidates, show_progress=True)
+
+    def plans() -> Iterator[Plan]:
+        yield from planner.plans(hosts)
+        if settings.recipe == "clean" and settings.reserve_candidates and novel not in catalog.added():
+            yield from planner.plans(finder.find(_reserve_candidates(workspace, novel), show_progress=False))
+
+    filling.fill(plans())
     return build_report(
         novel,
         filling.k,
         list(filling.members.values()),
         filling.flagged,
         max(0, filling.missing),
-        Supply(candidates, len(hosts) - refusals.hosts["no-good-paste"], len(donors)),
+        Supply(candidates, planner.hosts_offered - refusals.hosts["no-good-paste"], len(donors)),
         refusals,
         list(filling.unreadable.values()),
     )
+
+
+def _reserve_candidates(workspace: Workspace, novel: str) -> list[str]:
+    """Classes whose own candidates hold both the novel object and one of its candidates: an oven, for a microwave."""
+    lexicon = workspace.lexicon
+    listed = set(lexicon.entry(novel).candidates)
+    others = [lexicon.entry(name) for name in lexicon.names() if name not in {*listed, *workspace.catalog.novel()}]
+    return [entry.name for entry in others if novel in entry.candidates and listed.intersection(entry.candidates)]
 
 
 def _choose_set(

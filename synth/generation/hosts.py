@@ -1,20 +1,20 @@
-"""Finding the paired photos that can take a novel object, and rewriting their captions."""
+"""Finding the paired photos that can take a novel object."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from synth import console
-from synth.data.catalog import Catalog
-from synth.data.records import Box, Photo
+from synth.data.records import Box, Photo, Rect
 from synth.generation.geometry import photo_side, side, surrounds
+from synth.generation.host_captions import CaptionWriter, HostCaption
 from synth.generation.placement import PaperPlacer
 from synth.generation.records import Donor, Host, Refusals
-from synth.pairs.records import PairCaption, Signal
-from synth.quality.noise import ramp, strongest
+from synth.pairs.records import Signal
+from synth.quality.noise import noise_of, ramp, strongest
 from synth.quality.paste_signals import burial_signals, buried_share, erasure_signal, leftover_signal
-from synth.rewriting.rewriter import Rewriter
 from synth.settings import Recipe
+from synth.workspace import Workspace
 
 SMALLEST_SLOT = 0.035  # of the photo's side
 MOST_CLEAN_SLOTS = 4
@@ -23,36 +23,32 @@ MOST_ERASED = 0.4  # of a named object
 
 
 @dataclass(frozen=True, slots=True)
-class _Caption:
-    pair: PairCaption
-    count: tuple[int, int] | None
-    named: frozenset[str]  # the classes in the photo that the new caption names
-
-    def allows(self, number: int) -> bool:
-        return self.count is None or self.count[0] <= number <= self.count[1]
+class _Scene:
+    photo: Photo
+    candidate: str
+    old: list[Box]  # the candidate's boxes, largest first
+    usable: list[Box]  # those that are neither crowds nor tiny
+    rest: list[Box]
 
 
 @dataclass(frozen=True)
 class HostFinder:
-    catalog: Catalog
-    rewriter: Rewriter
+    workspace: Workspace
+    writer: CaptionWriter
     recipe: Recipe
     novel: str
     licensed: Callable[[Photo], bool]
     donors: Sequence[Donor]
     refusals: Refusals
 
-    @cached_property
-    def _paper_placer(self) -> PaperPlacer:
-        return PaperPlacer(self.donors)
-
-    def find(self, candidates: Sequence[str]) -> list[Host]:
-        places = dict.fromkeys(
-            (box.photo_id, candidate) for candidate in candidates for box in self.catalog.boxes_of(candidate, "paired")
-        )
+    def find(self, candidates: Sequence[str], show_progress: bool) -> list[Host]:
+        catalog = self.workspace.catalog
+        places = dict.fromkeys((box.photo_id, name) for name in candidates for box in catalog.boxes_of(name, "paired"))
         hosts = []
-        for photo_id, candidate in console.track(places, f"Rewriting captions for {self.novel}"):
-            host = self._host(self.catalog.photo(photo_id), candidate)
+        for photo_id, candidate in (
+            console.track(places, f"Finding hosts for {self.novel}") if show_progress else places
+        ):
+            host = self._host(catalog.photo(photo_id), candidate)
             if isinstance(host, str):
                 self.refusals.hosts[host] += 1
             else:
@@ -63,136 +59,131 @@ class HostFinder:
         """The host, or the name of the reason why the photo is not one."""
         if not self.licensed(photo):
             return "license"
-        sources = [text for text in self.catalog.captions_of(photo.id) if self.rewriter.mentions(text, candidate)]
-        if not sources:
+        if not (sources := self.writer.naming(self.workspace.catalog.captions_of(photo.id), candidate)):
             return "not-named"
-        boxes = self.catalog.boxes(photo.id)
-        captions = self._rewritten(sources, candidate, {box.category for box in boxes} - {candidate})
-        if not captions:
-            return "no-caption"
+        boxes = self.workspace.catalog.boxes(photo.id)
         old = sorted((box for box in boxes if box.category == candidate), key=lambda box: -box.rect.area)
         usable = [box for box in old if not box.crowd and side(box.rect) >= SMALLEST_SLOT * photo_side(photo)]
         if not usable:
             return "tiny"
-        rest = [box for box in boxes if box.category != candidate]
-        build = self._paper_host if self.recipe == "paper" else self._clean_host
-        return build(photo, captions, old, usable, rest)
+        scene = _Scene(photo, candidate, old, usable, [box for box in boxes if box.category != candidate])
+        classes = {box.category for box in scene.rest}
+        if not (captions := self.writer.rewritten(sources, candidate, self.novel, classes, self.refusals)):
+            return "no-caption"
+        return self._paper_host(scene, captions) if self.recipe == "paper" else self._clean_host(scene, captions)
 
-    def _rewritten(self, sources: Sequence[str], candidate: str, classes: set[str]) -> list[_Caption]:
-        captions: dict[str, _Caption] = {}
-        for source in sources:
-            rewrite = self.rewriter.rewrite(source, candidate, self.novel)
-            if rewrite.caption is None:
-                self.refusals.captions[rewrite.code or "other"] += 1
-                continue
-            named = frozenset(name for name in classes if self.rewriter.mentions(rewrite.caption, name))
-            pair = PairCaption(source, rewrite.caption)
-            captions.setdefault(pair.key, _Caption(pair, rewrite.count, named))
-        return list(captions.values())
+    @cached_property
+    def _paper_placer(self) -> PaperPlacer:
+        return PaperPlacer(self.donors)
 
-    def _paper_host(
-        self, photo: Photo, captions: list[_Caption], old: list[Box], usable: list[Box], rest: list[Box]
-    ) -> Host | str:
-        candidate = old[0].category
-        # Each slot needs a donor of its own.
+    def _paper_host(self, scene: _Scene, captions: list[HostCaption]) -> Host | str:
         slots: list[Box] = []
-        for box in usable:
-            if self._paper_placer.alike(box.rect).sum() > len(slots):
+        for box in scene.usable:
+            if self._paper_placer.alike(box.rect).sum() > len(slots):  # each slot needs a donor of its own
                 slots.append(box)
         if not slots:
-            return "no-fitting-donor"
-        left = [box for box in old if box not in slots]
-        signals = [leftover_signal(photo, candidate, left), *self._caption_signals(captions, candidate)]
+            return "unlike-shape"
+        left = [box for box in scene.old if box not in slots]
+        signals = [leftover_signal(scene.photo, scene.candidate, left), *self._signals(scene, slots, captions)]
         if not all(caption.allows(len(slots)) for caption in captions):
             signals.append(Signal("count", f"a caption's number does not fit the {len(slots)} pasted", 0.35))
         return Host(
-            photo=photo,
-            candidate=candidate,
+            photo=scene.photo,
+            candidate=scene.candidate,
             captions=tuple(caption.pair for caption in captions),
             slots=tuple(slots),
             removed=tuple(slots),
-            others=(*rest, *left),
-            guarded=tuple(_guarded(photo, rest, captions)),
+            others=(*scene.rest, *left),
+            guarded=tuple(_guarded(scene, captions)),
             in_front=(),
             signals=strongest(signals),
         )
 
-    def _clean_host(
-        self, photo: Photo, captions: list[_Caption], old: list[Box], usable: list[Box], rest: list[Box]
-    ) -> Host | str:
-        candidate = old[0].category
-        if any(box.crowd for box in old):
+    def _clean_host(self, scene: _Scene, captions: list[HostCaption]) -> Host | str:
+        if any(box.crowd for box in scene.old):
             return "crowd"
-        numbers = range(1, min(len(_apart(usable)), MOST_CLEAN_SLOTS, max(1, len(self.donors))) + 1)
-        number = max(numbers, key=lambda number: sum(caption.allows(number) for caption in captions))
-        slots = _apart(usable)[:number]
+        apart = _apart(scene.usable)[: max(1, min(MOST_CLEAN_SLOTS, len(self.donors)))]
+        number = max(range(1, len(apart) + 1), key=lambda number: sum(caption.allows(number) for caption in captions))
+        slots = apart[:number]
         captions = self._kept(captions, lambda caption: caption.allows(number), "count")
 
         # Without a mask the whole box is erased, and with it whatever has no mask to save it.
-        erased = [box.rect for box in old if not box.segmentation]
-        lost = {
-            box.category
-            for box in _guarded(photo, rest, captions)
-            if not box.segmentation and buried_share(box, erased, old) > MOST_ERASED
-        }
-        captions = self._kept(captions, lambda caption: not caption.named & lost, "buried")
+        erased = [box.rect for box in scene.old if not box.segmentation]
+        unmasked = [box for box in _guarded(scene, captions) if not box.segmentation]
+        lost = {box.category for box in unmasked if buried_share(box, erased, scene.old) > MOST_ERASED}
         if "person" in lost:
             return "buries-person"
+        captions = self._kept(captions, lambda caption: not caption.named & lost, "buried")
+        # "A man on a couch" holds only if the man will still be seen on it.
+        seated = {box.category for box in _guarded(scene, captions) if _stays_on(box, slots[0], scene.photo)}
+        captions = self._kept(
+            captions, lambda caption: not caption.carries or bool(caption.named & seated), "not-on-it"
+        )
         if not captions:
             return "no-caption"
+        least_doubt = min(noise_of(caption.signals) for caption in captions)
+        captions = self._kept(captions, lambda caption: noise_of(caption.signals) <= least_doubt, "doubtful")
 
-        guarded = _guarded(photo, rest, captions)
+        guarded = _guarded(scene, captions)
         in_front = [box for box in guarded if _stands_in_front(box, slots[0])]
-        bare = sum(box.rect.area for box in old if box not in slots)
-        share = len(captions) / max(1, len(self.catalog.captions_of(photo.id)))
         signals = [
-            *self._caption_signals(captions, candidate),
-            *burial_signals([box for box in guarded if not box.segmentation], erased, old),
-            erasure_signal(photo, candidate, bare),
-            Signal("few-captions", "most of the host's captions could not be used", 0.08 * ramp(share, 0.6, 0.2)),
+            *self._signals(scene, slots, captions),
+            *burial_signals([box for box in guarded if not box.segmentation], erased, scene.old),
+            erasure_signal(scene.photo, scene.candidate, sum(box.rect.area for box in scene.old if box not in slots)),
         ]
         return Host(
-            photo=photo,
-            candidate=candidate,
+            photo=scene.photo,
+            candidate=scene.candidate,
             captions=tuple(caption.pair for caption in captions),
             slots=tuple(slots),
-            removed=tuple(old),
-            others=tuple(rest),
+            removed=tuple(scene.old),
+            others=tuple(scene.rest),
             guarded=tuple(box for box in guarded if box not in in_front),
             in_front=tuple(in_front),
             signals=strongest(signals),
         )
 
-    def _kept(self, captions: list[_Caption], keep: Callable[[_Caption], bool], code: str) -> list[_Caption]:
-        kept = list(filter(keep, captions))
-        if len(kept) < len(captions):
-            self.refusals.captions[code] += len(captions) - len(kept)
-        return kept
+    def _kept(self, captions: list[HostCaption], keep: Callable[[HostCaption], bool], code: str) -> list[HostCaption]:
+        self.refusals.captions.update(code for caption in captions if not keep(caption))
+        return list(filter(keep, captions))
 
-    def _caption_signals(self, captions: Sequence[_Caption], candidate: str) -> list[Signal]:
-        return [
-            signal
-            for caption in captions
-            for signal in self.rewriter.signals(caption.pair.source, caption.pair.text, candidate, self.novel)
-        ]
+    def _signals(self, scene: _Scene, slots: Sequence[Box], captions: Sequence[HostCaption]) -> Iterator[Signal]:
+        for caption in captions:
+            yield from caption.signals
+        # A van may be boxed as a truck and captioned as a car: then the caption is not about the slot at all.
+        lexicon = self.workspace.lexicon
+        peers = {*lexicon.entry(self.novel).candidates} & {*lexicon.entry(scene.candidate).candidates}
+        unnamed = peers.difference(*(caption.named for caption in captions))
+        for box in scene.rest:
+            if box.category in unnamed:
+                reason = f"the captions may mean the {box.category}, which stays"
+                yield Signal("wrong-box", reason, 0.6 * ramp(box.rect.area / slots[0].rect.area, 0.4, 2))
 
 
-def _guarded(photo: Photo, boxes: Sequence[Box], captions: Sequence[_Caption]) -> list[Box]:
+def _guarded(scene: _Scene, captions: Sequence[HostCaption]) -> list[Box]:
     """Noticeable people, and the main objects of each class that a caption names."""
     named = {name for caption in captions for name in caption.named}
-    single = [box for box in boxes if not box.crowd]
+    single = [box for box in scene.rest if not box.crowd]
     largest = {box.category: box.rect.area for box in sorted(single, key=lambda box: box.rect.area)}
     return [
         box
         for box in single
         if (box.category in named and box.rect.area >= largest[box.category] / 3)
-        or (box.category == "person" and side(box.rect) >= NOTICEABLE_PERSON * photo_side(photo))
+        or (box.category == "person" and side(box.rect) >= NOTICEABLE_PERSON * photo_side(scene.photo))
     ]
 
 
 def _stands_in_front(box: Box, slot: Box) -> bool:
     """A cat on a bed stays in front of the couch; a man with a bat, or a table under a cake, goes behind."""
     return bool(box.segmentation) and box.rect.area <= 1.5 * slot.rect.area and not surrounds(box.rect, slot.rect)
+
+
+def _stays_on(box: Box, slot: Box, photo: Photo) -> bool:
+    """Whether it is painted over the paste, or has the slot under its feet as a surfer has a board."""
+    rect, feet = box.rect, box.rect.y + box.rect.height
+    underfoot = slot.rect.y + slot.rect.height / 2 > feet - rect.height / 4 and feet < 0.98 * photo.height
+    reach = Rect(rect.x, rect.y, rect.width, 1.1 * rect.height)
+    return reach.overlap(slot.rect) > 0 and (underfoot or _stands_in_front(box, slot))
 
 
 def _apart(boxes: Sequence[Box]) -> list[Box]:

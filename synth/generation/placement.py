@@ -21,8 +21,8 @@ MOST_CLEAN_STRETCH = 1.2
 MOST_ENLARGEMENT = 2.6  # of a donor, unless it would be too small
 MOST_OVERHANG = 1.3  # how much wider or taller than its slot a paste may be, unless it would be too small
 # A paste spans at least this much of the photo's side, to be plain when the photo is shrunk to 224 pixels.
-SMALLEST_PASTE = 0.24
-LONGEST_ENLARGED_PASTE = 0.42
+SMALLEST_PASTE = 0.27
+LONGEST_ENLARGED_PASTE = 0.46
 ANCHORS = [(across, down) for down in (0.5, 1.0, 0.0) for across in (0.5, 0.0, 1.0)]
 
 

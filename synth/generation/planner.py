@@ -33,48 +33,48 @@ class Planner:
         self,
         recipe: Recipe,
         novel: str,
-        hosts: Sequence[Host],
         donors: Sequence[Donor],
         seed: int,
         max_noise: float,
         refusals: Refusals,
     ) -> None:
-        self.recipe, self.novel, self.hosts, self.donors, self.refusals = recipe, novel, hosts, donors, refusals
+        self.recipe, self.novel, self.donors, self.refusals = recipe, novel, donors, refusals
         self.max_noise = max_noise if recipe == "clean" else math.inf
         self.placer: Placer = CleanPlacer(donors, max_noise) if recipe == "clean" else PaperPlacer(donors)
         self.random = np.random.default_rng(zlib.crc32(f"{seed} {novel}".encode()))
         self.donor_uses = np.zeros(len(donors))
-        self.leads: dict[int, list[int]] = defaultdict(list)  # by host: the donors that its first slot has had
+        self.planned = self.hosts_offered = 0
+        # By host photo and candidate: the donors that its first slot has had.
+        self.leads: dict[tuple[PhotoId, str], list[int]] = defaultdict(list)
         # By host photo and all donors but one: the donors that have completed that group.
         self.tried: dict[tuple[PhotoId, frozenset[int]], list[int]] = defaultdict(list)
 
-    def plans(self) -> Iterator[Plan]:
-        """Every plan, best first. No host photo comes twice with the same donors."""
+    def plans(self, hosts: Sequence[Host]) -> Iterator[Plan]:
+        """Every plan for these hosts, best first. No photo comes twice with the same donors, even in a later call."""
+        self.hosts_offered += len(hosts)
         if not self.donors:
             return
-        luck = (CHANCE * self.random.random(len(self.hosts))).tolist()
-        queue = [(self.placer.cost(host) + luck[index], index, 0) for index, host in enumerate(self.hosts)]
+        luck = (CHANCE * self.random.random(len(hosts))).tolist()
+        queue = [(self.placer.cost(host) + luck[index], index, 0) for index, host in enumerate(hosts)]
         heapq.heapify(queue)
         waiting: dict[int, Plan] = {}
-        rank = 0
         while queue:
             _, index, uses = heapq.heappop(queue)
             if index in waiting:
-                yield replace(waiting.pop(index), rank=rank)
-                rank, uses = rank + 1, uses + 1
+                yield replace(waiting.pop(index), rank=self.planned)
+                self.planned, uses = self.planned + 1, uses + 1
             # A host goes back with its next plan made, so that it waits by what that plan really costs.
-            if (upcoming := self._next_plan(index)) is not None:
+            if (upcoming := self._next_plan(hosts[index])) is not None:
                 waiting[index] = upcoming
                 cost = noise_of(upcoming.signals) if self.recipe == "clean" else 0.0
                 heapq.heappush(queue, (cost + luck[index] + COST_OF_DOUBLING * math.log2(1 + uses), index, uses))
             elif not uses:
                 self.refusals.hosts["no-good-paste"] += 1
 
-    def _next_plan(self, index: int) -> Plan | None:
-        host = self.hosts[index]
+    def _next_plan(self, host: Host) -> Plan | None:
         misfits = [self.placer.misfits(host, slot.rect) for slot in host.slots]
         for _ in range(PATIENCE):
-            if (chosen := self._choose(index, misfits)) is None:
+            if (chosen := self._choose(host, misfits)) is None:
                 return None
             donors = tuple(self.donors[donor] for donor in chosen)
             placed, faults = self.placer.place(host, chosen)
@@ -91,11 +91,11 @@ class Planner:
             return Plan(name, 0, self.recipe, self.novel, host, donors, placed, signals)
         return None
 
-    def _choose(self, index: int, misfits: Sequence[Floats]) -> list[int] | None:
+    def _choose(self, host: Host, misfits: Sequence[Floats]) -> list[int] | None:
         """The cheapest donors, one for each slot, that this host photo has not yet had together."""
-        photo_id = self.hosts[index].photo.id
+        photo_id, leads = host.photo.id, self.leads[host.photo.id, host.candidate]
         shared = COST_OF_DOUBLING * np.log2(1 + self.donor_uses) + CHANCE * self.random.random(len(self.donors))
-        led = np.bincount(np.array(self.leads[index], dtype=np.intp), minlength=len(self.donors))
+        led = np.bincount(np.array(leads, dtype=np.intp), minlength=len(self.donors))
         lead_costs = misfits[0] + shared + COST_OF_LEADING_AGAIN * led
         while True:
             chosen: list[int] = []
@@ -111,7 +111,7 @@ class Planner:
             if len(chosen) == len(misfits):
                 for donor in chosen:
                     self.tried[photo_id, frozenset(chosen) - {donor}].append(donor)
-                self.leads[index].append(chosen[0])
+                leads.append(chosen[0])
                 return chosen
             if not chosen:
                 return None

@@ -29,7 +29,8 @@ FORMAT = 1  # part of the cache's name, so another release never reads it
 TILE = 160
 BATCH = 8
 LABELS_KEPT = 12
-GUESSES_FROM_BOXES = ("donor-hidden", "donor-cut", "donor-shape", "donor-minor")
+# How much of a doubt from the annotations is lifted when the classifier knows the donor at once.
+EXCUSED = {"donor-hidden": 0.7, "donor-shape": 0.7, "donor-minor": 0.9, "donor-small": 0.4, "donor-cut": 0.35}
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +80,8 @@ class DonorViewer:
             network(torch.zeros(1, 3, TILE, TILE))
         except (OSError, RuntimeError, ValueError, AssertionError) as error:
             raise UserError(
-                f"The classifier '{self.model_name}' could not be used to choose donors: {error}. Check the network and "
-                "generate.donor_model, or choose donors by their annotations alone with --set generate.donor_model=none."
+                f"The classifier '{self.model_name}' could not be loaded to choose donors: {error}. "
+                "Check generate.donor_model and that huggingface.co answers, or pass --set generate.donor_model=none."
             ) from None
         return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -118,9 +119,9 @@ def revised(seen: Sequence[tuple[Donor, Look]], novel: str) -> list[Donor]:
     for (donor, look), likeness in zip(seen, likenesses, strict=True):
         # Coarse steps keep the plan the same where another processor rounds the network's sums differently.
         doubt = round(trust * ramp((likeness / usual) ** 0.5, 0.9, 0.2), 1)
-        excuse = round(0.7 * ramp(likeness, 0.6, 0.95), 1)
+        excuse = round(ramp(likeness, 0.6, 0.95), 1)
         signals = [
-            replace(signal, strength=signal.strength * (1 - excuse)) if signal.kind in GUESSES_FROM_BOXES else signal
+            replace(signal, strength=signal.strength * (1 - excuse * EXCUSED.get(signal.kind, 0)))
             for signal in donor.signals
         ]
         signals.append(Signal("donor-unlike", f"the donor looks little like the other {novel} donors", 0.55 * doubt))

@@ -65,7 +65,7 @@ def donor_signals(box: Box, neighbours: Sequence[Box], outline: Outline, usual: 
     largest = max(other.rect.area for other in (box, *neighbours) if other.category == box.category and not other.crowd)
     signals = [
         Signal("donor-small", f"the donor is {side(rect):.0f} pixels across", 0.6 * ramp(side(rect), 64, 20)),
-        Signal("donor-cut", "the donor runs off its photo", 0.6 * ramp(outline.at_frame, 0.15, 1.5)),
+        Signal("donor-cut", "the donor runs off its photo", 0.55 * ramp(outline.at_frame, 0.08, 1.1)),
         Signal("donor-shape", f"the donor has an odd shape for a {box.category}", 0.5 * ramp(oddness, 1.2, 3)),
         Signal("donor-minor", "the donor is in its photo's background", 0.3 * ramp(rect.area / largest, 0.5, 0.1)),
     ]

@@ -65,4 +65,4 @@ def leftover_signal(photo: Photo, candidate: str, left: Sequence[Box]) -> Signal
 
 def erasure_signal(photo: Photo, candidate: str, bare_area: float) -> Signal:
     share = bare_area / (photo.width * photo.height)
-    return Signal("erased", f"erasing the {candidate} blurs {share:.0%} of the photo", 0.4 * ramp(share, 0.03, 0.45))
+    return Signal("erased", f"erasing the {candidate} blurs {share:.0%} of the photo", 0.3 * ramp(share, 0.03, 0.45))

@@ -1,0 +1,49 @@
+"""A host's captions, rewritten and judged."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from synth.generation.records import Refusals
+from synth.pairs.records import PairCaption, Signal
+from synth.quality.claims import ClaimChecker
+from synth.rewriting.rewriter import Rewriter
+
+
+@dataclass(frozen=True, slots=True)
+class HostCaption:
+    pair: PairCaption
+    count: tuple[int, int] | None  # the least and most novel objects that it allows
+    named: frozenset[str]  # the other classes in the photo that it names
+    carries: bool  # it has something on or in the novel object
+    signals: tuple[Signal, ...]
+
+    def allows(self, number: int) -> bool:
+        return self.count is None or self.count[0] <= number <= self.count[1]
+
+
+@dataclass(frozen=True)
+class CaptionWriter:
+    rewriter: Rewriter
+    claims: ClaimChecker
+
+    def naming(self, sources: Sequence[str], candidate: str) -> list[str]:
+        return [text for text in sources if self.rewriter.mentions(text, candidate)]
+
+    def rewritten(
+        self, sources: Sequence[str], candidate: str, novel: str, classes: Collection[str], refusals: Refusals
+    ) -> list[HostCaption]:
+        captions: dict[str, HostCaption] = {}
+        for source in sources:
+            rewrite = self.rewriter.rewrite(source, candidate, novel)
+            if (text := rewrite.caption) is None:
+                refusals.captions[rewrite.code or "other"] += 1
+                continue
+            pair = PairCaption(source, text)
+            captions[pair.key] = HostCaption(
+                pair,
+                rewrite.count,
+                frozenset(name for name in classes if name != novel and self.rewriter.mentions(text, name)),
+                self.claims.puts_something_on(text, novel),
+                (*self.rewriter.signals(source, text, candidate, novel), *self.claims.signals(text, novel)),
+            )
+        return list(captions.values())
