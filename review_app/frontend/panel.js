@@ -82,7 +82,7 @@ class Panel {
       const turned = this.page !== data.page;
       this.page = data.page;
       this.root.replaceChildren(content);
-      if (turned) this.root.getRootNode().host.closest("section")?.scrollTo(0, 0);
+      if (turned) document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0);
     }
     this.notify(data.notice);
     await painted();

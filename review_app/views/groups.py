@@ -2,25 +2,31 @@
 
 from dataclasses import asdict
 
+import streamlit as st
+
 from review_app import panel, payloads, session
 from review_app.panel import Event
+from review_app.payloads import Payload
 from review_app.views import judging
-from synth.pairs.groups import KINDS
+from synth.pairs.groups import KINDS, Groups
 
 SUSPECTS_OF_EACH_KIND = 6
 
 
 def show() -> None:
     panel.handle(_act)
-    groups = session.groups()
     panel.show(
         "groups",
-        suspects={
-            kind: [payloads.group(group) for group in groups.suspects(kind, SUSPECTS_OF_EACH_KIND)] for kind in KINDS
-        },
-        flagged=[asdict(group) for group in groups.flagged()],
+        suspects=_suspects(session.set_name(), session.store().version(session.set_name())),
+        flagged=[asdict(group) for group in session.groups().flagged()],
         dialog=judging.group_dialog(),
     )
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _suspects(set_name: str | None, version: tuple[int, int]) -> dict[str, list[Payload]]:
+    groups = Groups(session.store(), set_name)
+    return {kind: [payloads.group(group) for group in groups.suspects(kind, SUSPECTS_OF_EACH_KIND)] for kind in KINDS}
 
 
 def _act(event: Event) -> str | None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from synth.errors import UserError
 from synth.pairs.learning import learned_risk, trait_matrix
+from synth.pairs.standing import version
 from synth.pairs.store import PairStore
 
 CLAIM_SECONDS = 120
@@ -57,7 +58,7 @@ class ReviewQueue:
         return int(np.argmax(np.where(choice, self._risk, -np.inf))) if choice.any() else None
 
     def _catch_up(self, connection: sqlite3.Connection, *, at_once: bool) -> None:
-        revision, action = self._versions(connection)
+        revision, action = version(connection, self._set_name)
         if revision != self._revision and (at_once or time.monotonic() > self._next_load):
             self._load(connection)
         elif action != self._action:
@@ -65,7 +66,7 @@ class ReviewQueue:
 
     def _load(self, connection: sqlite3.Connection) -> None:
         started = time.monotonic()
-        self._revision, action = self._versions(connection)
+        self._revision, action = version(connection, self._set_name)
         pairs = connection.execute(
             """SELECT row, id, noise, hashes FROM pairs NOT INDEXED CROSS JOIN traits USING (row)
                WHERE set_name = ? AND selected = 1""",
@@ -100,13 +101,6 @@ class ReviewQueue:
             judged, flagged = np.array(list(self._lessons), np.intp), np.array(list(self._lessons.values()), np.bool_)
             self._risk = learned_risk(self._traits, self._noise, judged, flagged)
             self._unlearned = 0
-
-    def _versions(self, connection: sqlite3.Connection) -> tuple[int, int]:
-        revision, action = connection.execute(
-            "SELECT (SELECT revision FROM sets WHERE name = ?), (SELECT coalesce(max(id), 0) FROM actions)",
-            (self._set_name,),
-        ).fetchone()
-        return revision, action
 
 
 class Walk:

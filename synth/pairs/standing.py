@@ -45,7 +45,7 @@ def caption_states(connection: sqlite3.Connection, pair: Pair) -> list[CaptionSt
            WHERE pair_id = ? ORDER BY action""",
         (pair.id,),
     )
-    latest = {key: (status, text) for key, status, text in rows}
+    latest: dict[str, tuple[CaptionStatus, str | None]] = {key: (status, text) for key, status, text in rows}
     states = []
     for caption in pair.captions:
         status, text = latest.get(caption.key, ("kept", None)) if latest else ("kept", None)
@@ -91,6 +91,14 @@ def derive_captions(connection: sqlite3.Connection, pair_id: str) -> None:
     rows = connection.execute("SELECT row, record FROM pairs JOIN records USING (row) WHERE id = ?", (pair_id,))
     for row, record in rows.fetchall():
         derive_traits(connection, row, PAIR_JSON.validate_json(record))
+
+
+def version(connection: sqlite3.Connection, set_name: str) -> tuple[int, int]:
+    """The set's revision, and the latest action."""
+    revision, action = connection.execute(
+        "SELECT (SELECT revision FROM sets WHERE name = ?), (SELECT coalesce(max(id), 0) FROM actions)", (set_name,)
+    ).fetchone()
+    return revision, action
 
 
 def curated_condition(curation: CurationSettings) -> str:

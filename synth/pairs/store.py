@@ -71,6 +71,12 @@ class PairStore:
             raise UserError(f"There is no set of pairs named '{set_name}'. {remedy}")
         return set_name
 
+    def version(self, set_name: str | None = None) -> tuple[int, int]:
+        """Changes whenever the set's pairs or any verdict does."""
+        name = self.resolve(set_name)
+        with self.database.reading() as connection:
+            return standing.version(connection, name)
+
     def add(self, set_name: str | None, ranked_pairs: Iterable[tuple[int, Pair]]) -> None:
         """Store all of them or none. A pair that is already there takes the new rank and record."""
         name = self.resolve(set_name)

@@ -18,6 +18,10 @@ def test_gallery_and_groups(review, pairs_workspace):
     assert cards(tab) == worst_first[24:]
     tab.press("ArrowLeft")
     assert cards(tab) == worst_first[:24]
+    tab.page.locator(".card").last.scroll_into_view_if_needed()
+    tab.press("ArrowRight")
+    tab.press("ArrowLeft")
+    expect(tab.page.locator(".card").first).to_be_in_viewport(ratio=1)
     tab.page.locator(".card .picture").nth(1).click()
     tab.page.locator(".card .picture").nth(3).click(modifiers=["Shift"])
     tab.press("5")
