@@ -39,7 +39,7 @@ def sources(curated: CuratedSet) -> str:
     catalog = curated.workspace.catalog
     files = [(name, size, f"{checksum:08x}") for name, (size, _, checksum) in catalog.fact("stamp")["files"].items()]
     lines = [
-        f"The data folder {literal(catalog.sources.coco.resolve().name)} gave "
+        f"The data folder “{literal(catalog.sources.coco.resolve().name)}” gave "
         f"{counted(catalog.count('paired'), 'paired photo')}, from which hosts come, and "
         f"{counted(catalog.count('partial'), 'partial photo')}, from which donors come. "
         "No validation or test photo is used, and no caption of a partial photo."
@@ -126,7 +126,11 @@ def reuse(curated: CuratedSet) -> str:
 
 def noise(curated: CuratedSet) -> str:
     kinds = Counter(kind for kept in curated.pairs for kind in sorted({signal.kind for signal in kept.pair.signals}))
-    return table(("Sign of noise", "Curated pairs"), kinds.most_common()) if kinds else "No curated pair shows any."
+    return (
+        table(("Sign of noise", "Curated pairs"), kinds.most_common())
+        if kinds
+        else "No curated pair shows a sign of noise."
+    )
 
 
 def review(results: ReviewSummary) -> str:
