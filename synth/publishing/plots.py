@@ -32,7 +32,7 @@ def plot_counts(by_novel: Mapping[str, Mapping[str, int]], path: Path) -> None:
 def plot_noise(scores: Mapping[Status, Sequence[float]], path: Path) -> None:
     figure, axes = _blank(2.8, "Noise scores")
     series = [scores.get(status, []) for status in COLOURS]
-    axes.hist(series, 20, (0, 1), stacked=True, color=list(COLOURS.values()), label=list(COLOURS), rwidth=0.9)
+    axes.hist(series, 20, range=(0, 1), stacked=True, color=list(COLOURS.values()), label=list(COLOURS), rwidth=0.9)
     axes.set(xlabel="Noise score (higher is more suspect)", ylabel="Pairs", xlim=(0, 1))
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     _save(figure, path)
