@@ -31,6 +31,8 @@ def rewrite_cleanly(sentence: Sentence, swap: Swap) -> Rewrite:
             phrase = noun_phrase(sentence, mention.name, swap.old)
             limit = phrase.start
             counts.append(_replace(sentence, mention, phrase, swap, compares=len(mentions) > 1))
+    if not counts:
+        raise Refusal("unclear", f"it is unclear which words name the {swap.old.entry.name}")
     for span in swap.anywhere.spans(sentence.words):
         if not any(span.start in name for name in swap.new.all.spans(sentence.words)):
             raise _old_context(sentence, span, swap)

@@ -19,11 +19,12 @@ def description_to_cut(words: list[str], start: int, swap: Swap) -> range | None
     inside = words[span.start : span.stop]
     # "A bench of the park" is not filled with a park.
     belongs_to = after in g.PLACES or (after in g.DETERMINERS and swap.old.groups.isdisjoint({"food", "vessel"}))
+    if _is_surface(words, span, swap):
+        return span
     if swap.still_held.spans(inside) or (opener == "of" and belongs_to):
         return None
-    topped = "divisible" in swap.old.groups and inside[-1] != "side" and g.POINTING_BACK.ending(words, span.stop) > 0
     drink = opener == "with" and swap.drinks.spans(inside) and g.DETERMINERS.isdisjoint(inside)
-    return span if contents or topped or drink or _is_old_context(words, span, swap) else None
+    return span if contents or drink or _is_old_context(words, span, swap) else None
 
 
 def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
@@ -32,6 +33,8 @@ def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
     if not g.PEOPLE.isdisjoint(inside) or '"' in inside or swap.new.forms.spans(inside):
         return False
     if any(word in swap.old.traits.neighbours for word in inside) and inside[0] == "with":  # "with ham and fries"
+        return False
+    if inside[-1] in g.HAVING or inside[-1] in g.BE or inside[-1] in g.DESCRIBERS:
         return False
     # "A bike locked to a pole", "a toaster painted on a wall": the verb is not done.
     if g.is_participle(inside[-1]) and "food" not in swap.old.groups and at(rest, 0) in g.PREPOSITIONS:
@@ -49,6 +52,17 @@ def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
 
 def _is_old_context(words: list[str], span: range, swap: Swap) -> bool:
     return bool(unfitting_within(words, span, swap) or swap.anywhere.spans(words[span.start : span.stop]))
+
+
+def _is_surface(words: list[str], span: range, swap: Swap) -> bool:
+    """Whether it is a topping or a decoration: "with nuts on top", "with a bird on it"."""
+    # After an earlier "with", as in "a tray with a cake", "it" is the tray.
+    length = g.POINTING_BACK.ending(words, span.stop)
+    if not length or (words[span.stop - 1] in g.PRONOUNS and not {"with", "has"}.isdisjoint(words[: span.start])):
+        return False
+    if "vessel" in swap.old.groups:
+        return length == 2 and words[span.stop - 2] == "on" and words[span.stop - 1] != "top"
+    return "divisible" in swap.old.groups and words[span.stop - 1] != "side"
 
 
 def _is_base(words: list[str], index: int, swap: Swap) -> bool:

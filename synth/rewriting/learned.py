@@ -4,6 +4,9 @@ import hashlib
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -49,10 +52,14 @@ class LearnedContext:
 
     @classmethod
     def for_workspace(cls, workspace: Workspace) -> Self:
-        captions = workspace.catalog.captions("paired")
+        return cls.cached(workspace.catalog.captions("paired"), workspace.root / "cache")
+
+    @classmethod
+    def cached(cls, captions: Mapping[PhotoId, Sequence[str]], folder: Path) -> Self:
+        """Keyed by the captions themselves, so it is never stale."""
         text = "\1".join("\0".join(texts) for texts in captions.values())
         digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
-        path = workspace.root / "cache" / f"context-{FORMAT}-{digest}.npz"
+        path = folder / f"context-{FORMAT}-{digest}.npz"
         try:
             with np.load(path) as stored:
                 vocabulary = {word: index for index, word in enumerate(stored["vocabulary"].tobytes().decode().split())}
@@ -68,40 +75,55 @@ class LearnedContext:
 
     def belonging_to(self, entry: Entry, peers: Iterable[Entry]) -> set[str]:
         """The words that nearly always come with this object, and seldom with its peers."""
-        own = self._naming(_names([entry])) & ~self._naming(entry.other_senses)
-        others = self._naming(_names(peers)) & ~own
+        own = self._having(_names([entry])) & ~self._having(entry.other_senses)
+        others = self._having(_names(peers)) & ~own
         if others.sum() < LEAST_PEER_CAPTIONS:
             others = ~own
         if not own.any() or not others.any():
             return set()
         size = len(self.vocabulary)
-        in_own = own[self.captions]
+        in_own = self._places_in(own)
         with_own = np.bincount(self.words[in_own], minlength=size)
-        with_others = np.bincount(self.words[others[self.captions]], minlength=size)
+        with_others = np.bincount(self.words[self._places_in(others)], minlength=size)
         sightings = np.unique(self.photos[self.captions[in_own]].astype(np.int64) * size + self.words[in_own])
         belongs = (
             (np.bincount(sightings % size, minlength=size) >= LEAST_PHOTOS)
-            & (_wilson_low(with_own, np.bincount(self.words, minlength=size)) >= LEAST_SHARE)
+            & (_wilson_low(with_own, self._totals) >= LEAST_SHARE)
             & (with_own / own.sum() >= LEAST_RATIO * with_others / others.sum())
         )
         names = {word for name in entry.forms + entry.synonyms for word in name.split()}
-        return {word for word, index in self.vocabulary.items() if belongs[index] and _can_be_context(word)} - names
+        return set(filter(_can_be_context, compress(self.vocabulary, belongs.tolist()))) - names
 
-    def _naming(self, phrases: Iterable[str]) -> NDArray[np.bool_]:
+    @cached_property
+    def _totals(self) -> NDArray[np.intp]:
+        return np.bincount(self.words, minlength=len(self.vocabulary))
+
+    @cached_property
+    def _lengths(self) -> NDArray[np.intp]:
+        return np.bincount(self.captions, minlength=len(self.photos))
+
+    def _places_in(self, chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
+        """Where the words of the chosen captions are."""
+        starts, lengths = (np.cumsum(self._lengths) - self._lengths)[chosen], self._lengths[chosen]
+        return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+    def _having(self, phrases: Iterable[str]) -> NDArray[np.bool_]:
         """Which captions have any of these phrases."""
-        naming = np.zeros(len(self.photos), np.bool_)
-        for phrase in phrases:
-            first, *rest = [self.vocabulary.get(word, -1) for word in phrase.split()]
-            if first < 0:
-                continue
-            starts = np.flatnonzero(self.words[: len(self.words) - len(rest)] == first)
-            for offset, word in enumerate(rest, 1):
-                follows = (self.words[starts + offset] == word) & (
-                    self.captions[starts + offset] == self.captions[starts]
-                )
-                starts = starts[follows]
-            naming[self.captions[starts]] = True
-        return naming
+        having = np.zeros(len(self.photos), np.bool_)
+        coded = [[self.vocabulary.get(word, -1) for word in phrase.split()] for phrase in phrases]
+        coded = [phrase for phrase in coded if -1 not in phrase]
+        if not coded:
+            return having
+        is_last = np.zeros(len(self.vocabulary), np.bool_)
+        is_last[[phrase[-1] for phrase in coded]] = True
+        possible = np.flatnonzero(is_last.take(self.words))
+        last_words = self.words[possible]
+        for phrase in coded:
+            ends = possible[(last_words == phrase[-1]) & (possible >= len(phrase) - 1)]
+            for back, word in enumerate(reversed(phrase)):
+                ends = ends[(self.words[ends - back] == word) & (self.captions[ends - back] == self.captions[ends])]
+            having[self.captions[ends]] = True
+        return having
 
 
 def _names(entries: Iterable[Entry]) -> set[str]:

@@ -9,8 +9,10 @@ def unfitting(words: list[str], phrase: range, swap: Swap) -> list[range]:
     """Old context around a noun phrase: what is done to the object, what it does, and what it has."""
     governor = _governor(words, phrase.start, swap) or _governor_of_list(words, phrase.start, swap)
     end = _statement_end(words, phrase.stop)
+    # From "flowers" on, "a vase of flowers in many colours" is about the flowers.
+    held = next((index for index in range(phrase.stop, end) if swap.still_held.starting(words, index)), end)
     found = [governor] if governor else []
-    found += unfitting_within(words, range(phrase.stop, end), swap)
+    found += unfitting_within(words, range(phrase.stop, held), swap)
     if _is_subject(words, phrase.start):
         found += _said_later(words, end, swap)
     return found

@@ -18,6 +18,9 @@ giraffe>zebra | A bird on a giraffe's head. | A bird on a zebra's head.
 cow>zebra | Cows and a calf in a barn. | Zebras in a barn.
 vase>bottle | A lamp and green and gold vase on a shelf. | A lamp and bottle on a shelf.
 vase>bottle | A tall vase of tulips by a door. | A bottle of tulips by a door.
+vase>bottle | A vase with a dragon on it by a door. | A bottle by a door.
+vase>bottle | A shelf with a vase with roses on it. | A shelf with a bottle with roses on it.
+vase>bottle | A vase full of roses of many colors. | A bottle full of roses of many colors.
 cup>bottle | A mug of hot tea and a scone. | A bottle and a scone.
 wine glass>bottle | Friends raising wineglasses. | Friends raising bottles.
 car>bus | A row of parked red cars. | A row of parked buses.
