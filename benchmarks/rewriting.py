@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from synth.data.records import PhotoId
 from synth.rewriting.learned import LearnedContext
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import PAPER_NOVEL_OBJECTS
@@ -40,7 +41,9 @@ def main() -> None:
         return rng.choice(TEMPLATES).format(one=entry.singular, many=entry.plural, word=f"w{rng.randrange(20_000)}")
 
     names = lexicon.names()
-    captions = {photo: [caption(rng.choice(names)) for _ in range(5)] for photo in range(PAIRED_PHOTOS)}
+    captions: dict[PhotoId, list[str]] = {
+        photo: [caption(rng.choice(names)) for _ in range(5)] for photo in range(PAIRED_PHOTOS)
+    }
     print("All times are CPU time.")
     with tempfile.TemporaryDirectory() as folder:
         for state in ("first time", "cached"):

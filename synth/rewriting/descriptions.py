@@ -36,6 +36,8 @@ def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
         return False
     if inside[-1] in g.HAVING or inside[-1] in g.BE or inside[-1] in g.DESCRIBERS:
         return False
+    if inside[0] in g.SUBORDINATORS and at(rest, 0) == "and" and at(rest, 1) not in g.OPENING_DETERMINERS:
+        return False  # "that is silver and in a kitchen"
     # "A bike locked to a pole", "a toaster painted on a wall": the verb is not done.
     if g.is_participle(inside[-1]) and "food" not in swap.old.groups and at(rest, 0) in g.PREPOSITIONS:
         return False

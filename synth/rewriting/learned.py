@@ -105,7 +105,8 @@ class LearnedContext:
     def _places_in(self, chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
         """Where the words of the chosen captions are."""
         starts, lengths = (np.cumsum(self._lengths) - self._lengths)[chosen], self._lengths[chosen]
-        return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+        places: NDArray[np.intp] = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+        return places + np.arange(len(places), dtype=np.intp)
 
     def _having(self, phrases: Iterable[str]) -> NDArray[np.bool_]:
         """Which captions have any of these phrases."""

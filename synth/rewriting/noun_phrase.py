@@ -149,6 +149,7 @@ def _is_modifier(words: list[str], index: int, plural: bool, names: Names) -> bo
     if word in g.BASE_VERBS:
         infinitive = before == "to" and at(words, index - 2) not in ("next", "close")
         plural_subject = g.ends_like_plural(before) and not g.is_verb(before) and word not in g.LOOKS
+        plural_subject |= before in g.QUANTIFIERS and word not in g.VERBS_LIKE_NOUNS and word not in g.LOOKS
         return not (has_subject or infinitive or plural_subject or before in g.AUXILIARIES - g.BE - {"has", "have"})
     return True
 

@@ -30,7 +30,10 @@ def unfitting_within(words: list[str], span: range, swap: Swap) -> list[range]:
             look = index + 1
             while g.is_adverb(at(words, look)):
                 look += 1
-            if at(words, look) in g.LOOKS - g.STATES and not g.is_participle(words[look]):
+            said, then = at(words, look), at(words, look + 1)
+            # "Is double parked" says nothing of its looks.
+            stands_alone = not g.is_content(then) or then in g.LOOKS
+            if said in g.LOOKS and said not in g.STATES and not g.is_participle(said) and stands_alone:
                 found.append(range(look, look + 1))
     if span and words[span.start] in g.COLOURS and not g.is_content(at(words, span.start + 1)):
         found.append(range(span.start, span.start + 1))

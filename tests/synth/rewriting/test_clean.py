@@ -39,6 +39,8 @@ sandwich>pizza | Two halves of a sandwich are on a board. | A pizza is on a boar
 sandwich>pizza | A ham and cheese sandwich with fries. | A pizza with fries.
 sandwich>pizza | A sandwich cut in two sits on a napkin. | A pizza sits on a napkin.
 sandwich>pizza | A burger on a sesame bun next to a soda. | A pizza next to a soda.
+truck>bus | A truck is double parked by a shop. | A bus is double parked by a shop.
+bat>racket | Boys wait, and some hold bats. | Boys wait, and some hold rackets.
 truck>bus | A man washes a truck that is green. | A man washes a bus.
 baseball bat>tennis racket | A baseball player holding bat. | A player holding a racket.
 backpack>suitcase | A girl wearing a backpack in a hall. | A girl with a suitcase in a hall.
@@ -69,6 +71,7 @@ backpack>suitcase | A man wears a hat, boots and a backpack. | old-context | wea
 cow>zebra | The cow in the lane is brown. | old-context | brown
 dog>teddy bear | A dog in a park running fast. | old-context | running
 cake>pizza | A boy holds a cake with words and a star on it. | old-context | with words
+truck>bus | A truck that is red and in a yard. | old-context | that is red
 chair>couch | A chair beside a sofa. | already-named | couch
 giraffe>zebra | An adult and a baby giraffe by a tree. | unclear | a baby giraffe
 cow>zebra | A cow and a bull by a tree. | unclear | a cow and a bull
