@@ -124,7 +124,7 @@ def measure(workspace: Workspace, page: Page) -> dict[str, list[float]]:
 def main(sizes: list[int]) -> None:
     if (chromium := shutil.which("chromium")) is None:
         sys.exit("There is no chromium on PATH. Install it.")
-    rows = []
+    photos = "coco-sample" if SAMPLE.is_dir() else "drawn"
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         workspace, templates = make_workspace(Path(folder))
         browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
@@ -132,10 +132,11 @@ def main(sizes: list[int]) -> None:
         page.set_default_timeout(120_000)
         for start, size in zip([0, *sizes], sizes, strict=False):
             grow(workspace, templates, start, size)
-            for what, times in measure(workspace, page).items():
-                rows.append((f"{size:,}", what, len(times), round(statistics.median(times)), round(max(times))))
-    photos = "coco-sample" if SAMPLE.is_dir() else "drawn"
-    console.print_table(("Pairs", "What", "Times", "Median ms", "Slowest ms"), rows, title=f"Photos: {photos}")
+            rows = [
+                (what, len(times), round(statistics.median(times)), round(max(times)))
+                for what, times in measure(workspace, page).items()
+            ]
+            console.print_table(("What", "Times", "Median ms", "Slowest ms"), rows, f"{size:,} pairs, {photos} photos")
 
 
 if __name__ == "__main__":

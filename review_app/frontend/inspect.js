@@ -106,7 +106,8 @@ function noiseAndGroups(data, ui) {
   const offered = data.groups.filter((group) => group.kind !== "word" || firstOfKind(group));
   const groupButton = (group) => {
     const open = () => ui.send({ type: "open-group", kind: group.kind, key: group.key });
-    const label = group.kind === "word" ? `“${JSON.parse(group.key)[1]}”` : group.kind;
+    const name = firstOfKind(group) ? group.kind : group.label;
+    const label = group.kind === "word" ? `“${JSON.parse(group.key)[1]}”` : name;
     return button(label, firstOfKind(group) ? group.kind[0] : null, open, { kind: "small", title: group.label });
   };
   const signal = ({ reason, strength }) => h("li", null, bar([["flagged", strength]], 1), h("span", null, reason));
