@@ -7,6 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 from cv2.typing import MatLike
+from numpy.typing import NDArray
 from pycocotools import mask as rle
 
 from synth.data.masks import encode_mask, mask_of
@@ -48,7 +49,9 @@ def prepare(host: Host, erase_old: bool) -> Canvas:
         area = window(box.rect, photo, margin=reach + 1)
         shape = _mask_or_box(box, photo)[area]
         grown = cv2.dilate(shape, np.ones((2 * reach + 1, 2 * reach + 1), np.uint8))
-        hole[area] |= (grown & ~spared[area]) | (shape if box.segmentation else 0)
+        hole[area] |= grown > spared[area]
+        if box.segmentation:
+            hole[area] |= shape
     hole &= ~front
     erase(pixels, hole, cv2.dilate(front | spared, np.ones((5, 5), np.uint8)))
     owners[hole > 0] = NOBODY
@@ -92,14 +95,14 @@ def _encoded(box: Box, photo: Photo) -> dict[str, Any] | None:
     return None if mask is None else encode_mask(mask)
 
 
-def _mask_or_box(box: Box, photo: Photo) -> MatLike:
+def _mask_or_box(box: Box, photo: Photo) -> NDArray[np.uint8]:
     if (mask := mask_of(box, photo.width, photo.height)) is None:
         mask = np.zeros((photo.height, photo.width), bool)
         mask[window(box.rect, photo)] = True
     return np.ascontiguousarray(mask, np.uint8)
 
 
-def _union(boxes: Sequence[Box], photo: Photo, not_under: Sequence[Box] = ()) -> MatLike:
+def _union(boxes: Sequence[Box], photo: Photo, not_under: Sequence[Box] = ()) -> NDArray[np.uint8]:
     """The masks of `boxes` together, but for things that hold an old object: a table's mask includes its cake."""
     union = np.zeros((photo.height, photo.width), np.uint8)
     for box in boxes:

@@ -64,7 +64,7 @@ def estimate_outline(scene: MatLike, box: tuple[slice, slice]) -> MatLike:
     """
     height, width = scene[box].shape[:2]
     ys, xs = ((2 * np.arange(height) + 1) / height - 1)[:, None], (2 * np.arange(width) + 1) / width - 1
-    rounded = ((ys**4 + xs**4 <= 1) * 255).astype(np.uint8)
+    rounded: MatLike = ((ys**4 + xs**4 <= 1) * 255).astype(np.uint8)
     if min(height, width) < 8:
         return np.full((height, width), 255, np.uint8)
     labels = np.full(scene.shape[:2], cv2.GC_BGD, np.uint8)

@@ -14,6 +14,7 @@ from synth.quality.noise import noise_of, strongest
 SMALLEST_SIDE = 20  # pixels
 MOST_SHORTLISTED = 1500
 HOPELESS = 0.75
+RECTANGLE_WEIGHTS = {"donor-broken": 0.3, "donor-cut": 0.5, "donor-small": 1.3}
 
 
 def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool], refusals: Refusals) -> list[Donor]:
@@ -49,6 +50,16 @@ def shortlisted(donors: Sequence[Donor], refusals: Refusals) -> list[Donor]:
     return ranked[: min(hopeful, MOST_SHORTLISTED)]
 
 
+def as_rectangle(donor: Donor) -> Donor:
+    """A donor pasted with its surroundings shows no gaps and no cut edge, so those doubts count for less."""
+    return _reweighed(donor, lambda kind: RECTANGLE_WEIGHTS.get(kind, 1.0))
+
+
 def trusted(donor: Donor) -> Donor:
     """Halve the doubts about a donor from `synth add`: the user chose it, saw its crop, and has few others."""
-    return replace(donor, signals=strongest(replace(signal, strength=signal.strength / 2) for signal in donor.signals))
+    return _reweighed(donor, lambda _: 0.5)
+
+
+def _reweighed(donor: Donor, weight: Callable[[str], float]) -> Donor:
+    signals = [replace(signal, strength=signal.strength * weight(signal.kind)) for signal in donor.signals]
+    return replace(donor, signals=strongest(signals))

@@ -18,7 +18,7 @@ def erase(image: MatLike, hole: MatLike, objects: MatLike) -> None:
     margin = max(12, min(width, height) // 2)
     area = slice(max(0, y - margin), y + height + margin), slice(max(0, x - margin), x + width + margin)
     pixels, hole = image[area], hole[area]
-    known = 1 - (hole | objects[area])
+    known = 1 - cv2.bitwise_or(hole, objects[area])
     if not known.any():
         known = 1 - hole
     fill = cv2.add(_spread(pixels, known), _borrowed_grain(pixels, known), dtype=cv2.CV_8U)

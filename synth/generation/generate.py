@@ -11,12 +11,12 @@ from filelock import FileLock, Timeout
 from synth.data.predicted import predict_missing_boxes
 from synth.data.records import Photo
 from synth.errors import UserError
-from synth.generation.donors import find_donors, shortlisted, trusted
+from synth.generation.donors import as_rectangle, find_donors, shortlisted, trusted
 from synth.generation.filling import Filling
 from synth.generation.host_captions import CaptionWriter
 from synth.generation.hosts import HostFinder
 from synth.generation.licenses import forbids_derivatives
-from synth.generation.painter import Painter
+from synth.generation.painter import Painter, augmentation
 from synth.generation.planner import Planner
 from synth.generation.records import Plan, Refusals
 from synth.generation.reports import Supply, build_report
@@ -80,13 +80,17 @@ def _generate_object(
     catalog, novel, refusals = workspace.catalog, filling.novel, filling.refusals
     candidates = [name for name in workspace.lexicon.entry(novel).candidates if name != novel]
     donors = find_donors(catalog, novel, licensed, refusals)
-    if settings.recipe == "clean" and settings.donor_model != "none":
+    if settings.recipe == "paper":
+        donors = list(map(as_rectangle, donors))
+    elif settings.donor_model != "none":
         donors = viewer.judged(shortlisted(donors, refusals), novel, filling.unreadable)
     if novel in catalog.added():
         donors = list(map(trusted, donors))
     finder = HostFinder(workspace, writer, settings.recipe, novel, licensed, donors, refusals)
     planner = Planner(settings.recipe, novel, donors, settings.seed, settings.max_noise, refusals)
     hosts = finder.find(candidates, show_progress=True)
+    if settings.recipe == "clean" and hosts and not filling.store.stored(filling.set_name, novel):
+        augmentation()  # a slow import that would spoil the progress bar's estimate
 
     def plans() -> Iterator[Plan]:
         yield from planner.plans(hosts)

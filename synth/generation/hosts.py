@@ -18,7 +18,7 @@ from synth.workspace import Workspace
 
 SMALLEST_SLOT = 0.035  # of the photo's side
 MOST_CLEAN_SLOTS = 4
-NOTICEABLE_PERSON = 0.15  # of the photo's side: guarded even if no caption names anyone
+NOTICEABLE = 0.15  # of the photo's side: an object this large matters even if no caption names it
 MOST_ERASED = 0.4  # of a named object
 
 
@@ -85,8 +85,12 @@ class HostFinder:
             return "unlike-shape"
         left = [box for box in scene.old if box not in slots]
         signals = [leftover_signal(scene.photo, scene.candidate, left), *self._signals(scene, slots, captions)]
-        if not all(caption.allows(len(slots)) for caption in captions):
-            signals.append(Signal("count", f"a caption's number does not fit the {len(slots)} pasted", 0.35))
+        for caption in captions:
+            if caption.count and not caption.allows(len(slots)):
+                strength = 0.6 if len(slots) < caption.count[0] else 0.2  # "a pizza" is still true of two
+                signals.append(Signal("count", f"a caption's number does not fit the {len(slots)} pasted", strength))
+            if caption.carries:
+                signals.append(Signal("covered", f"the rectangle covers what was on the {scene.candidate}", 0.4))
         return Host(
             photo=scene.photo,
             candidate=scene.candidate,
@@ -128,6 +132,7 @@ class HostFinder:
         in_front = [box for box in guarded if _stands_in_front(box, slots[0])]
         signals = [
             *self._signals(scene, slots, captions),
+            *_doubts_about_erasing(scene, slots, guarded),
             *burial_signals([box for box in guarded if not box.segmentation], erased, scene.old),
             erasure_signal(scene.photo, scene.candidate, sum(box.rect.area for box in scene.old if box not in slots)),
         ]
@@ -160,16 +165,30 @@ class HostFinder:
                 yield Signal("wrong-box", reason, 0.6 * ramp(box.rect.area / slots[0].rect.area, 0.4, 2))
 
 
+def _doubts_about_erasing(scene: _Scene, slots: Sequence[Box], guarded: Sequence[Box]) -> Iterator[Signal]:
+    spare = max((box.rect.area for box in scene.old if box not in slots), default=0.0) / slots[-1].rect.area
+    yield Signal("wrong-box", f"the captions may mean a {scene.candidate} that is erased", 0.3 * ramp(spare, 0.25, 0.8))
+    for box in scene.rest:
+        if surrounds(slots[0].rect, box.rect):
+            size = side(box.rect) / photo_side(scene.photo)
+            if box not in guarded and size > NOTICEABLE:
+                yield Signal("buried", f"covers a {box.category}, which a caption may name in other words", 0.3)
+            elif box in guarded and size < NOTICEABLE:
+                yield Signal("adrift", f"a small {box.category} is left in the middle of the paste", 0.25)
+
+
 def _guarded(scene: _Scene, captions: Sequence[HostCaption]) -> list[Box]:
-    """Noticeable people, and the main objects of each class that a caption names."""
+    """Noticeable people, whoever holds the old object, and the main objects of each class that a caption names."""
     named = {name for caption in captions for name in caption.named}
+    main = scene.usable[0].rect
     single = [box for box in scene.rest if not box.crowd]
     largest = {box.category: box.rect.area for box in sorted(single, key=lambda box: box.rect.area)}
     return [
         box
         for box in single
         if (box.category in named and box.rect.area >= largest[box.category] / 3)
-        or (box.category == "person" and side(box.rect) >= NOTICEABLE_PERSON * photo_side(scene.photo))
+        or (box.category == "person" and side(box.rect) >= NOTICEABLE * photo_side(scene.photo))
+        or (box.category == "person" and box.rect.area > main.area and box.rect.overlap(main) > 0)
     ]
 
 

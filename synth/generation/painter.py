@@ -129,7 +129,7 @@ def _blend(
     alpha = cv2.blur(cutout.mask, (softness, softness), borderType=cv2.BORDER_CONSTANT)
     alpha = cv2.addWeighted(alpha, 1.5, alpha, 0, -127)  # the fade lies within the outline
     if canvas.front is not None:
-        alpha = cv2.multiply(alpha, ~canvas.front[area], scale=1 / 255)
+        alpha = cv2.multiply(alpha, cv2.bitwise_not(canvas.front[area]), scale=1 / 255)
     weight = alpha.astype(np.float32)
     pixels[area] = cv2.blendLinear(cutout.pixels, pixels[area], weight, 255 - weight)
     owners[area][alpha > 63] = number

@@ -64,7 +64,7 @@ class CleanPlacer:
         self.aspects = np.array([donor.box.rect.width / donor.box.rect.height for donor in donors])
         self.sides = np.array([side(donor.box.rect) for donor in donors])
         self.noise = np.array([noise_of(donor.signals) for donor in donors])
-        self.costs = self.noise + [0.0 if donor.box.segmentation else 0.06 for donor in donors]
+        self.costs = self.noise + [0.0 if donor.box.segmentation else 0.08 for donor in donors]
         self.max_noise = max_noise
 
     def cost(self, host: Host) -> float:

@@ -24,6 +24,7 @@ from synth.settings import Recipe
 
 COST_OF_DOUBLING = 0.13  # using a host or donor twice as often weighs as much as this much noise
 COST_OF_LEADING_AGAIN = 1.0
+SIBLING_SHARE = 0.3
 CHANCE = 0.04  # how far the seed can move a cost
 PATIENCE = 25  # a host is given up after this many noisy plans in a row
 
@@ -43,6 +44,9 @@ class Planner:
         self.placer: Placer = CleanPlacer(donors, max_noise) if recipe == "clean" else PaperPlacer(donors)
         self.random = np.random.default_rng(zlib.crc32(f"{seed} {novel}".encode()))
         self.donor_uses = np.zeros(len(donors))
+        self.siblings: dict[PhotoId, list[int]] = defaultdict(list)
+        for index, donor in enumerate(donors):
+            self.siblings[donor.photo.id].append(index)
         self.planned = self.hosts_offered = 0
         # By host photo and candidate: the donors that its first slot has had.
         self.leads: dict[tuple[PhotoId, str], list[int]] = defaultdict(list)
@@ -85,7 +89,10 @@ class Planner:
             if noise_of(signals) > self.max_noise:
                 self.refusals.pastes[signals[0].kind] += 1
                 continue
-            np.add.at(self.donor_uses, chosen, 1)
+            for donor in chosen:
+                # Objects in one photo tend to look alike, so using one counts in part against the others.
+                self.donor_uses[self.siblings[self.donors[donor].photo.id]] += SIBLING_SHARE
+                self.donor_uses[donor] += 1 - SIBLING_SHARE
             swaps = [(slot.rect, *donor.key) for slot, donor in zip(host.slots, donors, strict=True)]
             name = pair_id(self.recipe, self.novel, host.photo.id, swaps)
             return Plan(name, 0, self.recipe, self.novel, host, donors, placed, signals)

@@ -101,7 +101,7 @@ class Judge:
         from torch.nn.functional import normalize
 
         network, size = self.network, self.network.config.vision_config.image_size
-        pixels = np.stack([picture.resize((size, size), Image.Resampling.BICUBIC) for picture in pictures])
+        pixels = np.stack([np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC)) for picture in pictures])
         with torch.inference_mode():
             if new := [text for text in dict.fromkeys(texts) if text not in self._texts]:
                 # SigLIP was trained on lower-case text padded to its full length, and reads its last token.

@@ -12,33 +12,23 @@ from synth.workspace import Workspace
 _DETERMINER = r"(?:(?:a|an|the|his|her|their|some|two|three) )?"
 _RELATIVE = r"(?:(?:that|which) )?(?:(?:is|are) )?"
 
+_DETAIL = "with|has|have|having|of|as|filled|full|made|shaped|covered|topped|holding|holds|containing|carrying|wearing"
+_MARKING = "wears|says|showing|featuring|loaded|stuffed|decorated|painted|lit"
+_POSE = (
+    r"lying|lies|lays|laying|star(?:es|ing)|trying|getting"
+    r"|(?:sleep|kneel|eat|drink|graz|reach|stick|bend|lean|stretch|run|jump|look|play|fight|feed|pull|tow)\w*"
+)
+_PART = r"(?:the|a) (?!top|front|picture|photo|image|close|view|couple|group|pair|bunch|herd|row|lot)\w+ of"
+
 # What is wrong, how likely, and the words that say so. NAME stands for the novel object.
 _CLAIMS = (
-    (
-        "promises a detail that the old object had",
-        0.3,
-        rf"NAME {_RELATIVE}(with|has|have|having|of|as|filled|full|made|shaped|covered|topped|holding|holds"
-        r"|containing|carrying|wearing|wears|says|showing|featuring|loaded|stuffed|decorated|painted)\b",
-    ),
-    (
-        "promises a detail that the old object had",
-        0.3,
-        r"NAME\b.*\b(its|itself|(?:on|in|of|from|inside|into) (?:it|them))\b",
-    ),
-    (
-        "promises a pose that the old object had",
-        0.3,
-        rf"NAME {_RELATIVE}(?:\w+ )?(lying|lies|lays|laying|sleep\w*|kneel\w*|eat\w*|drink\w*|graz\w*|reach\w*|stick\w*"
-        r"|bend\w*|lean\w*|stretch\w*|run\w*|jump\w*|look\w*|star(?:es|ing)|play\w*|fight\w*|feed\w*|fed|pull\w*|tow\w*)\b",
-    ),
-    (
-        "needs a part or the inside of the object",
-        0.35,
-        rf"\b(inside(?: of)?|into|out of|(?:back|rear|side|end|edge|head|face|neck|door|window|seat|half) of)"
-        rf" {_DETERMINER}NAME\b",
-    ),
-    ("needs a part or the inside of the object", 0.35, r"NAME (heads?|faces?|necks?|doors?|windows?|seats?|beds?)\b"),
-    ("needs more of the object than its number says", 0.4, r"\b(each|both|another|other|every)\b"),
+    ("promises a detail of the old object", 0.3, rf"NAME {_RELATIVE}({_DETAIL}|{_MARKING})\b"),
+    ("promises a detail of the old object", 0.3, r"NAME\b.*\b(its|itself|(?:on|in|of|from|inside|into) (?:it|them))\b"),
+    ("promises the old object's pose", 0.3, rf"NAME {_RELATIVE}(?:\w+ )?({_POSE})\b"),
+    ("needs the inside of the object", 0.45, rf"\b(inside(?: of)?|in ?to|out of) {_DETERMINER}NAME\b"),
+    ("needs a part of the object", 0.4, rf"\b({_PART}) (?:a|the) NAME\b"),
+    ("needs a part of the object", 0.45, r"NAME (heads?|faces?|necks?|doors?|windows?|seats?|beds?)\b"),
+    ("may need more objects than were pasted", 0.4, r"\b(each|both|another|other|every|of them)\b"),
 )
 
 
@@ -55,8 +45,9 @@ class ClaimChecker:
                 yield Signal("claim", f"'{found[1]}' {fault}", strength, found[1])
         own = {word for form in self.workspace.lexicon.forms(novel) for word in form.split()}
         for word in words:
-            if self._photos_by_word[word] == 1 and word not in own:
-                reason = f"'{word}' is in no other photo's captions: a slip, or a detail of the old object"
+            stray_letter = len(word) == 1 and word.isalpha() and word != "a"
+            if stray_letter or (self._photos_by_word[word] == 1 and word not in own):
+                reason = f"'{word}' is unusual: a slip, or a detail of the old object"
                 yield Signal("rare-word", reason, 0.15, word)
 
     def puts_something_on(self, caption: str, novel: str) -> bool:

@@ -83,7 +83,7 @@ class DonorViewer:
                 f"The classifier '{self.model_name}' could not be loaded to choose donors: {error}. "
                 "Check generate.donor_model and that huggingface.co answers, or pass --set generate.donor_model=none."
             ) from None
-        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return network.to(memory_format=torch.channels_last)
 
 
 def _look(network: Any, cutouts: dict[str, Cutout]) -> dict[str, Look]:

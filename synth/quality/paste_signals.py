@@ -19,7 +19,7 @@ def paste_signals(host: Host, donors: Sequence[Donor], placed: Sequence[Rect], n
         yield Signal("stretch", f"stretched {stretch:.1f}×", 0.3 * ramp(stretch, 1.4, 3))
         yield Signal("blur", f"enlarged {enlargement:.1f}×", 0.6 * ramp(enlargement, 2, 6))
     size = max(map(side, placed)) / photo_side(host.photo)
-    yield Signal("small", f"the {novel} spans {size:.0%} of the photo", 0.85 * ramp(size, 0.17, 0.05))
+    yield Signal("small", f"the {novel} spans {size:.0%} of the photo", 0.95 * ramp(size, 0.21, 0.07))
     hidden = max(hidden_share(rect, host.in_front) for rect in placed)
     yield Signal("hidden", f"{hidden:.0%} of the {novel} is behind other objects", 0.7 * ramp(hidden, 0.15, 0.6))
     yield from burial_signals(host.guarded, placed, host.slots)
