@@ -9,6 +9,8 @@ from synth.pairs.records import Signal
 from synth.words.tokens import plain_words
 from synth.workspace import Workspace
 
+FEWEST_PHOTOS_FOR_RARITY = 1000  # among fewer, everyday words are rare too
+
 _DETERMINER = r"(?:(?:a|an|the|his|her|their|some|two|three) )?"
 _RELATIVE = r"(?:(?:that|which) )?(?:(?:is|are) )?"
 
@@ -66,6 +68,8 @@ class ClaimChecker:
     @cached_property
     def _photos_by_word(self) -> Counter[str]:
         paired = self.workspace.catalog.captions("paired").values()
+        if len(paired) < FEWEST_PHOTOS_FOR_RARITY:
+            return Counter()
         return Counter(word for captions in paired for word in set(plain_words(" ".join(captions))))
 
 
