@@ -31,7 +31,7 @@ def has_fast_bf16(device: torch.device) -> bool:
     """Elsewhere bf16 is emulated, and several times slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = torch.cpu.get_capabilities()
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # not in the torch that detectron2 comes with
     return device.type == "cpu" and bool(capabilities.get("amx_bf16") or capabilities.get("avx512_bf16"))
 
 

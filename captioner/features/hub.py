@@ -10,9 +10,19 @@ from synth.errors import UserError
 
 def load_network(auto_class: Any, name: str) -> Any:
     """Only safetensors are read, none of the model's own code is run, and no weight is left random."""
+    from transformers import AutoConfig
+
     with loading(name):
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        if config.model_type == "timm_wrapper" and config.model_args:
+            config.model_args.pop("num_classes", None)  # timm saves it, and transformers passes its own
         network, found = auto_class.from_pretrained(
-            name, use_safetensors=True, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+            name,
+            config=config,
+            use_safetensors=True,
+            trust_remote_code=False,
+            dtype=torch.float32,
+            output_loading_info=True,
         )
     # A classifier's checkpoint has no pooler, and regions do not pass through one.
     if missing := sorted(key for key in found["missing_keys"] if not key.startswith("pooler.")):

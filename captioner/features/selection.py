@@ -6,7 +6,6 @@ from torch import Tensor
 from captioner.features.extractor import FeatureSettings, Regions
 
 OVERLAP = 0.3
-CANDIDATES = 20_000
 
 
 def surest_regions(vectors: Tensor, confidence: Tensor, settings: FeatureSettings) -> Regions:
@@ -18,12 +17,13 @@ def surest_regions(vectors: Tensor, confidence: Tensor, settings: FeatureSetting
 def confidence_after_suppression(boxes: Tensor, probabilities: Tensor) -> Tensor:
     """Each box's best probability over the classes in which no surer box overlaps it.
 
-    `boxes` is (boxes, 4) corners, and `probabilities` (boxes, classes). Only the surest CANDIDATES of all (box, class)
-    take part. That leaves their outcome as it is, since a box is only ever suppressed by a surer one.
+    `boxes` is (boxes, 4) corners, and `probabilities` (boxes, classes). All classes go down their rankings together,
+    because Visual Genome has 1,600 of them.
     """
-    from torchvision.ops import batched_nms
+    from torchvision.ops import box_iou
 
-    scores, cells = probabilities.flatten().topk(min(CANDIDATES, probabilities.numel()))
-    box, category = cells // probabilities.shape[1], cells % probabilities.shape[1]
-    kept = batched_nms(boxes[box], scores, category, OVERLAP)
-    return torch.zeros_like(probabilities[:, 0]).scatter_reduce(0, box[kept], scores[kept], "amax")
+    overlaps = (box_iou(boxes, boxes) > OVERLAP).fill_diagonal_(False)
+    suppressed = torch.zeros(probabilities.T.shape, dtype=torch.bool, device=boxes.device)  # (classes, boxes)
+    for box_of_class in probabilities.argsort(dim=0, descending=True, stable=True):
+        suppressed |= overlaps[box_of_class] & ~suppressed.gather(1, box_of_class[:, None])
+    return probabilities.masked_fill(suppressed.T, 0).amax(dim=1)

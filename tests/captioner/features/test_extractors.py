@@ -33,13 +33,13 @@ def extractor(**settings):
     [
         ("facebook/dinov2-small", 112, 384),
         ("google/vit-base-patch16-224", 96, 768),
-        ("microsoft/resnet-50", 160, 2048),
-        ("resnet18", 160, 512),
+        ("microsoft/resnet-50", 320, 2048),
+        ("resnet18", 320, 512),
     ],
 )
 def test_a_backbones_cells_lie_where_they_do_in_the_photo(photo, model, size, width):
     marked = photo.copy()
-    marked[:112, 112:] = np.random.default_rng(0).integers(256, size=(112, 112, 3))
+    marked[10:70, 154:214] = np.random.default_rng(0).integers(256, size=(60, 60, 3))
     plain, changed = np.float32(extractor(model=model, size=size, grid=2).regions([photo, marked]))
     assert plain.shape == (5, width)
     assert np.linalg.norm(plain - changed, axis=1)[1:].argmax() == 1  # the top right
@@ -97,6 +97,7 @@ def test_detr_gives_the_regions_of_its_own_detections_surest_first(shared):
     from transformers import AutoImageProcessor
 
     photo = read_photo(min((shared / "coco-sample").rglob("*.jpg")))
+    photo = np.array(Image.fromarray(photo).resize((320, 256)))  # so that the two ways of resizing play no part
     detr = extractor(extractor="detr", size=256, threshold=0.5, min_regions=1)
     processor = AutoImageProcessor.from_pretrained(
         detr.settings.model, size={"shortest_edge": 256, "longest_edge": 427}
@@ -106,7 +107,7 @@ def test_detr_gives_the_regions_of_its_own_detections_surest_first(shared):
         [expected] = processor.post_process_object_detection(output, threshold=0.5)
         logits = detr.network.class_labels_classifier(torch.from_numpy(detr.regions([photo])[0]).float())
     scores = logits.softmax(dim=1)[:, :-1].amax(dim=1).tolist()
-    assert scores == pytest.approx(sorted(expected["scores"].tolist(), reverse=True), abs=0.05)
+    assert scores == pytest.approx(sorted(expected["scores"].tolist(), reverse=True), abs=0.005)
 
 
 def test_detr_takes_photos_of_any_shape(photo):
@@ -121,10 +122,17 @@ def test_the_number_of_regions_stays_between_its_bounds(threshold, kept):
     assert regions[:, 0].tolist() == kept
 
 
-def test_a_box_is_suppressed_only_within_a_class():
-    boxes = torch.tensor([[0.0, 0, 10, 10], [1, 1, 10, 10], [20, 20, 30, 30]])
-    probabilities = torch.tensor([[0.9, 0.05], [0.8, 0.1], [0.3, 0.2]])
-    assert confidence_after_suppression(boxes, probabilities).tolist() == pytest.approx([0.9, 0.1, 0.3])
+@pytest.mark.parametrize("count", [0, 1, 40])
+def test_suppression_equals_torchvisions_in_each_class(count):
+    from torchvision.ops import nms
+
+    generator = torch.Generator().manual_seed(0)
+    corners, probabilities = torch.rand(count, 2, generator=generator), torch.rand(count, 3, generator=generator)
+    boxes, expected = torch.cat([corners, corners + 0.5], dim=1), torch.zeros(count)
+    for scores in probabilities.T:
+        kept = nms(boxes, scores.contiguous(), 0.3)
+        expected[kept] = torch.maximum(expected[kept], scores[kept])
+    assert torch.equal(confidence_after_suppression(boxes, probabilities), expected)
 
 
 def test_settings_that_give_other_features_give_other_keys():
