@@ -156,7 +156,10 @@ def _cut(sentence: Sentence, cut: range, phrase: NounPhrase, swap: Swap) -> None
     about_contents = inside[0] == "of" and at(words, cut.stop) == "with" and not swap.drinks.spans(inside)
     if (is_subject and about_contents) or not cuts_safely(words, cut, swap):
         raise _old_context(sentence, cut, swap)
-    sentence.replace(cut.start, cut.stop + (inside[0] == "," and at(words, cut.stop) == ","))
+    after = at(words, cut.stop)
+    # "A vase painted blue and filled with roses" loses its "and" too.
+    joins_next = after == "and" and g.is_participle(inside[0]) and g.opens_description(words, cut.stop + 1)
+    sentence.replace(cut.start, cut.stop + (joins_next or inside[0] == after == ","))
 
 
 def _fit_governor(sentence: Sentence, phrase: NounPhrase, swap: Swap) -> None:

@@ -1,5 +1,7 @@
 """Descriptions that go with the old object and can be cut: "with pink icing", "of tea", "that is blue"."""
 
+from itertools import pairwise
+
 from synth.rewriting import grammar as g
 from synth.rewriting.grammar import at
 from synth.rewriting.old_context import places, unfitting_within
@@ -15,7 +17,8 @@ def description_to_cut(words: list[str], start: int, swap: Swap) -> range | None
     if not (g.opens_description(words, index) or _is_base(words, index, swap)):
         return None
     contents = opener == "of" or (opener in g.HOLDING and "vessel" in swap.old.groups)
-    span = range(start, _end(words, index, lists=not contents and "vessel" not in swap.old.groups))
+    lists = not (contents or opener in g.DIVIDING or "vessel" in swap.old.groups)
+    span = range(start, _end(words, index, lists))
     inside = words[span.start : span.stop]
     # "A bench of the park" is not filled with a park.
     belongs_to = after in g.PLACES or (after in g.DETERMINERS and swap.old.groups.isdisjoint({"food", "vessel"}))
@@ -34,8 +37,10 @@ def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
         return False
     if any(word in swap.old.traits.neighbours for word in inside) and inside[0] == "with":  # "with ham and fries"
         return False
-    if inside[-1] in g.HAVING or inside[-1] in g.BE or inside[-1] in g.DESCRIBERS:
+    if at(rest, 0) == "'s" or inside[-1] in g.HAVING or inside[-1] in g.BE or inside[-1] in g.DESCRIBERS:
         return False
+    if at(rest, 0) in ("up", "down", "out", "off") and not _starts_noun_phrase(at(rest, 1)):
+        return False  # "with the hood up"
     if inside[0] in g.SUBORDINATORS and at(rest, 0) == "and" and at(rest, 1) not in g.OPENING_DETERMINERS:
         return False  # "that is silver and in a kitchen"
     # "A bike locked to a pole", "a toaster painted on a wall": the verb is not done.
@@ -48,7 +53,8 @@ def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
     if rest and inside[0] != "of" and (rest[0] in ("and", ",") or g.is_gerund(rest[0])):
         # "With words and a bird on it": the description goes on.
         goes_on = rest[0] == "and" and unfitting_within(words, range(cut.stop, len(words)), swap)
-        return not goes_on and "it" not in rest and "them" not in rest
+        points_back = any(word in ("it", "them") and before not in g.BESIDE for before, word in pairwise(rest))
+        return not goes_on and not points_back
     return not rest or rest[0] not in g.OPENING_DETERMINERS or inside[0] == "of"
 
 
@@ -111,10 +117,15 @@ def _starts_next_item(words: list[str], index: int) -> bool:
 
 def _starts_predicate(words: list[str], index: int) -> bool:
     word, before = words[index], words[index - 1]
-    after_noun = before in g.NUMBERS or before in ("up", "out") or (g.is_content(before) and not g.is_adverb(before))
+    after_noun = (
+        before in g.NUMBERS
+        or before in ("up", "out", "something")
+        or (g.is_content(before) and not g.is_adverb(before))
+    )
     if not after_noun or (before in g.LOOKS - g.PORTIONS - g.LOOKS_LIKE_NOUNS):
         return False
-    finite = word in g.VERBS and g.ends_like_plural(word) and word.removesuffix("s") not in g.VERBS_LIKE_NOUNS
+    finite = word in g.VERBS and g.ends_like_plural(word)
+    finite &= word.removesuffix("s") not in g.VERBS_LIKE_NOUNS or g.follows_article(words, index)
     return finite or word in g.AUXILIARIES or g.is_gerund(word) or word in g.PLACING_VERBS
 
 

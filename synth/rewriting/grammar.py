@@ -65,6 +65,7 @@ AUXILIARIES = BE | _listed("auxiliaries")
 PRONOUNS = _listed("pronouns")
 ADVERBS = _listed("adverbs")
 PARTICLES = _listed("particles")
+BESIDE = _listed("beside")
 PLACES = _listed("places")
 BASE_VERBS = _listed("verbs")
 IRREGULAR_VERBS = _listed("irregular_verbs")
@@ -86,6 +87,7 @@ PEOPLE = _listed("people") | {plural_of(noun) for noun in _listed("people")}
 USERS = _listed("users")
 FILLINGS = _listed("fillings")
 DESCRIBERS = _listed("describers")
+DIVIDING = _listed("dividing")
 HOLDING = _listed("holding")
 HAVING = _listed("having")
 COVERING = _listed("covering")
@@ -130,6 +132,14 @@ def is_adjective(word: str) -> bool:
 
 def is_verb(word: str) -> bool:
     return word in AUXILIARIES or is_gerund(word) or is_participle(word) or word in VERBS
+
+
+def follows_article(words: Sequence[str], index: int) -> bool:
+    """Whether this word is in a noun phrase that starts with "a", and so is singular."""
+    index -= 1
+    while is_content(at(words, index)) and not is_gerund(words[index]):
+        index -= 1
+    return at(words, index) in ARTICLES
 
 
 def opens_description(words: Sequence[str], index: int) -> bool:

@@ -61,6 +61,8 @@ def _mention(sentence: Sentence, name: range, senses: list[range], names: Names)
         return Mention(name, role, range(name.start, name.stop + 1))
     if _is_material(sentence, name, names):
         return Mention(name, Role.OTHER_SENSE, name)
+    if _is_other_bag(sentence, name, names):
+        return Mention(name, Role.OTHER_SENSE, range(name.start - 1, name.stop))
     return Mention(name, Role.OBJECT, name)
 
 
@@ -75,9 +77,23 @@ def _is_verb_or_colour(words: list[str], name: range) -> bool:
 
 def _is_material(sentence: Sentence, name: range, names: Names) -> bool:
     """A loose synonym with no article and no "of" is not one object: "made from glass"."""
-    before, after = at(sentence.words, name.start - 1), at(sentence.words, name.stop)
+    start = name.start
+    while at(sentence.words, start - 1) in g.LOOKS:
+        start -= 1
+    before, after = at(sentence.words, start - 1), at(sentence.words, name.stop)
+    if start < name.start and before not in ("of", "from"):
+        return False
     bare = before in g.PREPOSITIONS or not before
     return bare and after != "of" and sentence.quote(name) in names.entry.loose - names.entry.plurals
+
+
+def _is_other_bag(sentence: Sentence, name: range, names: Names) -> bool:
+    """A noun before "bag" says what it is for, and the lexicon lists the few that mean this object: "a feed bag"."""
+    before = at(sentence.words, name.start - 1)
+    if "bag" not in names.groups or sentence.quote(name) not in names.entry.loose or not g.is_content(before):
+        return False
+    counts = before in g.FEW or before in g.MANY
+    return not (counts or g.is_adjective(before) or g.is_gerund(before) or g.ends_like_plural(before))
 
 
 def _labels_next_word(sentence: Sentence, name: range, names: Names) -> bool:
@@ -102,7 +118,7 @@ def _labels_next_word(sentence: Sentence, name: range, names: Names) -> bool:
     if after.removesuffix("s") in names.traits.neighbours or after in names.traits.neighbours:
         return False
     # After "a truck", a word in -s can only be a verb or the next item of a list.
-    return not (g.ends_like_plural(after) and _follows_article(words, name))
+    return not (g.ends_like_plural(after) and g.follows_article(words, name.start))
 
 
 def _is_finite(word: str) -> bool:
@@ -120,10 +136,3 @@ def _is_noun_after_name(words: list[str], name: range, names: Names) -> bool:
     plural_subject = any(word in ("and", "with") or g.NUMBERS.get(word, 0) > 1 for word in earlier)
     could_act = plural_subject or "animal" in names.groups or words[name.stop - 1] == names.entry.plural
     return not (could_act and then[:1].isalnum() and then not in g.AUXILIARIES)
-
-
-def _follows_article(words: list[str], name: range) -> bool:
-    index = name.start - 1
-    while g.is_content(at(words, index)) and not g.is_gerund(words[index]):
-        index -= 1
-    return at(words, index) in g.ARTICLES

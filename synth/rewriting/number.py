@@ -27,8 +27,12 @@ def means_several(words: list[str], mention: Mention, phrase: NounPhrase, swap: 
         return True
     if phrase.portion:
         return phrase.plural and bool(phrase.determiner or words[phrase.end - 1] != phrase.portion)
+    if phrase.determiner == "some" and "animal" in swap.old.groups:
+        return True  # "some zebra"
     if "paired" in swap.old.groups:
         return False
+    if "mass" in swap.old.groups - swap.new_groups and not phrase.determiner and at(words, phrase.start - 1) == "of":
+        return phrase.plural or at(words, phrase.start - 2) not in g.KINDS  # "a bowl of broccoli"
     if swap.old.entry.singular == swap.old.entry.plural == words[mention.name.stop - 1]:
         verb = at(words, phrase.end)
         return not (verb in ("is", "has", "was") or g.ends_like_plural(verb) or "its" in words or "her" in words)

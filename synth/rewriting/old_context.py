@@ -13,6 +13,8 @@ def unfitting(words: list[str], phrase: range, swap: Swap) -> list[range]:
     held = next((index for index in range(phrase.stop, end) if swap.still_held.starting(words, index)), end)
     found = [governor] if governor else []
     found += unfitting_within(words, range(phrase.stop, held), swap)
+    if "divisible" in swap.old.groups and at(words, phrase.stop) in ("has", "have"):
+        found += [range(phrase.stop, end + 1)] if g.POINTING_BACK.starting(words, end - 1) else []  # a topping
     if _is_subject(words, phrase.start):
         found += _said_later(words, end, swap)
     return found
@@ -22,6 +24,8 @@ def unfitting_within(words: list[str], span: range, swap: Swap) -> list[range]:
     """Old context in words that are known to be about the object."""
     found = []
     for index in span:
+        if _is_portion_of_another(words, index):
+            continue
         if length := swap.after.starting(words, index):
             found.append(range(index, index + length))
         elif words[index] == '"':
@@ -46,6 +50,12 @@ def places(words: list[str], index: int) -> bool:
     if word not in g.PREPOSITIONS or word in g.DESCRIBING_PREPOSITIONS:
         return False
     return g.DESCRIBING_PHRASES.ending(words, index + 1) == 0
+
+
+def _is_portion_of_another(words: list[str], index: int) -> bool:
+    """Tell "with a slice of melon" from "with a slice of it gone"."""
+    whole = at(words, index + 2)
+    return words[index] in g.PORTIONS and at(words, index + 1) == "of" and g.is_content(whole)
 
 
 def _is_subject(words: list[str], start: int) -> bool:
@@ -84,6 +94,7 @@ def _statement_end(words: list[str], start: int) -> int:
     if (
         first in g.CONJUNCTIONS
         or first in g.OPENING_DETERMINERS
+        or (first in g.SUBORDINATORS and at(words, start + 1) in g.OPENING_DETERMINERS)
         or (first == "," and not g.opens_description(words, start + 1))
     ):
         return start

@@ -40,9 +40,9 @@ sandwich>pizza | A ham and cheese sandwich with fries. | A pizza with fries.
 sandwich>pizza | A sandwich cut in two sits on a napkin. | A pizza sits on a napkin.
 sandwich>pizza | A burger on a sesame bun next to a soda. | A pizza next to a soda.
 truck>bus | A truck is double parked by a shop. | A bus is double parked by a shop.
-bat>racket | Boys wait, and some hold bats. | Boys wait, and some hold rackets.
+bat>racket | Boys wait, and some hold bats. | Boys wait, and some hold tennis rackets.
 truck>bus | A man washes a truck that is green. | A man washes a bus.
-baseball bat>tennis racket | A baseball player holding bat. | A player holding a racket.
+baseball bat>tennis racket | A baseball player holding bat. | A player holding a tennis racket.
 backpack>suitcase | A girl wearing a backpack in a hall. | A girl with a suitcase in a hall.
 parking meter>fire hydrant | Three parking meters on a curb. | Three fire hydrants on a curb.
 dog>shiba inu | Two brown puppies running on a lawn. | Two shiba inus running on a lawn.
@@ -51,6 +51,18 @@ horse>unicorn | An old horse in a stall. | A unicorn in a stall.
 scissors>knife | The scissors are on a desk. | The knife is on a desk.
 snowboard>skis | A man carrying a snowboard. | A man carrying a pair of skis.
 sheep>cow | Three sheep watch a sheep. | Three cows watch a cow.
+vase>bottle | A vase painted with birds and filled with roses. | A bottle filled with roses.
+sandwich>pizza | A tray with a sandwich cut in two and olives. | A tray with a pizza and olives.
+cake>pizza | A cake with a slice of melon on a tray. | A pizza with a slice of melon on a tray.
+truck>bus | A truck with a long trailer turns into a lane. | A bus turns into a lane.
+bench>couch | A bench with a carved design on the back in a hall. | A couch in a hall.
+elephant>zebra | An elephant with tusks walking with a hill behind it. | A zebra walking with a hill behind it.
+broccoli>carrot | A bowl of broccoli on a desk. | A bowl of carrots on a desk.
+handbag>suitcase | A red bag on a desk. | A suitcase on a desk.
+bat>racket | A tennis coach holds a bat. | A tennis coach holds a tennis racket.
+racket>bat | A girl holds a tennis racket near two racquets. | A girl holds a bat near two bats.
+giraffe>zebra | Some giraffe by a lake. | Some zebras by a lake.
+truck>bus | A boy by a truck while the light is red. | A boy by a bus while the light is red.
 orange>apple | An orange beside an orange mug. | An apple beside an orange mug.
 """
 
@@ -58,6 +70,12 @@ orange>apple | An orange beside an orange mug. | An apple beside an orange mug.
 REFUSALS = """
 cake>pizza | A dog on a rug. | not-named | cake
 wine glass>bottle | A woman wearing glasses. | not-named | wine glass
+handbag>suitcase | A laundry bag on a bed. | not-named | handbag
+cup>bottle | A door of green glass. | not-named | cup
+car>bus | A car with the hood up and a dog. | old-context | hood
+cake>pizza | A cake has a tractor on it. | old-context | tractor
+sheep>dog | Sheep grazing on a hill. | old-context | grazing
+kite>bird | A boy flying a kite. | old-context | flying
 bat>racket | A boy is at bat. | not-the-object | at bat
 train>bus | People at a train station. | not-the-object | train station
 dog>cat | Two hot dogs on a tray. | not-the-object | hot dogs

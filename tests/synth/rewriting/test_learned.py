@@ -38,7 +38,7 @@ def test_one_photo_teaches_nothing():
 
 def test_a_word_that_is_known_to_fit_the_novel_object_stays():
     rewriter = rewriter_taught_by(*[["A man swinging a bat."]] * 20, *[["A man on a lane."]] * 60)
-    assert rewriter.rewrite("A man swinging a bat.", "bat", "racket").caption == "A man swinging a racket."
+    assert rewriter.rewrite("A man swinging a bat.", "bat", "racket").caption == "A man swinging a tennis racket."
 
 
 def test_no_captions_teach_nothing():
