@@ -40,8 +40,8 @@ def evaluate(
     record = folder.trained()
     model = Model.load(folder.model, hardware)
     model.network.product_dtype = product_dtype(hardware, settings.train.precision)
-    if "beam" in workspace.user_settings.get("decoding", {}):
-        model.beam = settings.decoding.beam
+    asked = {key: getattr(settings.decoding, key) for key in workspace.user_settings.get("decoding", {})}
+    model.decoding = model.decoding.model_copy(update=asked)
 
     with processes.joined(hardware):
         if reason := why_stale(folder):
@@ -103,7 +103,7 @@ def _signature(workspace: Workspace, model: Model, split: str, weights: str) -> 
         "novel": ",".join(workspace.catalog.novel()),
         "features": extractor_key(model.features),
         "vectors": "glove" if model.vectors.source == "glove" else model.vectors.model,
-        "beam": model.beam,
+        **model.decoding.model_dump(),
         "strip": "yes" if model.strips_endings else "no",
         "labels": "no",
         "weights": weights,

@@ -60,12 +60,15 @@ class Step3Settings(Schedule):
     balance: float = Field(0, ge=0, le=1)  # 0 draws partial photos evenly, and 1 draws objects evenly
     pseudo_labels: Literal["both", "cbs"] = "both"
     alpha: NonNegativeFloat = 1
+    pseudo_weight: NonNegativeFloat = 1  # of CIDEr-D against pseudo-labels, which a model can match word for word
     samples: int = Field(5, ge=2)
     baseline: Literal["others", "greedy"] = "others"
 
 
 class DecodingSettings(Section):
     beam: int = Field(5, ge=1, le=100)
+    repeat_penalty: NonNegativeFloat = 0
+    min_words: NonNegativeInt = 0
 
 
 class Settings(synth.settings.Settings):

@@ -57,6 +57,7 @@ def decode(
     wanted = constraints or [()] * len(photos)
     bad_endings = bad_ending_ids(model.vocabulary) if model.strips_endings else frozenset()
     batch_size = 64 if model.device.type == "cpu" else 256
+    how, max_words = model.decoding, model.network.settings.max_words
     model.network.eval()
 
     def decode_share(numbers: Sequence[int]) -> list[list[int]]:
@@ -68,7 +69,7 @@ def decode(
                 chunk = ordered[start : start + batch_size]
                 batch = region_batch([photos[number] for number in chunk]).to(model.device)
                 needs = [wanted[number] for number in chunk]
-                found = beam_search(model.network, batch, model.beam, model.network.settings.max_words, needs)
+                found = beam_search(model.network, batch, how.beam, max_words, needs, how.repeat_penalty, how.min_words)
                 for number, caption in zip(chunk, found, strict=True):
                     required = {form[-1] for forms in wanted[number] for form in forms}
                     captions[number] = stripped(caption, bad_endings - required)

@@ -37,8 +37,13 @@ def beam_search(
     width: int,
     max_words: int,
     constraints: Sequence[tuple[Constraint, ...]] | None = None,
+    repeat_penalty: float = 0,
+    min_words: int = 0,
 ) -> list[list[int]]:
-    """The most likely caption found for each photo, without its boundaries."""
+    """The most likely caption found for each photo, without its boundaries.
+
+    `repeat_penalty` is taken off the log-probability for saying two words in a row again, as in "a pizza on a pizza".
+    """
     photos, device = len(batch.regions), batch.regions.device
     automata = [build_automaton(each) for each in constraints or [()] * photos]
     if (needed := max(automaton.words_needed[0] for automaton in automata)) > max_words:
@@ -62,7 +67,12 @@ def beam_search(
     for length in range(max_words + 1):
         photo = photo_of_slot[slot]
         logits, state = reading.step(photo, said[:, -1], state)
-        gains, words, targets = _continuations(logits, tables, photo, position, width, max_words - length)
+        scores = next_word_scores(logits)
+        if length < min(min_words, max_words):
+            scores[:, BOUNDARY] = -torch.inf
+        if repeat_penalty:
+            scores.scatter_add_(1, said[:, 1:], (said[:, :-1] == said[:, -1:]).to(scores.dtype) * -repeat_penalty)
+        gains, words, targets = _continuations(scores, tables, photo, position, width, max_words - length)
         options = gains.shape[1]
 
         # Each beam takes the best of the continuations that lead into it, from any of the photo's rows.
@@ -92,13 +102,12 @@ def beam_search(
 
 
 def _continuations(
-    logits: Tensor, tables: Tables, photo: Tensor, position: Tensor, width: int, words_left: int
+    scores: Tensor, tables: Tables, photo: Tensor, position: Tensor, width: int, words_left: int
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The log-probability, word and next state of all that could enter a beam; each is (rows, options).
 
     Those are the constraints' words, the end, and the best few of the other words, which all lead to one state.
     """
-    scores = next_word_scores(logits)
     following = tables.following[photo, position]
     listed = torch.cat([tables.words[photo], torch.full_like(photo[:, None], BOUNDARY)], dim=1)
     listed_gains = scores.gather(1, listed)

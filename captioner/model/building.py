@@ -35,7 +35,7 @@ def new_model(
 ) -> Model:
     torch.manual_seed(settings.train.seed)
     network = UpDown(settings.model, region_width, vectors)
-    return Model(network, vocabulary, settings.features, settings.vectors, dict(novel), settings.decoding.beam)
+    return Model(network, vocabulary, settings.features, settings.vectors, dict(novel), settings.decoding)
 
 
 def add_objects(model: Model, novel: NovelForms, settings: VectorSettings, workspace_root: Path) -> None:

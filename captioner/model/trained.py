@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save
 
 from captioner.features.extractor import FeatureSettings
 from captioner.model.updown import UpDown
-from captioner.settings import ModelSettings, VectorSettings
+from captioner.settings import DecodingSettings, ModelSettings, VectorSettings
 from captioner.words.vocabulary import Vocabulary
 from synth.atomic import write_bytes, write_json
 from synth.errors import UserError, refuse_newer_format
@@ -30,7 +30,7 @@ class _Description(_Version):
     features: FeatureSettings
     vectors: VectorSettings
     region_width: int
-    beam: int
+    decoding: DecodingSettings
     strips_endings: bool
     novel: dict[str, tuple[str, ...]]
     words: tuple[str, ...]
@@ -43,7 +43,7 @@ class Model:
     features: FeatureSettings
     vectors: VectorSettings
     novel: dict[str, tuple[str, ...]]  # each novel object's forms
-    beam: int
+    decoding: DecodingSettings
     strips_endings: bool = False
 
     @property
@@ -58,7 +58,7 @@ class Model:
             features=self.features,
             vectors=self.vectors,
             region_width=self.network.region_width,
-            beam=self.beam,
+            decoding=self.decoding,
             strips_endings=self.strips_endings,
             novel=self.novel,
             words=self.vocabulary.words,
@@ -93,6 +93,6 @@ class Model:
             stored.features,
             stored.vectors,
             stored.novel,
-            stored.beam,
+            stored.decoding,
             stored.strips_endings,
         )

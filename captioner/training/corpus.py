@@ -49,6 +49,8 @@ class Corpus:
             raise UserError(
                 "There are no curated pairs to train on. Run `synth generate`, or check the flags and curation.policy."
             )
+        if self._pairs:
+            _refuse_pairs_from_outside_training(workspace, set_name)
         groups: list[Sequence[Source]] = [
             paired := [photo for photo in catalog.photos("paired") if self._captions.get(photo.id)],
             partial := [photo for photo in catalog.photos("partial") if photo.id in self._labels],
@@ -95,3 +97,15 @@ class Corpus:
     def boxed(self) -> dict[PhotoId, frozenset[str]]:
         """The novel objects that paired photos show."""
         return self._catalog.labels("paired")
+
+
+def _refuse_pairs_from_outside_training(workspace: Workspace, set_name: str | None) -> None:
+    """After a new split, an old pair may carry captions or pixels that are now held out."""
+    hosts, donors = ({photo.id for photo in workspace.catalog.photos(part)} for part in ("paired", "partial"))
+    for reviewed in workspace.pairs.curated_pairs(set_name):
+        pair = reviewed.pair
+        if pair.host_id not in hosts or any(paste.donor_id not in donors for paste in pair.pastes):
+            raise UserError(
+                f"Pair {pair.id} was made from a photo that is no longer a training photo of its kind. "
+                "Run `synth generate` again, so that the pairs follow the split."
+            )

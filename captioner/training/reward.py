@@ -21,6 +21,7 @@ class Target:
     captions: Sequence[Sequence[int]]  # a paired photo's own, or a partial photo's pseudo-labels
     labels: frozenset[str] = frozenset()  # must be named; a paired photo has none
     present: frozenset[str] = frozenset()  # may be named at no charge
+    weight: float = 1  # of CIDEr-D
 
 
 class Reward:
@@ -37,6 +38,7 @@ class Reward:
         self.forms, self.alpha = list(novel.values()), alpha
         self.labels = np.array([[name in target.labels for name in novel] for target in targets], dtype=bool)
         self.absent = ~self.labels & ~np.array([[name in target.present for name in novel] for target in targets], bool)
+        self.weights = np.array([target.weight for target in targets])
         self.endings = np.array([BOUNDARY, *bad_endings])
 
     def __call__(self, photos: NDArray[np.int64], tokens: Tokens) -> NDArray[np.float64]:
@@ -45,7 +47,8 @@ class Reward:
         tokens = np.where(trailing, BOUNDARY, tokens)
         # The closing boundary is scored as a word, so that stopping in mid-phrase does not pay.
         lengths = np.minimum((~trailing).sum(axis=1) + 1, tokens.shape[1])
-        return self.cider.score(photos, tokens, lengths) + self.alpha * self.naming(photos, tokens)
+        cider = self.cider.score(photos, tokens, lengths)
+        return self.weights[photos] * cider + self.alpha * self.naming(photos, tokens)
 
     def naming(self, photos: NDArray[np.int64], tokens: Tokens) -> NDArray[np.float64]:
         """From +1 for naming all labels to -1 for naming none, less 1 for each absent object that is named."""

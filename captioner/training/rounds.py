@@ -63,7 +63,8 @@ def _self_critical(
     step3 = settings.step3
     paired = [_paired_target(model, photo, corpus.boxed.get(photo.id, frozenset())) for photo in corpus.paired]
     partial = [
-        Target(photo.row, captions, photo.labels) for photo, captions in zip(corpus.partial, labels, strict=True)
+        Target(photo.row, captions, photo.labels, weight=step3.pseudo_weight)
+        for photo, captions in zip(corpus.partial, labels, strict=True)
     ]
     targets = [*paired, *partial]
     bad_endings = bad_ending_ids(model.vocabulary) if model.strips_endings else ()

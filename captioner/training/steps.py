@@ -112,7 +112,7 @@ def _train_step(
 
     model, corpus = _prepare(folder, parent, settings, set_name, device)
     model.network.to(device).product_dtype = product_dtype(device, settings.train.precision)
-    model.beam, model.strips_endings = settings.decoding.beam, folder.step == "step3-sol2"
+    model.decoding, model.strips_endings = settings.decoding, folder.step == "step3-sol2"
     if processes.is_leader() and not progress.iteration:
         shutil.rmtree(folder.unfinished, ignore_errors=True)
         shutil.rmtree(folder.path / "curves", ignore_errors=True)

@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 import torch
@@ -76,6 +76,24 @@ def test_width_one_is_greedy(tiny_network):
     with torch.no_grad():
         greedy = sample(network, batch, 1, 10, greedy=True).tokens.tolist()
     assert beam_search(network, batch, 1, 10) == [[word for word in row if word != BOUNDARY] for row in greedy]
+
+
+def test_the_repeat_penalty_stops_repeats_but_not_a_constraint(tiny_network):
+    def repeats(caption):
+        return len(set(pairwise(caption))) < len(caption) - 1
+
+    network, batch = tiny_network(words=15, photos=20)
+    assert any(map(repeats, beam_search(network, batch, 1, 10)))
+    assert not any(map(repeats, beam_search(network, batch, 1, 10, repeat_penalty=100)))
+    twice = (((2, 3, 2, 3),),)
+    assert all(meets(found, twice) for found in beam_search(network, batch, 1, 10, [twice] * 20, repeat_penalty=100))
+
+
+def test_min_words_is_kept_within_the_length_limit(tiny_network):
+    network, batch = tiny_network(words=6, photos=20, sharpness=1)
+    assert min(map(len, beam_search(network, batch, 3, 6))) < 4
+    assert min(map(len, beam_search(network, batch, 3, 6, min_words=4))) == 4
+    assert set(map(len, beam_search(network, batch, 3, 6, min_words=9))) == {6}
 
 
 def test_hot_hot_dog_meets_the_phrase():

@@ -4,17 +4,21 @@ from dataclasses import replace
 
 import pytest
 import torch
-from safetensors.torch import load_file
+from PIL import Image, ImageDraw
+from safetensors.torch import load_file, save
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from captioner import evaluate
 from captioner.features.extraction import features_of
 from captioner.model.trained import Model
 from captioner.model.updown import UpDown
 from captioner.runs import StepFolder
 from captioner.settings import settings_of
 from captioner.status import run_status
-from captioner.training import objectives
+from captioner.training import objectives, validating
+from captioner.training.corpus import Corpus
 from captioner.training.steps import train
+from synth import Workspace, add_object, generate, init_workspace
 from synth.errors import UserError
 from synth.words.tokens import caption_words, names_any, plain_words
 
@@ -80,6 +84,44 @@ def test_a_flagged_pair_never_reaches_a_batch_and_an_edit_does(trained, monkeypa
     assert [table[row].tobytes() in seen_regions for row in rows] == [False] * 5 + [True] * (len(pairs) - 5)
     assert tuple(model.vocabulary.encode(caption_words("zebra pizza zebra pizza"))) in seen_captions
     assert states(trained) == (["done", "done", "stale"], "captioner train step3")
+
+
+def test_pairs_whose_host_has_moved_to_the_test_split_are_refused(trained, drawn_data, tmp_path):
+    host = str(next(trained.pairs.pairs()).pair.host_id)
+    splits = shutil.copytree(drawn_data.splits, tmp_path / "splits")
+    (splits / "train.txt").write_text("\n".join(set((splits / "train.txt").read_text().split()) - {host}))
+    (splits / "test.txt").write_text(f"{host}\n{(splits / 'test.txt').read_text()}")
+    resplit = init_workspace(trained.root, splits=splits)
+    with pytest.raises(UserError, match="no longer a training photo"):
+        train(resplit, "step2", device="cpu")
+    generate(resplit, k=8, recipe="paper", workers=1)
+    train(resplit, "step2", device="cpu")
+
+
+def test_an_added_object_grows_the_vocabulary_without_step1(trained, tmp_path):
+    (tmp_path / "photos").mkdir()
+    for number in range(10):
+        cutout = Image.new("RGBA", (160, 160))
+        ImageDraw.Draw(cutout).ellipse((10, 20 + number, 150, 140), fill=(200, 20 * number, 40, 255))
+        cutout.save(tmp_path / f"photos/{number}.png")
+    before = Model.load(StepFolder(trained, "default", "step1").model, torch.device("cpu"))
+    add_object(trained, "shiba inu", tmp_path / "photos", candidates=["cow"])
+    workspace = Workspace.open(trained.root)
+    generate(workspace, "shiba inu", k=6, recipe="paper", workers=1)
+    assert states(workspace)[0] == ["done", "stale", "stale"]
+
+    after = Model.load(train(workspace, device="cpu"), torch.device("cpu"))
+
+    assert stored(workspace, "model/model.safetensors", "step1") == save(before.network.state_dict())
+    assert after.vocabulary.words == (*before.vocabulary.words, "inu", "inus", "shiba")
+    assert torch.equal(after.network.vectors[:-3], before.network.vectors)
+    assert {pair.novel for pair in workspace.pairs.curated()} == after.novel.keys() == {"pizza", "zebra", "shiba inu"}
+    labelled = [e for e in json.loads(stored(workspace, "pseudo-labels-1.json")) if e["labels"] == ["shiba inu"]]
+    assert len(labelled) == 8
+    assert all("shiba inu" in entry["captions"][0] for entry in labelled)
+    added = evaluate(workspace, device="cpu", java=False)["added"]["shiba inu"]
+    assert (added["kept_photos"], added["other_photos"]) == (2, workspace.catalog.count("test"))
+    assert added["recall"] in (0, 50, 100)
 
 
 def test_each_partial_photo_gets_two_pseudo_labels_in_each_round(trained_once):
@@ -164,9 +206,6 @@ def test_mistakes_get_a_message(trained, overridden, tables, options, message):
 
 
 def test_without_out_of_domain_captions_f1_comes_from_labels(trained, monkeypatch):
-    from captioner.training import validating
-    from captioner.training.corpus import Corpus
-
     corpus = Corpus(trained, "step1", None, settings_of(trained).features, torch.device("cpu"))
     labels = trained.catalog.labels("val")
     said = ["a pizza" if "pizza" in labels.get(key, ()) else "a cake" for key in corpus.val_rows]

@@ -66,7 +66,9 @@ def overlap(one, other):
 @pytest.mark.parametrize("masks", [True, False])
 def test_clean_leaves_nothing_of_the_old_objects_and_pastes_as_many_as_the_caption_says(paint, masks):
     cakes = [("cake", (10, 20, 70, 130)), ("cake", (130, 100, 90, 80)), ("cake", (150, 20, 30, 30))]
-    pairs, report = paint(cakes, ["Two cakes on a table.", "Two cakes near a wall.", "Five cakes."], masks=masks)
+    pairs, report = paint(
+        cakes, ["Two cakes on a table.", "Two cakes near a wall.", "Five cakes on a table."], masks=masks
+    )
     assert pairs and report["refusals"]["captions"] == {"count": 1}
     for pair, picture in pairs:
         assert not showing(picture, "cake").any()
@@ -104,7 +106,7 @@ def test_paper_resizes_a_rectangle_into_every_box_and_says_what_is_wrong(paint):
 
 
 def test_clean_enlarges_a_small_paste_away_from_a_face(paint):
-    pairs, _ = paint([("person", (70, 30, 80, 200)), ("cake", (125, 85, 20, 16))], ["A man holding a cake."])
+    pairs, _ = paint([("person", (70, 30, 80, 200)), ("cake", (125, 62, 20, 16))], ["A man holding a cake."])
     assert pairs
     for _, picture in pairs:
         assert showing(picture, "pizza").mean() > 0.04
