@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: install demo test test-detectron2 test-install lint bench
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/captioner demo
+
+test: install
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadscope
+
+test-detectron2: install
+	bash scripts/test-detectron2.sh
+
+test-install: install
+	bash scripts/test-install.sh
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: install
+	$(BIN)/python -m benchmarks.training_speed
+	$(BIN)/python -m benchmarks.cider_reward
+	$(BIN)/python -m benchmarks.feature_scale
+	$(BIN)/python -m benchmarks.rewriting
+	$(BIN)/python -m benchmarks.generation
+	$(BIN)/python -m benchmarks.init_scale
+	$(BIN)/python -m benchmarks.review_latency
