@@ -3,11 +3,12 @@
 from itertools import pairwise
 
 from synth.rewriting import grammar as g
+from synth.rewriting.contrast import contrasts, differ, is_family, is_offspring
 from synth.rewriting.descriptions import cuts_safely, description_to_cut
 from synth.rewriting.grammar import at
 from synth.rewriting.mentions import Mention, Role, find_mentions
 from synth.rewriting.noun_phrase import NounPhrase, noun_phrase
-from synth.rewriting.number import Counted, make_verb_singular, means_several, needs_article, total
+from synth.rewriting.number import Counted, make_verb_singular, means_several, name_for, needs_article, total
 from synth.rewriting.old_context import unfitting
 from synth.rewriting.outcome import MANY, Refusal, Rewrite
 from synth.rewriting.sentence import Sentence
@@ -34,7 +35,8 @@ def rewrite_cleanly(sentence: Sentence, swap: Swap) -> Rewrite:
     if not counts:
         raise Refusal("unclear", f"it is unclear which words name the {swap.old.entry.name}")
     for span in swap.anywhere.spans(sentence.words):
-        if not any(span.start in name for name in swap.new.all.spans(sentence.words)):
+        harmless = swap.new.all.spans(sentence.words) + g.FIXED_NOUNS.spans(sentence.words)
+        if not any(span.start in name for name in harmless):
             raise _old_context(sentence, span, swap)
     _refuse_nesting(sentence, swap)
     if len(counts) == 1 and not _says_more_than_name(sentence, swap):
@@ -96,34 +98,41 @@ def _coordinated(sentence: Sentence, swap: Swap) -> tuple[NounPhrase, NounPhrase
         return None
     for left, right in pairwise(noun_phrase(sentence, mention.name, swap.old) for mention in mentions):
         listed = sentence.words[left.end : right.start] in (["and"], [","], [",", "and"], ["or"])
-        if listed and right.determiner not in ("another", "the") and not _differ_in_size(sentence.words, left, right):
+        if listed and right.determiner not in ("another", "the") and not differ(sentence.words, swap, left, right):
             return left, right
     return None
 
 
-def _differ_in_size(words: list[str], *phrases: NounPhrase) -> bool:
-    sizes = [g.SIZES.intersection(words[phrase.modifiers.start : phrase.modifiers.stop]) for phrase in phrases]
-    return sizes[0] != sizes[1] and all(sizes)
-
-
 def _replace(sentence: Sentence, mention: Mention, phrase: NounPhrase, swap: Swap, compares: bool) -> Counted:
     words, new = sentence.words, swap.new.entry
-    _refuse_odd_modifiers(sentence, phrase, swap)
-    while cut := description_to_cut(words, phrase.end, swap):
+    family = is_family(words, phrase, swap)
+    if not family:
+        _refuse_odd_modifiers(sentence, phrase, swap)
+    if compares and is_offspring(words, mention, phrase, swap):
+        raise _old_context(sentence, range(phrase.start, phrase.end), swap)
+    # One drinks "a bottle of tea", and not "a bottle".
+    drunk = (
+        at(words, phrase.start - 1) in g.DRINKING and at(words, phrase.end) == "of" and "drinkware" in swap.new_groups
+    )
+    while not drunk and (cut := description_to_cut(words, phrase.end, swap)):
         _cut(sentence, cut, phrase, swap)
     _fit_governor(sentence, phrase, swap)
     if spans := unfitting(words, range(phrase.start, phrase.end), swap):
         raise _old_context(sentence, spans[0], swap)
+    if family:
+        sentence.replace(mention.name.start, phrase.end, (new.plural if phrase.plural else new.singular).split())
+        return Counted(2, MANY if phrase.plural else 2, known=False)
 
     plural = mention.role is Role.OBJECT and means_several(words, mention, phrase, swap)
     # A size is true of the picture only beside another object of the kind.
-    staying = g.PLACING | swap.shared.placing | (g.SIZES if compares else frozenset())
+    staying = g.PLACING | swap.shared.placing | (contrasts(swap) if compares else frozenset())
     kept = [word for word in words[phrase.modifiers.start : phrase.modifiers.stop] if word in staying]
-    name = [*kept, *(new.plural if plural else new.singular).split()]
-    if plural != phrase.plural and (phrase.plural or phrase.portion):
+    name = [*kept, *name_for(words, phrase, new, plural)]
+    # "A pair of scissors are" is common too.
+    if not plural and (phrase.plural or (phrase.portion and at(words, phrase.end) == "are")):
         make_verb_singular(sentence, phrase)
     start = phrase.modifiers.start
-    if not plural and needs_article(words, mention, phrase, swap):
+    if not plural and "other" not in kept and needs_article(words, mention, phrase, swap):
         start, name = phrase.start, [article_for(name[0]), *name]
     sentence.replace(start, phrase.end, name)
     least, most = (phrase.quantity or (2, MANY)) if plural else (1, 1)
@@ -136,7 +145,7 @@ def _refuse_odd_modifiers(sentence: Sentence, phrase: NounPhrase, swap: Swap) ->
     words = sentence.words
     modifiers = words[phrase.modifiers.start : phrase.modifiers.stop]
     quoted = sentence.quote(range(phrase.start, phrase.end))
-    if swap.old.traits.likenesses.intersection(modifiers):
+    if (swap.old.traits.likenesses | g.LIKENESSES).intersection(modifiers) and "toy" not in swap.old.groups:
         raise Refusal("not-the-object", f"'{quoted}' is only a likeness of the {swap.old.entry.name}")
     # "An adult and a baby giraffe", "a mother and baby giraffe": two objects share one noun.
     headless = at(words, phrase.start - 1) == "and" and at(words, phrase.start - 2) in g.KIN | g.COLOURS - {"orange"}
@@ -158,7 +167,8 @@ def _cut(sentence: Sentence, cut: range, phrase: NounPhrase, swap: Swap) -> None
         raise _old_context(sentence, cut, swap)
     after = at(words, cut.stop)
     # "A vase painted blue and filled with roses" loses its "and" too.
-    joins_next = after == "and" and g.is_participle(inside[0]) and g.opens_description(words, cut.stop + 1)
+    goes_on = g.is_participle(inside[0]) and g.opens_description(words, cut.stop + 1)
+    joins_next = after == "and" and (goes_on or (is_subject and g.is_gerund(at(words, cut.stop + 1))))
     sentence.replace(cut.start, cut.stop + (joins_next or inside[0] == after == ","))
 
 
@@ -166,10 +176,11 @@ def _fit_governor(sentence: Sentence, phrase: NounPhrase, swap: Swap) -> None:
     """One sits in a chair but on a couch, and wears a backpack but is with a suitcase."""
     index = phrase.start - 1
     word, before = at(sentence.words, index), at(sentence.words, index - 1)
+    wears = (word == "wearing" and g.is_content(before)) or (word == "in" and before in g.PEOPLE)
     if word in ("in", "at") and "seat" in swap.old.groups & swap.new_groups and before != "on":
         if word == "in" or before in g.SITTING:
             sentence.replace(index, index + 1, ["on"])
-    elif word == "wearing" and "worn" in swap.old.groups - swap.new_groups and g.is_content(before):
+    elif wears and "worn" in swap.old.groups - swap.new_groups:
         sentence.replace(index, index + 1, ["with"])
 
 

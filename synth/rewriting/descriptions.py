@@ -12,13 +12,18 @@ def description_to_cut(words: list[str], start: int, swap: Swap) -> range | None
     """The description that starts at `start`, just after a noun phrase, if it fits only the old object."""
     index = start + (at(words, start) == ",")
     opener, after = at(words, index), at(words, index + 1)
-    if opener == "on" and "worn" in swap.old.groups - swap.new_groups and not _starts_noun_phrase(after):
+    has_object = _starts_noun_phrase(after) or after in g.VERBS_LIKE_NOUNS  # "on race skis"
+    if opener == "on" and "worn" in swap.old.groups - swap.new_groups and not has_object:
         return range(start, index + 1)
+    if opener == "in" and (end := _end_of_aspect(words, index + 1)):
+        return range(start, end)
     if not (g.opens_description(words, index) or _is_base(words, index, swap)):
         return None
     contents = opener == "of" or (opener in g.HOLDING and "vessel" in swap.old.groups)
     lists = not (contents or opener in g.DIVIDING or "vessel" in swap.old.groups)
     span = range(start, _end(words, index, lists))
+    if opener in g.HOLDING and at(words, span.stop) in (",", "and") and not swap.drinks.spans(words[index : span.stop]):
+        span = range(start, _end(words, index, lists=True))  # "filled with rice, beans and corn"
     inside = words[span.start : span.stop]
     # "A bench of the park" is not filled with a park.
     belongs_to = after in g.PLACES or (after in g.DETERMINERS and swap.old.groups.isdisjoint({"food", "vessel"}))
@@ -56,6 +61,17 @@ def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
         points_back = any(word in ("it", "them") and before not in g.BESIDE for before, word in pairwise(rest))
         return not goes_on and not points_back
     return not rest or rest[0] not in g.OPENING_DETERMINERS or inside[0] == "of"
+
+
+def _end_of_aspect(words: list[str], index: int) -> int:
+    """The end of "many bright colors and sizes", or 0 if no such phrase starts here."""
+    while at(words, index) in g.LOOKS or at(words, index) in g.FEW or at(words, index) in ("many", "several"):
+        index += 1
+    if at(words, index) not in g.ASPECTS or not words[index].endswith("s"):
+        return 0
+    while at(words, index + 1) in ("and", ",") and at(words, index + 2) in g.ASPECTS:
+        index += 2
+    return 0 if at(words, index + 1) == "of" else index + 1
 
 
 def _is_old_context(words: list[str], span: range, swap: Swap) -> bool:
@@ -117,16 +133,23 @@ def _starts_next_item(words: list[str], index: int) -> bool:
 
 def _starts_predicate(words: list[str], index: int) -> bool:
     word, before = words[index], words[index - 1]
+    if g.is_adverb(word) and at(words, index + 1) in g.AUXILIARIES and g.is_content(before):
+        return True  # "also has"
     after_noun = (
         before in g.NUMBERS
         or before in ("up", "out", "something")
         or (g.is_content(before) and not g.is_adverb(before))
     )
-    if not after_noun or (before in g.LOOKS - g.PORTIONS - g.LOOKS_LIKE_NOUNS):
+    if not after_noun or (before in g.LOOKS - g.PORTIONS - g.LOOKS_LIKE_NOUNS and not _ends_in_state(words, index)):
         return False
     finite = word in g.VERBS and g.ends_like_plural(word)
     finite &= word.removesuffix("s") not in g.VERBS_LIKE_NOUNS or g.follows_article(words, index)
     return finite or word in g.AUXILIARIES or g.is_gerund(word) or word in g.PLACING_VERBS
+
+
+def _ends_in_state(words: list[str], end: int) -> bool:
+    """Tell "with the door open sits" from "with open stands"."""
+    return words[end - 1] in ("open", "closed") and at(words, end - 2) not in g.LOOKS and g.is_content(words[end - 2])
 
 
 def _starts_noun_phrase(word: str) -> bool:

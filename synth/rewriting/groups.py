@@ -15,6 +15,7 @@ class Traits:
     """What some groups have between them. `groups.toml` explains each field."""
 
     context: frozenset[str]
+    never: frozenset[str]
     neighbours: frozenset[str]
     parts: frozenset[str]
     likenesses: frozenset[str]
@@ -33,5 +34,14 @@ def traits_of(groups: frozenset[str]) -> Traits:
     def words(key: str) -> frozenset[str]:
         return frozenset(word for group in groups for word in _GROUPS[group].get(key, "").split())
 
-    context = frozenset(pattern for group in groups for pattern in _GROUPS[group].get("context", ()))
-    return Traits(context, words("neighbours"), words("parts"), words("likenesses"), words("placing"))
+    def patterns(key: str) -> frozenset[str]:
+        return frozenset(pattern for group in groups for pattern in _GROUPS[group].get(key, ()))
+
+    return Traits(
+        patterns("context"),
+        patterns("never"),
+        words("neighbours"),
+        words("parts"),
+        words("likenesses"),
+        words("placing"),
+    )

@@ -59,7 +59,7 @@ def _mention(sentence: Sentence, name: range, senses: list[range], names: Names)
     if _labels_next_word(sentence, name, names):
         role = Role.OTHER_SENSE if words[name.stop - 1] in g.COLOURS else Role.LABEL
         return Mention(name, role, range(name.start, name.stop + 1))
-    if _is_material(sentence, name, names):
+    if _is_material(sentence, name, names) or _is_eyewear(words, name):
         return Mention(name, Role.OTHER_SENSE, name)
     if _is_other_bag(sentence, name, names):
         return Mention(name, Role.OTHER_SENSE, range(name.start - 1, name.stop))
@@ -87,6 +87,19 @@ def _is_material(sentence: Sentence, name: range, names: Names) -> bool:
     return bare and after != "of" and sentence.quote(name) in names.entry.loose - names.entry.plurals
 
 
+def _is_eyewear(words: list[str], name: range) -> bool:
+    """Whether "glasses" are listed with clothes, or are what a person is in or with."""
+    if words[name.start : name.stop] != ["glasses"] or at(words, name.stop) == "of":
+        return False
+    start = name.start - 1
+    while g.is_adjective(at(words, start)) or at(words, start) in ("and", ",", "some"):
+        start -= 1
+    before = at(words, start)
+    worn = before.startswith("wear") or (before in ("in", "with") and at(words, start - 1) in g.PEOPLE)
+    listed = at(words, name.stop) in ("and", ",") and not g.GARMENTS.isdisjoint(words[name.stop : name.stop + 4])
+    return worn or listed or before in g.GARMENTS or at(words, name.stop) == "on" == words[-1]
+
+
 def _is_other_bag(sentence: Sentence, name: range, names: Names) -> bool:
     """A noun before "bag" says what it is for, and the lexicon lists the few that mean this object: "a feed bag"."""
     before = at(sentence.words, name.start - 1)
@@ -104,25 +117,29 @@ def _labels_next_word(sentence: Sentence, name: range, names: Names) -> bool:
     if not g.is_content(after) or (after in g.PORTIONS and "food" in names.groups):
         return False
     if after in g.NOUNS_LIKE_VERBS:
-        return then not in g.DETERMINERS and then not in ("over", "through")
+        has_object = then in g.DETERMINERS or (after == "crossing" and then in g.SETTINGS)
+        return not has_object and then not in ("over", "through")
     if after in g.LIKENING:
         return g.is_content(then) and not g.is_adverb(then) and not g.is_gerund(then)
     if is_plural(sentence, name, names):
         return after in names.traits.parts and not g.is_verb(after)
     if words[name.stop - 1] in g.COLOURS or sentence.quote(name) in names.entry.loose:
+        if after in g.MODIFIERS_LIKE_VERBS - g.VERBS or g.FIXED_NOUNS.starting(words, name.stop):
+            return True  # "a glass dining table"
         return not (g.is_gerund(after) or g.is_adverb(after) or after in g.STATES or _is_finite(after))
     if after in g.VERBS_LIKE_NOUNS:
         return _is_noun_after_name(words, name, names)
     if g.is_verb(after) or g.is_adverb(after) or after in g.STATES or after in g.LOOKS:
         return False
     if after.removesuffix("s") in names.traits.neighbours or after in names.traits.neighbours:
-        return False
+        # A list without commas goes on, and "on a cake plate" does not.
+        return not (then in ("and", ",") or then in g.DETERMINERS or (g.is_content(then) and not g.is_verb(then)))
     # After "a truck", a word in -s can only be a verb or the next item of a list.
     return not (g.ends_like_plural(after) and g.follows_article(words, name.start))
 
 
 def _is_finite(word: str) -> bool:
-    return word in g.VERBS and word not in g.BASE_VERBS
+    return word in g.VERBS and (word not in g.BASE_VERBS or word in ("sit", "lie", "lay"))
 
 
 def _is_noun_after_name(words: list[str], name: range, names: Names) -> bool:
@@ -130,8 +147,8 @@ def _is_noun_after_name(words: list[str], name: range, names: Names) -> bool:
     after, then = words[name.stop], at(words, name.stop + 1)
     if after in ("set", "open") and then[:1].isalnum():
         return False
-    if after in names.traits.parts:
-        return True
+    if after in names.traits.parts or after == "head":
+        return after in names.traits.parts or then not in ("down", "toward", "towards", "into", "out", "for")
     earlier = words[: name.start]
     plural_subject = any(word in ("and", "with") or g.NUMBERS.get(word, 0) > 1 for word in earlier)
     could_act = plural_subject or "animal" in names.groups or words[name.stop - 1] == names.entry.plural

@@ -60,6 +60,8 @@ def _portion_before(words: list[str], first: int, names: Names) -> int | None:
     word = at(words, index - 1)
     if "paired" in names.groups:
         return index - 1 if word in ("pair", "pairs", "set", "sets") else None
+    if words[first] in g.UNCOUNTABLE and word.removesuffix("s") in ("bag", "set", "item", "case"):
+        return index - 1 if "food" not in names.groups else None
     is_portion = word in g.PORTIONS if "food" in names.groups else word in ("piece", "pieces") and index == first - 1
     return index - 1 if is_portion else None
 
@@ -91,6 +93,8 @@ def _first_modifier(sentence: Sentence, index: int, names: Names) -> int:
             index -= length
         elif word in g.PREPOSITIONS and _is_leading_participle(words, index - 2):
             index -= 2  # "a tipped over chair"
+        elif _completes_compound(sentence, index):
+            index -= 1 + (word == "like")
         elif word in g.NUMBERS and index < noun and _measures(words, index - 1, plural):
             index -= 1
         elif word in g.CONJUNCTIONS or word == ",":
@@ -102,6 +106,16 @@ def _first_modifier(sentence: Sentence, index: int, names: Names) -> int:
         else:
             break
     return index
+
+
+def _completes_compound(sentence: Sentence, index: int) -> bool:
+    """Whether the word before this one is part of "a box like van" or "a Star Wars themed cake"."""
+    words = sentence.words
+    word = words[index - 1]
+    if word == "like":
+        is_noun = g.is_content(at(words, index - 2)) and not g.is_verb(words[index - 2])
+        return is_noun and at(words, index - 3) in g.ARTICLES and not g.ends_like_plural(words[index])
+    return words[index] in ("themed", "shaped", "style") and g.ends_like_plural(word) and not g.is_verb(word)
 
 
 def _measures(words: list[str], index: int, plural: bool) -> bool:
@@ -130,13 +144,15 @@ def _joins_modifiers(words: list[str], index: int, noun: int, names: Names) -> b
 
 def _is_modifier(words: list[str], index: int, plural: bool, names: Names) -> bool:
     word, before = words[index], at(words, index - 1)
-    if not g.is_content(word):
+    if not g.is_content(word) or (before, word) == ("along", "side"):
         return False
     if word in g.FEW or word in g.MANY:
         # Before a singular, a collective only describes: "a row boat".
         return word in ("other", "assorted", "various") or not (plural or word in g.QUANTIFIERS)
     if word in g.MODIFIERS_LIKE_VERBS:
         return word not in g.VERBS or word == "looking" or before not in g.PEOPLE | g.BE
+    if word in g.TRANSITIVE:
+        return before in g.ARTICLES
     if g.is_gerund(word):
         return _opens_phrase(words, index) and (before not in g.PREPOSITIONS or word in names.traits.placing)
     if g.ends_like_plural(word):
@@ -151,7 +167,8 @@ def _is_modifier(words: list[str], index: int, plural: bool, names: Names) -> bo
         plural_subject = g.ends_like_plural(before) and not g.is_verb(before) and word not in g.LOOKS
         plural_subject |= before in g.QUANTIFIERS and word not in g.VERBS_LIKE_NOUNS and word not in g.LOOKS
         return not (has_subject or infinitive or plural_subject or before in g.AUXILIARIES - g.BE - {"has", "have"})
-    return True
+    # Straight after "people", even a word on no list is their verb.
+    return before not in g.SEVERAL_PEOPLE - g.MODIFIERS_LIKE_VERBS or g.is_adjective(word)
 
 
 def _follows_article(words: list[str], index: int) -> bool:

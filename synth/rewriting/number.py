@@ -9,6 +9,7 @@ from synth.rewriting.noun_phrase import NounPhrase
 from synth.rewriting.outcome import MANY, Refusal
 from synth.rewriting.sentence import Sentence
 from synth.rewriting.swap import Swap
+from synth.words.lexicon import Entry
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,13 +31,27 @@ def means_several(words: list[str], mention: Mention, phrase: NounPhrase, swap: 
     if phrase.determiner == "some" and "animal" in swap.old.groups:
         return True  # "some zebra"
     if "paired" in swap.old.groups:
-        return False
+        # "Two people on skis" have a pair each.
+        owners = [word for word in words[: phrase.start] if word in g.PEOPLE]
+        return phrase.determiner in ("", "their") and bool(owners) and owners[-1] in g.SEVERAL_PEOPLE
+    if words[mention.name.stop - 1] in g.UNCOUNTABLE and phrase.determiner in ("", "some"):
+        verb = at(words, phrase.end)
+        has_singular_verb = verb in ("is", "has", "was") or (verb in g.VERBS and g.ends_like_plural(verb))
+        return mention.role is Role.OBJECT and not has_singular_verb and at(words, phrase.start - 2) not in g.KINDS
     if "mass" in swap.old.groups - swap.new_groups and not phrase.determiner and at(words, phrase.start - 1) == "of":
         return phrase.plural or at(words, phrase.start - 2) not in g.KINDS  # "a bowl of broccoli"
     if swap.old.entry.singular == swap.old.entry.plural == words[mention.name.stop - 1]:
         verb = at(words, phrase.end)
         return not (verb in ("is", "has", "was") or g.ends_like_plural(verb) or "its" in words or "her" in words)
     return phrase.plural
+
+
+def name_for(words: list[str], phrase: NounPhrase, new: Entry, plural: bool) -> list[str]:
+    """The new name in this number. Where nothing counts them, "pieces of broccoli" are just "broccoli"."""
+    name = (new.plural if plural else new.singular).split()
+    counted = phrase.determiner not in ("", "some") or at(words, phrase.start - 2) in ("couple", "pair", "number")
+    plural_verb = at(words, phrase.end) in g.BASE_VERBS or not {"are", "were", "have", "them"}.isdisjoint(words)
+    return name[-1:] if plural and name[-1] in g.UNCOUNTABLE and not (counted or plural_verb) else name
 
 
 def needs_article(words: list[str], mention: Mention, phrase: NounPhrase, swap: Swap) -> bool:

@@ -12,7 +12,8 @@ def unfitting(words: list[str], phrase: range, swap: Swap) -> list[range]:
     # From "flowers" on, "a vase of flowers in many colours" is about the flowers.
     held = next((index for index in range(phrase.stop, end) if swap.still_held.starting(words, index)), end)
     found = [governor] if governor else []
-    found += unfitting_within(words, range(phrase.stop, held), swap)
+    if not _is_owners_verb(words, phrase, swap):
+        found += unfitting_within(words, range(phrase.stop, held), swap)
     if "divisible" in swap.old.groups and at(words, phrase.stop) in ("has", "have"):
         found += [range(phrase.stop, end + 1)] if g.POINTING_BACK.starting(words, end - 1) else []  # a topping
     if _is_subject(words, phrase.start):
@@ -24,10 +25,12 @@ def unfitting_within(words: list[str], span: range, swap: Swap) -> list[range]:
     """Old context in words that are known to be about the object."""
     found = []
     for index in span:
-        if _is_portion_of_another(words, index):
+        if _is_portion_of_another(words, index) or g.FIXED_NOUNS.starting(words, index):
             continue
         if length := swap.after.starting(words, index):
             found.append(range(index, index + length))
+        elif _is_described_feature(words, index, span.start):
+            found.append(range(index - 1, index + 1))
         elif words[index] == '"':
             found.append(range(index + 1, min(index + 2, len(words))))
         elif words[index] in g.BE:
@@ -49,7 +52,26 @@ def places(words: list[str], index: int) -> bool:
     word = words[index]
     if word not in g.PREPOSITIONS or word in g.DESCRIBING_PREPOSITIONS:
         return False
+    if word == "in" and at(words, index + 1) in g.COLOURS and at(words, index + 2) in ("", ".", ",", "and"):
+        return False
     return g.DESCRIBING_PHRASES.ending(words, index + 1) == 0
+
+
+def _is_owners_verb(words: list[str], phrase: range, swap: Swap) -> bool:
+    """In "a girl with a bag texting", it is the girl who texts."""
+    if "seat" in swap.old.groups and at(words, phrase.start - 1) == "on":
+        verb = at(words, phrase.stop + (at(words, phrase.stop) == "all"))
+        return (verb in g.HUMAN_VERBS or verb == "dressed") and not g.PEOPLE.isdisjoint(words[: phrase.start])
+    owned = at(words, phrase.start - 1) in ("with", "holding", "carrying") and at(words, phrase.start - 2) in g.PEOPLE
+    return owned and at(words, phrase.stop) in g.HUMAN_VERBS and "animal" not in swap.old.groups
+
+
+def _is_described_feature(words: list[str], index: int, start: int) -> bool:
+    """Tell "with a red roof" and "has long hair" from "with a red door mat"."""
+    after = at(words, index + 1)
+    if words[index] not in g.FEATURES or at(words, index - 1) not in g.PURE_ADJECTIVES - g.STATES:
+        return False
+    return not {"with", "has", "have"}.isdisjoint(words[start:index]) and (not g.is_content(after) or g.is_verb(after))
 
 
 def _is_portion_of_another(words: list[str], index: int) -> bool:

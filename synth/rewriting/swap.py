@@ -8,7 +8,7 @@ from synth.rewriting.groups import groups_of, traits_of
 from synth.words.english import plural_of, verb_forms
 from synth.words.lexicon import Entry
 
-NEVER_SHARED = frozenset({"particular", "divisible"})
+NEVER_SHARED = frozenset({"particular", "divisible", "topped"})
 # How a name behaves in a sentence cannot be guessed from the object that it replaces.
 NEVER_ASSUMED = frozenset({"mass", "paired"})
 
@@ -39,9 +39,11 @@ class Swap:
         self.new_groups = new.groups if new.entry.groups or new.entry.context else old.groups - NEVER_ASSUMED
         self.shared = traits_of((old.groups & self.new_groups) - NEVER_SHARED)
         fitting = traits_of(self.new_groups - NEVER_SHARED).context.union(new.entry.context)
-        unfitting = (traits_of(old.groups | {"particular"}).context - fitting) | (
-            set(old.entry.context) - set(new.entry.context)
-        )
+        # An entry's own context sets it apart from the rest of its groups, so only other groups can share that.
+        gained = self.new_groups - old.groups - NEVER_SHARED
+        unfitting = traits_of(old.groups | {"particular"}).context - fitting
+        unfitting |= set(old.entry.context) - set(new.entry.context) - traits_of(gained).context
+        unfitting |= traits_of(gained).never
         # What stands in a vessel and sticks out of it, as flowers do, is still there after the paste.
         held = traits_of(old.groups & self.new_groups & {"vessel"}).context
         self.still_held = Phrases(form for pattern in held for form in _noun_forms(pattern))

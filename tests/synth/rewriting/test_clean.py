@@ -63,6 +63,43 @@ bat>racket | A tennis coach holds a bat. | A tennis coach holds a tennis racket.
 racket>bat | A girl holds a tennis racket near two racquets. | A girl holds a bat near two bats.
 giraffe>zebra | Some giraffe by a lake. | Some zebras by a lake.
 truck>bus | A boy by a truck while the light is red. | A boy by a bus while the light is red.
+elephant>zebra | A mother and baby elephant at a pond. | A mother and baby zebra at a pond.
+cow>zebra | Two adult cows and a baby cow by a gate. | Two adult zebras and a baby zebra by a gate.
+cup>bottle | A nurse sipping a mug of tea. | A nurse sipping a bottle of tea.
+cup>bottle | A barrel like mug on a shelf. | A bottle on a shelf.
+cake>pizza | A boy holds a Space Pirates themed cake. | A boy holds a pizza.
+cake>pizza | A lemon cake on a cake plate. | A pizza on a plate.
+truck>bus | A goat beside a truck full of melons. | A goat beside a bus.
+cow>zebra | A cow with spots all over chewing hay. | A zebra chewing hay.
+dog>cat | A dog with long hair naps on a mat. | A cat naps on a mat.
+dog>cat | A dog with a red door mat. | A cat with a red door mat.
+backpack>suitcase | A boy with a backpack texting at a gate. | A boy with a suitcase texting at a gate.
+backpack>suitcase | A hiker with a backpack skis past a hut. | A hiker with a suitcase skis past a hut.
+scissors>knife | A pair of scissors are on a mat. | A knife is on a mat.
+skis>snowboard | Two girls on skis by a hut. | Two girls on snowboards by a hut.
+suitcase>backpack | A porter with bags of luggage. | A porter with backpacks.
+broccoli>carrot | A dish of rice and broccoli. | A dish of rice and carrots.
+carrot>broccoli | A dish of rice and carrots. | A dish of rice and broccoli.
+carrot>broccoli | Two carrots on a dish. | Two pieces of broccoli on a dish.
+knife>fork | A knife on a cutting board. | A fork on a cutting board.
+bowl>basket | A bowl filled with rice and beans on a mat. | A basket on a mat.
+donut>bagel | A donut with sprinkles and lying on a mat. | A bagel lying on a mat.
+elephant>zebra | Children outnumber elephants at a fair. | Children outnumber zebras at a fair.
+umbrella>kite | Four girls, two holding umbrellas. | Four girls, two holding kites.
+boat>jet ski | A red boat floating on a lake. | A jet ski floating on a lake.
+airplane>helicopter | An old plane on a runway. | A helicopter on a runway.
+dog>shiba inu | A beagle on a leash. | A shiba inu on a leash.
+bear>polar bear | Two brown bears by a rock. | Two polar bears by a rock.
+vase>bottle | Vases in many colors and sizes on a shelf. | Bottles on a shelf.
+vase>bottle | A see through vase on a shelf. | A bottle on a shelf.
+truck>bus | A truck with the hood open sits in a yard. | A bus sits in a yard.
+bench>couch | Girls on a bench all dressed in green. | Girls on a couch all dressed in green.
+cup>bottle | Buns along side cups of tea. | Buns along side bottles.
+sandwich>pizza | A sandwich with onions on a tray. | A pizza on a tray.
+pizza>sandwich | A pizza with onions on a tray. | A sandwich on a tray.
+elephant>zebra | Elephant crossing road near a hut. | Zebra crossing road near a hut.
+surfboard>boat | A surfboard in the ocean. | A boat in the ocean.
+backpack>suitcase | A girl with a backpack on race skis. | A girl with a suitcase on race skis.
 orange>apple | An orange beside an orange mug. | An apple beside an orange mug.
 """
 
@@ -91,8 +128,16 @@ dog>teddy bear | A dog in a park running fast. | old-context | running
 cake>pizza | A boy holds a cake with words and a star on it. | old-context | with words
 truck>bus | A truck that is red and in a yard. | old-context | that is red
 chair>couch | A chair beside a sofa. | already-named | couch
-giraffe>zebra | An adult and a baby giraffe by a tree. | unclear | a baby giraffe
+cow>zebra | A brown and a white cow by a tree. | unclear | a white cow
 cow>zebra | A cow and a bull by a tree. | unclear | a cow and a bull
+cup>bottle | A clerk in a vest, scarf, and glasses. | not-named | cup
+microwave>toaster | A toy microwave on a rug. | not-the-object | a toy microwave
+cup>bottle | A hall with a glass dining table. | not-named | cup
+car>bus | A train with cars in a valley. | old-context | train with
+cow>zebra | A cow licking her calf. | old-context | her calf
+kite>airplane | A boy holding a kite. | old-context | holding
+boat>truck | A boat floating on a lake. | old-context | floating
+dog>cat | A van painted like a dog. | old-context | like
 cake>pizza | A cake with white frosting. | nothing-left | cake
 """
 
