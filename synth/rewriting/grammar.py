@@ -91,6 +91,7 @@ COMPANY = Phrases(_listed("company"))
 SEVERAL_PEOPLE = frozenset({"people", "men", "women", "children", *map(plural_of, _listed("people"))})
 PEOPLE = _listed("people") | SEVERAL_PEOPLE
 USERS = _listed("users")
+SUBJECTS = _listed("subjects")
 GARMENTS = _listed("garments")
 FEATURES = _listed("features")
 FILLINGS = _listed("fillings")

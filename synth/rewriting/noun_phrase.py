@@ -158,7 +158,7 @@ def _is_modifier(words: list[str], index: int, plural: bool, names: Names) -> bo
     if g.ends_like_plural(word):
         return before in g.ARTICLES or (word not in g.VERBS and not plural and _follows_article(words, index))
     if word in g.PEOPLE or word in names.traits.neighbours:
-        return word in g.USERS and before in g.ARTICLES
+        return word in g.USERS and (before in g.ARTICLES or before in g.PURE_ADJECTIVES)
     has_subject = before in g.PEOPLE or before in g.PRONOUNS or before in ("who", "that", "which")
     if g.is_participle(word):
         return not has_subject and (before not in g.BE or word in g.LOOKS or at(words, index - 2) == "there")
@@ -167,8 +167,7 @@ def _is_modifier(words: list[str], index: int, plural: bool, names: Names) -> bo
         plural_subject = g.ends_like_plural(before) and not g.is_verb(before) and word not in g.LOOKS
         plural_subject |= before in g.QUANTIFIERS and word not in g.VERBS_LIKE_NOUNS and word not in g.LOOKS
         return not (has_subject or infinitive or plural_subject or before in g.AUXILIARIES - g.BE - {"has", "have"})
-    # Straight after "people", even a word on no list is their verb.
-    return before not in g.SEVERAL_PEOPLE - g.MODIFIERS_LIKE_VERBS or g.is_adjective(word)
+    return before not in g.SUBJECTS or g.is_adjective(word)
 
 
 def _follows_article(words: list[str], index: int) -> bool:

@@ -42,7 +42,7 @@ def means_several(words: list[str], mention: Mention, phrase: NounPhrase, swap: 
         return phrase.plural or at(words, phrase.start - 2) not in g.KINDS  # "a bowl of broccoli"
     if swap.old.entry.singular == swap.old.entry.plural == words[mention.name.stop - 1]:
         verb = at(words, phrase.end)
-        return not (verb in ("is", "has", "was") or g.ends_like_plural(verb) or "its" in words or "her" in words)
+        return not (verb in ("is", "has", "was") or g.ends_like_plural(verb) or {"its", "itself", "her"} & set(words))
     return phrase.plural
 
 

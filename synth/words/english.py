@@ -25,7 +25,7 @@ _IRREGULAR = {
     "woman": "women",
 }
 _VOWEL_SOUND = re.compile(
-    r"(?!uni(?![mnd])|u[bkrst][aeiou]|ufo|usb|eu|ewe|one\b|once)[aeiou8]"
+    r"(?!uni(?![mnd])|u[bkrst][aeiou]|ufo|usb|eu|ewe|one\b|once|u\b)[aeiou8]"
     r"|hour|honest|hono|heir|x[ -]|xbox|(?:suv|rv|lcd|led|hd|mp3|11|18)\b"
 )
 

@@ -100,6 +100,12 @@ pizza>sandwich | A pizza with onions on a tray. | A sandwich on a tray.
 elephant>zebra | Elephant crossing road near a hut. | Zebra crossing road near a hut.
 surfboard>boat | A surfboard in the ocean. | A boat in the ocean.
 backpack>suitcase | A girl with a backpack on race skis. | A girl with a suitcase on race skis.
+train>bus | A red passenger train by a hill. | A bus by a hill.
+bus>truck | A big tourist bus by a hill. | A truck by a hill.
+bicycle>horse | Here they permit bicycles. | Here they permit horses.
+sheep>goat | Small sheep on a lane by itself. | Goat on a lane by itself.
+motorcycle>bicycle | A girl in a helmet rides a moped. | A girl in a helmet rides a bicycle.
+dog>shiba inu | A boy walking three dogs. | A boy walking three shiba inus.
 orange>apple | An orange beside an orange mug. | An apple beside an orange mug.
 """
 
