@@ -71,6 +71,9 @@ def _is_verb_or_colour(words: list[str], name: range) -> bool:
     if word in g.COLOURS:
         beside_colour = after in ("and", ",") and at(words, name.stop + 1) in g.COLOURS
         return beside_colour or before in g.BE or before == "in" or at(words, name.start - 2) in g.COLOURS
+    is_doer = before in g.PEOPLE - g.SEVERAL_PEOPLE and g.follows_article(words, name.start)
+    if is_doer and g.ends_like_plural(word) and after in g.PREPOSITIONS:
+        return True  # "a boy skis down a hill"
     # "a man ties his shoe", "to train a dog"
     return len(name) == 1 and (before == "to" or before in g.PEOPLE) and after in g.OPENING_DETERMINERS
 
@@ -150,6 +153,7 @@ def _is_noun_after_name(words: list[str], name: range, names: Names) -> bool:
     if after in names.traits.parts or after == "head":
         return after in names.traits.parts or then not in ("down", "toward", "towards", "into", "out", "for")
     earlier = words[: name.start]
-    plural_subject = any(word in ("and", "with") or g.NUMBERS.get(word, 0) > 1 for word in earlier)
+    joiners = ("and",) if g.PEOPLE.isdisjoint(earlier) else ("and", "with")
+    plural_subject = after != "tower" and any(word in joiners or g.NUMBERS.get(word, 0) > 1 for word in earlier)
     could_act = plural_subject or "animal" in names.groups or words[name.stop - 1] == names.entry.plural
     return not (could_act and then[:1].isalnum() and then not in g.AUXILIARIES)

@@ -33,7 +33,7 @@ def noun_phrase(sentence: Sentence, name: range, names: Names) -> NounPhrase:
         portion = words[end]
         plural = g.ends_like_plural(portion)
         end += 1
-    elif at(words, end) == "'s" and (_quantity(words, first) or at(words, end + 1) in g.AUXILIARIES):
+    elif at(words, end) == "'s" and _is_misspelt_plural(words, first, end):
         plural, end = True, end + 1  # "two giraffe's standing"
     before = at(words, first - 1)
     determined = before in g.DETERMINERS or before in g.NUMBERS or before in g.FEW or before in g.MANY
@@ -48,6 +48,12 @@ def noun_phrase(sentence: Sentence, name: range, names: Names) -> NounPhrase:
         portion=portion,
         quantity=_quantity(words, first),
     )
+
+
+def _is_misspelt_plural(words: list[str], first: int, apostrophe: int) -> bool:
+    after = at(words, apostrophe + 1)
+    owns_nothing = not g.is_content(after) and at(words, first - 1) not in g.ARTICLES | {"the"}
+    return bool(_quantity(words, first)) or after in g.AUXILIARIES or owns_nothing
 
 
 def _portion_before(words: list[str], first: int, names: Names) -> int | None:

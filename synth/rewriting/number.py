@@ -36,7 +36,8 @@ def means_several(words: list[str], mention: Mention, phrase: NounPhrase, swap: 
         return phrase.determiner in ("", "their") and bool(owners) and owners[-1] in g.SEVERAL_PEOPLE
     if words[mention.name.stop - 1] in g.UNCOUNTABLE and phrase.determiner in ("", "some"):
         verb = at(words, phrase.end)
-        has_singular_verb = verb in ("is", "has", "was") or (verb in g.VERBS and g.ends_like_plural(verb))
+        has_singular_verb = bool({verb, at(words, phrase.start - 1)} & {"is", "was"}) or verb == "has"
+        has_singular_verb |= verb in g.VERBS and g.ends_like_plural(verb)
         return mention.role is Role.OBJECT and not has_singular_verb and at(words, phrase.start - 2) not in g.KINDS
     if "mass" in swap.old.groups - swap.new_groups and not phrase.determiner and at(words, phrase.start - 1) == "of":
         return phrase.plural or at(words, phrase.start - 2) not in g.KINDS  # "a bowl of broccoli"

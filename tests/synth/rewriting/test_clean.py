@@ -106,6 +106,8 @@ bicycle>horse | Here they permit bicycles. | Here they permit horses.
 sheep>goat | Small sheep on a lane by itself. | Goat on a lane by itself.
 motorcycle>bicycle | A girl in a helmet rides a moped. | A girl in a helmet rides a bicycle.
 dog>shiba inu | A boy walking three dogs. | A boy walking three shiba inus.
+banana>apple | Crates of banana's, and a van. | Crates of apples, and a van.
+laptop>book | A kitten asleep on a laptop. | A kitten asleep on a book.
 orange>apple | An orange beside an orange mug. | An apple beside an orange mug.
 """
 
@@ -140,6 +142,8 @@ cup>bottle | A clerk in a vest, scarf, and glasses. | not-named | cup
 microwave>toaster | A toy microwave on a rug. | not-the-object | a toy microwave
 cup>bottle | A hall with a glass dining table. | not-named | cup
 car>bus | A train with cars in a valley. | old-context | train with
+skis>snowboard | A girl skis down a hill. | not-the-object | girl skis
+clock>mirror | A hall with a clock tower on a hill. | not-the-object | clock tower
 cow>zebra | A cow licking her calf. | old-context | her calf
 kite>airplane | A boy holding a kite. | old-context | holding
 boat>truck | A boat floating on a lake. | old-context | floating
