@@ -105,6 +105,7 @@ def _signature(workspace: Workspace, model: Model, split: str, weights: str) -> 
         "vectors": "glove" if model.vectors.source == "glove" else model.vectors.model,
         **model.decoding.model_dump(),
         "strip": "yes" if model.strips_endings else "no",
+        "captions": "all" if model.read_held_out_captions else "paired",
         "labels": "no",
         "weights": weights,
     }

@@ -39,6 +39,7 @@ class TrainSettings(Section):
     warmup: NonNegativeInt = 0
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     save_every: PositiveInt  # iterations between the saves that a killed run resumes from
+    all_captions: bool = False  # for baselines: train on the held-out captions too
 
 
 class Schedule(Section):
@@ -50,6 +51,8 @@ class Schedule(Section):
 
 class Step2Settings(Schedule):
     synthetic_share: float | None = Field(None, gt=0, lt=1)  # of each batch; unset, it is their share of the captions
+    most_pairs: dict[str, NonNegativeInt] = Field(default_factory=dict)  # by novel object; of others, all are used
+    pairs_first: Literal["planned", "least-noisy"] = "planned"  # which pairs `most_pairs` keeps
 
 
 class Step3Settings(Schedule):
@@ -58,7 +61,7 @@ class Step3Settings(Schedule):
     decay: float = Field(gt=0, le=1)
     partial_share: float | None = Field(None, gt=0, lt=1)  # of each batch; unset, it is their share of the photos
     balance: float = Field(0, ge=0, le=1)  # 0 draws partial photos evenly, and 1 draws objects evenly
-    pseudo_labels: Literal["both", "cbs"] = "both"
+    pseudo_labels: Literal["both", "cbs", "none"] = "both"  # none leaves the partial photos out
     alpha: NonNegativeFloat = 1
     pseudo_weight: NonNegativeFloat = 1  # of CIDEr-D against pseudo-labels, which a model can match word for word
     samples: int = Field(5, ge=2)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from captioner.runs import STEPS, StepFolder, data_fingerprints
+from captioner.runs import SCRATCH, STEPS, StepFolder, data_fingerprints
 from synth.workspace import Workspace
 
 WHY_STALE = {
@@ -69,6 +69,8 @@ def command_to_train(folder: StepFolder) -> str:
         return "synth generate"
     record = folder.record()
     parent, pairs = (record.recipe.parent, record.recipe.pairs) if record else (None, None)
+    if record and not parent and folder.step != "step1":
+        parent = SCRATCH
     usual_parent = f"{folder.run}:{'step1' if folder.step == 'step2' else 'step2'}"
     flags = (f" --from {parent}" if parent not in (None, usual_parent) else "", f" --pairs {pairs}" if pairs else "")
     return folder.train_command + "".join(flags)

@@ -16,7 +16,10 @@ from synth.workspace import Workspace
 @click.option("--variant", type=click.Choice(get_args(Variant)), help="Of step III. Default: sol2.")
 @click.option("--seed", type=click.IntRange(min=0), help="Default: 0.")
 @click.option(
-    "--from", "start_from", metavar="RUN:STEP", help="The checkpoint to start from. Default: the step before."
+    "--from",
+    "start_from",
+    metavar="RUN:STEP",
+    help="The checkpoint to start from, or `scratch`. Default: the step before.",
 )
 @click.option("--restart", is_flag=True, help="Train anew, and replace what the step has.")
 @run_option

@@ -1,12 +1,12 @@
 """Captions for many photos' stored regions, in batches and across processes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import torch
 
 from captioner import processes
-from captioner.decoding.constraints import Constraint
+from captioner.decoding.constraints import MAX_CONSTRAINTS, Constraint, build_automaton
 from captioner.decoding.endings import bad_ending_ids, stripped
 from captioner.decoding.search import beam_search
 from captioner.features.extractor import Regions
@@ -42,6 +42,18 @@ def constraints_for(forms_by_name: Mapping[str, Sequence[str]], vocabulary: Voca
     return constraints
 
 
+def label_constraints(model: Model, labels: Sequence[Collection[str]]) -> list[tuple[Constraint, ...]]:
+    """For each photo's labels. One with more than a caption can hold is constrained by as many as fit."""
+    by_name = constraints_for(model.novel, model.vocabulary)
+    constraints = []
+    for names in labels:
+        fitting = tuple(by_name[name] for name in sorted(names)[:MAX_CONSTRAINTS])
+        while len(fitting) > 1 and build_automaton(fitting).words_needed[0] > model.network.settings.max_words:
+            fitting = fitting[:-1]
+        constraints.append(fitting)
+    return constraints
+
+
 def decode(
     model: Model,
     photos: Sequence[Regions],
@@ -51,8 +63,8 @@ def decode(
     """One caption's word ids for each photo, at the model's beam width and with its post-processing."""
     if photos and (width := photos[0].shape[1]) != model.network.region_width:
         raise UserError(
-            f"These features are {width} wide, and the model was trained on features {model.network.region_width} wide. "
-            "Use the extractor that it was trained with."
+            f"These features are {width} wide, and the model was trained on features {model.network.region_width} "
+            "wide. Use the extractor that it was trained with."
         )
     wanted = constraints or [()] * len(photos)
     bad_endings = bad_ending_ids(model.vocabulary) if model.strips_endings else frozenset()

@@ -39,14 +39,14 @@ def score_split(
         "out_of_domain": [photo for photo in references if photo in outside],
         "in_domain": [photo for photo in references if photo not in outside],
     }
-    subsets = {domain: _tokenised(ids, predictions, references) for domain, ids in photos.items() if ids}
+    subsets = {domain: tokenised(ids, predictions, references) for domain, ids in photos.items() if ids}
     scores: dict[str, dict[str, Floats | None]] = {name: dict.fromkeys(("cider", *JAVA_METRICS)) for name in DOMAINS}
     for domain, subset in subsets.items():
         scores[domain]["cider"] = resampled_means(cider_by_photo(*subset), resamples)
 
     unavailable = {} if java else dict.fromkeys(JAVA_METRICS, "It was not asked for.")
     if java and subsets:
-        by_metric, unavailable = _java_metrics(list(subsets.values()), resamples)
+        by_metric, unavailable = java_metrics(list(subsets.values()), resamples)
         for metric, results in by_metric.items():
             for domain, result in zip(subsets, results, strict=True):
                 scores[domain][metric] = result
@@ -73,8 +73,8 @@ def score_captions(predictions: Predictions, references: References, *, java: bo
         raise UserError("There are no captions to score.")
     if unknown := [photo for photo in predictions if photo not in references]:
         raise UserError(f"There is no reference caption for {listed_photos(unknown)}.")
-    subset = _tokenised(list(predictions), predictions, references)
-    by_metric, unavailable = _java_metrics([subset], 0) if java else ({}, {})
+    subset = tokenised(list(predictions), predictions, references)
+    by_metric, unavailable = java_metrics([subset], 0) if java else ({}, {})
     return {
         "cider": 100 * float(cider_by_photo(*subset).mean()),
         "bleu4": 100 * bleu4(*subset),
@@ -96,14 +96,14 @@ def _without_blanks(references: References) -> dict[PhotoId, list[str]]:
     return {photo: captions for photo, captions in kept.items() if captions}
 
 
-def _tokenised(photos: Sequence[PhotoId], predictions: Predictions, references: References) -> Subset:
+def tokenised(photos: Sequence[PhotoId], predictions: Predictions, references: References) -> Subset:
     return (
         [scoring_tokens(predictions[photo]) for photo in photos],
         [[scoring_tokens(caption) for caption in references[photo]] for photo in photos],
     )
 
 
-def _java_metrics(subsets: Sequence[Subset], resamples: int) -> tuple[dict[str, list[Floats]], dict[str, str]]:
+def java_metrics(subsets: Sequence[Subset], resamples: int) -> tuple[dict[str, list[Floats]], dict[str, str]]:
     scores, reasons = {}, {}
     console.note("Scoring METEOR and SPICE where they can run; Java takes a while to start.")
     for metric in JAVA_METRICS:

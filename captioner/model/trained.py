@@ -32,6 +32,7 @@ class _Description(_Version):
     region_width: int
     decoding: DecodingSettings
     strips_endings: bool
+    read_held_out_captions: bool
     novel: dict[str, tuple[str, ...]]
     words: tuple[str, ...]
 
@@ -45,6 +46,7 @@ class Model:
     novel: dict[str, tuple[str, ...]]  # each novel object's forms
     decoding: DecodingSettings
     strips_endings: bool = False
+    read_held_out_captions: bool = False  # in this step or an earlier one
 
     @property
     def device(self) -> torch.device:
@@ -60,6 +62,7 @@ class Model:
             region_width=self.network.region_width,
             decoding=self.decoding,
             strips_endings=self.strips_endings,
+            read_held_out_captions=self.read_held_out_captions,
             novel=self.novel,
             words=self.vocabulary.words,
         )
@@ -95,4 +98,5 @@ class Model:
             stored.novel,
             stored.decoding,
             stored.strips_endings,
+            stored.read_held_out_captions,
         )

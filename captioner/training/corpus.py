@@ -8,9 +8,12 @@ import torch
 
 from captioner.features.extraction import Source, features_of
 from captioner.features.extractor import FeatureSettings
+from captioner.settings import Settings, Step2Settings
 from synth.console import track
+from synth.data.held_out import held_out_captions
 from synth.data.records import PhotoId
 from synth.errors import UserError
+from synth.pairs.records import CuratedPair
 from synth.words.tokens import caption_words
 from synth.workspace import Workspace
 
@@ -37,22 +40,27 @@ class Corpus:
         workspace: Workspace,
         step: str,
         set_name: str | None,
+        settings: Settings,
         features: FeatureSettings,
         device: torch.device,
         width: int | None = None,
     ) -> None:
         catalog = self._catalog = workspace.catalog
         self._captions = catalog.captions("paired")
-        self._labels = catalog.labels("partial") if step.startswith("step3") else {}
-        self._pairs = workspace.pairs.curated(set_name) if step == "step2" else []
+        held_out = held_out_captions(workspace) if settings.train.all_captions else []
+        self._captions.update((photo.id, captions) for photo, captions in held_out)
+        pseudo_labelled = step.startswith("step3") and settings.step3.pseudo_labels != "none"
+        self._labels = catalog.labels("partial") if pseudo_labelled else {}
+        self._pairs = _chosen_pairs(workspace, set_name, settings.step2) if step == "step2" else []
         if step == "step2" and not self._pairs:
             raise UserError(
                 "There are no curated pairs to train on. Run `synth generate`, or check the flags and curation.policy."
             )
         if self._pairs:
             _refuse_pairs_from_outside_training(workspace, set_name)
+        captioned = [*catalog.photos("paired"), *(photo for photo, _ in held_out)]
         groups: list[Sequence[Source]] = [
-            paired := [photo for photo in catalog.photos("paired") if self._captions.get(photo.id)],
+            paired := [photo for photo in captioned if self._captions.get(photo.id)],
             partial := [photo for photo in catalog.photos("partial") if photo.id in self._labels],
             val := catalog.photos("val"),
             [pair.image for pair in self._pairs],
@@ -73,7 +81,7 @@ class Corpus:
             raise UserError(f"None of the {len(val):,} validation photos could be read. Run `synth check`.")
         if self._pairs and all(row is None for row in self._pair_rows):
             raise UserError("None of the pairs' images could be read. Run `synth generate` to paint them again.")
-        if step.startswith("step3") and not self._partial_rows:
+        if pseudo_labelled and not self._partial_rows:
             raise UserError("Step III needs partial photos with a box of a novel object, and there are none.")
 
     @cached_property
@@ -97,6 +105,23 @@ class Corpus:
     def boxed(self) -> dict[PhotoId, frozenset[str]]:
         """The novel objects that paired photos show."""
         return self._catalog.labels("paired")
+
+
+def _chosen_pairs(workspace: Workspace, set_name: str | None, settings: Step2Settings) -> list[CuratedPair]:
+    pairs = workspace.pairs.curated(set_name)
+    if not settings.most_pairs:
+        return pairs
+    if unknown := sorted(settings.most_pairs.keys() - set(workspace.catalog.novel())):
+        raise UserError(f"step2.most_pairs names '{unknown[0]}'. Choose from {', '.join(workspace.catalog.novel())}.")
+    ranked = [reviewed.pair for reviewed in workspace.pairs.curated_pairs(set_name)]
+    if settings.pairs_first == "least-noisy":
+        ranked.sort(key=lambda pair: pair.noise)
+    surplus = {
+        pair.id
+        for name, most in settings.most_pairs.items()
+        for pair in [pair for pair in ranked if pair.novel == name][most:]
+    }
+    return [pair for pair in pairs if pair.id not in surplus]
 
 
 def _refuse_pairs_from_outside_training(workspace: Workspace, set_name: str | None) -> None:

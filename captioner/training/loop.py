@@ -65,7 +65,7 @@ class Trainer:
     def _train_round(self, round_number: int) -> None:
         progress, length, train = self.progress, self.schedule.iterations, self.settings.train
         start = round_number * length
-        if isinstance(self.schedule, Step3Settings) and progress.iteration == start:
+        if self.corpus.partial and progress.iteration == start:
             self._pseudo_label(round_number)
         objective = objective_for(self.folder.step, self.model, self.corpus, self.settings, progress.pseudo_labels)
         checks = self.schedule.validations

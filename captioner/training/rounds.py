@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from captioner.decoding.captions import constraints_for, decode
-from captioner.decoding.constraints import MAX_CONSTRAINTS, Constraint, build_automaton
+from captioner.decoding.captions import constraints_for, decode, label_constraints
 from captioner.decoding.endings import bad_ending_ids
 from captioner.model.trained import Model
 from captioner.settings import Settings
@@ -19,21 +18,11 @@ PseudoLabels = list[list[list[int]]]  # for each partial photo: the constrained 
 
 def pseudo_label(model: Model, corpus: Corpus, settings: Settings) -> PseudoLabels:
     photos = [corpus.features[photo.row] for photo in corpus.partial]
-    by_name = constraints_for(model.novel, model.vocabulary)
-    limit = model.network.settings.max_words
-    constraints = [_fitting([by_name[name] for name in sorted(photo.labels)], limit) for photo in corpus.partial]
+    constraints = label_constraints(model, [photo.labels for photo in corpus.partial])
     kinds = [decode(model, photos, constraints, "Pseudo-labels with constraints")]
     if settings.step3.pseudo_labels == "both":
         kinds.append(decode(model, photos, description="Pseudo-labels without constraints"))
     return [list(captions) for captions in zip(*kinds, strict=True)]
-
-
-def _fitting(constraints: list[Constraint], max_words: int) -> tuple[Constraint, ...]:
-    """A photo with more labels than a caption can hold is constrained by as many as fit."""
-    fitting = tuple(constraints[:MAX_CONSTRAINTS])
-    while len(fitting) > 1 and build_automaton(fitting).words_needed[0] > max_words:
-        fitting = fitting[:-1]
-    return fitting
 
 
 def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, labels: PseudoLabels) -> Objective:
@@ -85,6 +74,6 @@ def _paired_target(model: Model, photo: Captioned, boxed: frozenset[str]) -> Tar
 def _balanced(photos: Sequence[Labelled], balance: float) -> list[int]:
     """The photos' places, with those of rare objects repeated."""
     counts = Counter(name for photo in photos for name in photo.labels)
-    commonest = max(counts.values())
+    commonest = max(counts.values(), default=1)
     repeats = [round((commonest / min(counts[name] for name in photo.labels)) ** balance) for photo in photos]
     return [place for place, times in enumerate(repeats) for _ in range(times)]

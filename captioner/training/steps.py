@@ -16,7 +16,7 @@ from captioner.hardware import choose_device, product_dtype
 from captioner.metrics.java import java_metric_obstacles
 from captioner.model.building import add_objects, first_words, new_model
 from captioner.model.trained import WEIGHTS_FILE, Model
-from captioner.runs import DEFAULT_RUN, Record, StepFolder
+from captioner.runs import DEFAULT_RUN, SCRATCH, Record, StepFolder
 from captioner.settings import Settings, settings_of
 from captioner.status import why_stale
 from captioner.training.corpus import Corpus
@@ -53,9 +53,9 @@ def train(
     if "step2" in names:
         workspace.pairs.resolve(pairs)  # a missing set should not wait for step I
     parent = None
-    if start_from:
+    if start_from and start_from != SCRATCH:
         parent = StepFolder.parse(workspace, start_from)
-    elif names[0] != "step1":
+    elif not start_from and names[0] != "step1":
         parent = StepFolder(workspace, run, STEP_NAMES[STEP_NAMES.index(step) - 1])
     if parent in folders:
         raise UserError(f"{parent} cannot start from itself. Add --run NAME.")
@@ -113,6 +113,9 @@ def _train_step(
     model, corpus = _prepare(folder, parent, settings, set_name, device)
     model.network.to(device).product_dtype = product_dtype(device, settings.train.precision)
     model.decoding, model.strips_endings = settings.decoding, folder.step == "step3-sol2"
+    model.read_held_out_captions |= settings.train.all_captions
+    if model.read_held_out_captions:
+        console.warn(f"{folder} learns from the held-out captions. It is a baseline, and no object is novel to it.")
     if processes.is_leader() and not progress.iteration:
         shutil.rmtree(folder.unfinished, ignore_errors=True)
         shutil.rmtree(folder.path / "curves", ignore_errors=True)
@@ -133,11 +136,12 @@ def _prepare(
         model = Model.load(parent.model, device)
         _refuse_other_architecture(workspace, settings, model, parent)
         add_objects(model, novel, settings.vectors, workspace.root)
-        return model, Corpus(workspace, folder.step, set_name, model.features, device, model.network.region_width)
+        width = model.network.region_width
+        return model, Corpus(workspace, folder.step, set_name, settings, model.features, device, width)
     if settings.vectors.source == "glove":
         glove_path(settings.vectors, workspace.root)  # a wrong path should not wait for the features
     settings = settings.model_copy(update={"features": pinned(settings.features, workspace.root)})
-    corpus = Corpus(workspace, folder.step, set_name, settings.features, device)
+    corpus = Corpus(workspace, folder.step, set_name, settings, settings.features, device)
     captions = [words for photo in corpus.paired for words in photo.captions]
     vocabulary, vectors = first_words(captions, novel, settings.vectors, workspace.root)
     return new_model(vocabulary, vectors, novel, corpus.features.width, settings), corpus

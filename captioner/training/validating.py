@@ -27,7 +27,7 @@ def validate(workspace: Workspace, step: str, model: Model, corpus: Corpus, iter
     novel_photos = catalog.out_of_domain("val") & references.keys()
     report = score_split({key: predictions[key] for key in references}, references, novel_photos, words)
     outside, inside = report["out_of_domain"], report["in_domain"]["cider"]
-    if step == "step1":
+    if step == "step1" and not model.read_held_out_captions:
         cider, f1 = inside or 0, 0
     elif novel_photos:
         cider, f1 = outside["cider"] or 0, outside["f1"] or 0

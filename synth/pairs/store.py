@@ -41,19 +41,19 @@ class PairStore:
         self.database = Database(workspace.root / DATABASE_FILE)
         self.verdicts = VerdictLog(self.database)
 
-    def open_set(self, name: str, recipe: str, seed: int, settings: Mapping[str, Any]) -> None:
-        """Make `name` the current set. If it is new, record how it is made."""
+    def open_set(self, name: str, recipe: str, seed: int, settings: Mapping[str, Any], current: bool = True) -> None:
+        """Record how the set is made, if it is new. `opened` stays 0 for a set that was never the current one."""
         with self.database.writing() as connection:
             connection.execute(
                 """INSERT INTO sets (name, recipe, seed, settings, opened)
-                   VALUES (?, ?, ?, ?, (SELECT coalesce(max(opened), 0) + 1 FROM sets))
-                   ON CONFLICT (name) DO UPDATE SET opened = excluded.opened""",
-                (name, recipe, seed, json.dumps(settings)),
+                   VALUES (?, ?, ?, ?, ? * (SELECT coalesce(max(opened), 0) + 1 FROM sets))
+                   ON CONFLICT (name) DO UPDATE SET opened = max(opened, excluded.opened)""",
+                (name, recipe, seed, json.dumps(settings), current),
             )
 
     def current_set(self) -> str | None:
         with self.database.reading() as connection:
-            row = connection.execute("SELECT name FROM sets ORDER BY opened DESC LIMIT 1").fetchone()
+            row = connection.execute("SELECT name FROM sets WHERE opened ORDER BY opened DESC LIMIT 1").fetchone()
         return None if row is None else str(row[0])
 
     def sets(self) -> list[SetInfo]:

@@ -206,7 +206,8 @@ def test_mistakes_get_a_message(trained, overridden, tables, options, message):
 
 
 def test_without_out_of_domain_captions_f1_comes_from_labels(trained, monkeypatch):
-    corpus = Corpus(trained, "step1", None, settings_of(trained).features, torch.device("cpu"))
+    settings = settings_of(trained)
+    corpus = Corpus(trained, "step1", None, settings, settings.features, torch.device("cpu"))
     labels = trained.catalog.labels("val")
     said = ["a pizza" if "pizza" in labels.get(key, ()) else "a cake" for key in corpus.val_rows]
     monkeypatch.setattr(validating, "describe", lambda *_: said)

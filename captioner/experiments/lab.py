@@ -1,0 +1,102 @@
+"""Trains an experiment's stages and captions with them, doing nothing twice.
+
+A stage's run is named after all that decides its weights, so rows and experiments share the steps that they have in
+common, and a stopped experiment resumes as any run does.
+"""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from filelock import FileLock
+
+from captioner.decoding.captions import decode, label_constraints
+from captioner.evaluation import evaluate
+from captioner.experiments.plans import Split, Stage
+from captioner.features.extraction import features_of
+from captioner.hardware import choose_device, product_dtype
+from captioner.metrics.results import read_results
+from captioner.model.trained import Model
+from captioner.runs import SCRATCH, StepFolder, Validation
+from captioner.settings import settings_of
+from captioner.training.recipes import recipe_for
+from captioner.training.steps import train
+from synth.atomic import write_json
+from synth.data.records import PhotoId
+from synth.generation.generate import generate
+from synth.layering import merged
+from synth.settings import Recipe
+from synth.workspace import Workspace
+
+
+class Lab:
+    def __init__(self, workspace: Workspace, device: str | None) -> None:
+        self.workspace = replace(workspace, overrides=merged(workspace.overrides, {"preset": workspace.preset}))
+        self.settings, self.device = settings_of(self.workspace), device
+        self._trained: dict[str, StepFolder] = {}
+
+    def pairs(self, recipe: Recipe, k: int) -> tuple[str, Counter[str]]:
+        """A set that only experiments use, and its curated pairs by object. The current set stays current."""
+        settings = self.settings.generate.model_copy(update={"recipe": recipe, "k": k})
+        name = f"experiment-{recipe}-{k}-{_digest(settings.model_dump())}"
+        with self._waiting_for(name):
+            generate(self.workspace, k=k, recipe=recipe, set_name=name, make_current=False)
+        return name, Counter(pair.novel for pair in self.workspace.pairs.curated(name))
+
+    def trained(self, stage: Stage) -> StepFolder:
+        parent = stage.parent and self.trained(stage.parent)
+        workspace = replace(self.workspace, overrides=merged(self.workspace.overrides, stage.settings))
+        settings = settings_of(workspace)
+        step = f"step3-{settings.step3.variant}" if stage.step == "step3" else stage.step
+        recipe = recipe_for(StepFolder(workspace, "unnamed", step), settings, parent, stage.pairs)
+        run = f"experiment-{_digest(recipe.model_dump(exclude={'inputs'}))}"
+        if run not in self._trained:
+            start = str(parent) if parent else None if step == "step1" else SCRATCH
+            with self._waiting_for(run):
+                train(workspace, stage.step, run=run, start_from=start, pairs=stage.pairs, device=self.device)
+            self._trained[run] = StepFolder(workspace, run, step)
+        return self._trained[run]
+
+    def validation(self, stage: Stage) -> Validation:
+        """Of the checkpoint that the stage kept."""
+        record = self.trained(stage).trained()
+        return next(each for each in record.validations if each.iteration == record.chosen_iteration)
+
+    def captions(self, stage: Stage, split: Split, with_labels: bool) -> dict[PhotoId, str]:
+        folder = self.trained(stage)
+        saved = folder.path / f"predictions-{'with-labels-' if with_labels else ''}{split}.json"
+        if not saved.is_file():
+            if with_labels:
+                write_json(saved, self._constrained(folder, split))
+            else:
+                evaluate(folder.workspace, folder.step, split, run=folder.run, device=self.device, java=False)
+        return read_results(saved)
+
+    def _constrained(self, folder: StepFolder, split: Split) -> list[dict[str, object]]:
+        catalog, hardware = self.workspace.catalog, choose_device(self.device)
+        model = Model.load(folder.model, hardware)
+        model.network.product_dtype = product_dtype(hardware, self.settings.train.precision)
+        photos, labels = catalog.photos(split), catalog.labels(split)
+        table, rows = features_of(photos, self.workspace.root, model.features, hardware, model.network.region_width)
+        row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
+        constraints = label_constraints(model, [labels.get(key, frozenset()) for key in row_of])
+        captions = decode(model, [table[row] for row in row_of.values()], constraints, "Captioning with labels")
+        return [
+            {"image_id": key, "caption": model.vocabulary.text(words)}
+            for key, words in zip(row_of, captions, strict=True)
+        ]
+
+    @contextmanager
+    def _waiting_for(self, name: str) -> Iterator[None]:
+        """Experiments can run side by side: the second to need a set or a run waits for the first."""
+        folder = self.workspace.root / "runs"
+        folder.mkdir(exist_ok=True)
+        with FileLock(folder / f".{name}.lock"):
+            yield
+
+
+def _digest(values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:8]

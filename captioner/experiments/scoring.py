@@ -1,0 +1,57 @@
+"""Scores of many models on one split, all on the same resamples of its photos, so that differences are paired."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from captioner.decoding.endings import BAD_ENDINGS
+from captioner.evaluation import RESAMPLES
+from captioner.experiments.plans import Split
+from captioner.metrics.bootstrap import resampled_means
+from captioner.metrics.cider import Floats
+from captioner.metrics.java import Subset
+from captioner.metrics.naming import NamingCounts, classes_named
+from captioner.metrics.overlap import cider_by_photo
+from captioner.metrics.report import Predictions, java_metrics, tokenised
+from captioner.training.validating import f1_words_of
+from synth import console
+from synth.words.tokens import plain_words
+from synth.workspace import Workspace
+
+Scores = dict[str, Floats]  # by metric, ×100: the score, and then that of each resample
+
+
+def score_models(
+    workspace: Workspace, split: Split, models: Sequence[Predictions], java: bool
+) -> tuple[list[Scores], dict[str, str]]:
+    """Each model's scores, and why any Java metric could not run."""
+    catalog, words = workspace.catalog, f1_words_of(workspace)
+    references = {key: texts for key, texts in catalog.captions(split).items() if all(key in said for said in models)}
+    outside = catalog.out_of_domain(split)
+    domains = {"out": [k for k in references if k in outside], "in": [k for k in references if k not in outside]}
+    positive = classes_named(list(references.values()), words)
+    scored: list[Scores] = []
+    subsets: dict[tuple[int, str], Subset] = {}
+    for number, said in enumerate(console.track(models, "Scoring")):
+        counts = NamingCounts.of(classes_named([[said[key]] for key in references], words), positive, RESAMPLES)
+        endings = np.array([ends_badly(said[key]) for key in references], np.float64)
+        scores = {
+            "f1": counts.macro_f1,
+            "micro_f1": counts.micro_f1,
+            "bad_endings": resampled_means(endings, RESAMPLES),
+        }
+        for domain, photos in domains.items():
+            if photos:
+                subsets[number, domain] = tokenised(photos, said, references)
+                scores[f"{domain}_cider"] = resampled_means(cider_by_photo(*subsets[number, domain]), RESAMPLES)
+        scored.append(scores)
+
+    by_metric, unavailable = java_metrics(list(subsets.values()), RESAMPLES) if java else ({}, {})
+    for metric, results in by_metric.items():
+        for (number, domain), result in zip(subsets, results, strict=True):
+            scored[number][f"{domain}_{metric}"] = result
+    return [{metric: 100 * values for metric, values in scores.items()} for scores in scored], unavailable
+
+
+def ends_badly(caption: str) -> bool:
+    return any(word in BAD_ENDINGS for word in plain_words(caption)[-1:])
