@@ -29,7 +29,7 @@ from captioner.training.update import new_optimizer, update
 from captioner.words.vocabulary import BOUNDARY
 
 BATCH, REGIONS, REGION_WIDTH, WORDS, VECTOR_WIDTH = 100, 36, 2048, 10_000, 300
-MAX_WORDS, SAMPLES, BEAM, SEARCH_BATCH = 20, 5, 5, 20
+MAX_WORDS, SAMPLES, BEAM = 20, 5, 5
 MODEL = ModelSettings(hidden=1200, attention=768)
 TRAIN = TrainSettings(optimizer="sgd", weight_decay=0.001, save_every=1000)
 RATE = 1e-9  # every timed step sees the same caption lengths
@@ -120,12 +120,11 @@ def workloads(fast: UpDown, reference: Reference, device: torch.device) -> dict[
             training_step(fast, critic, critic_batch),
         ),
     }
-    few = type(critic_batch.regions)(*(part[:SEARCH_BATCH] for part in critic_batch.regions))
     for count in (1, 2):
-        constraints = [tuple(NOVEL.values())[:count]] * SEARCH_BATCH
-        work[f"cbs, {count} constraint{'s' * (count - 1)}, {SEARCH_BATCH} photos"] = (
-            lambda wanted=constraints: reference.search(few, BEAM, MAX_WORDS, wanted),
-            lambda wanted=constraints: beam_search(fast, few, BEAM, MAX_WORDS, wanted),
+        constraints = [tuple(NOVEL.values())[:count]] * BATCH
+        work[f"cbs, {count} constraint{'s' * (count - 1)}"] = (
+            lambda wanted=constraints: reference.search(critic_batch.regions, BEAM, MAX_WORDS, wanted),
+            lambda wanted=constraints: beam_search(fast, critic_batch.regions, BEAM, MAX_WORDS, wanted),
         )
     return work
 

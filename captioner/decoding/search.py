@@ -57,7 +57,7 @@ def beam_search(
     reading = decoder.read(batch, expected_steps=slots * TYPICAL_WORDS)
     # One row for each caption in the running. `slot` is its place in the (photos × slots) grid.
     slot = torch.arange(photos, device=device) * slots
-    state = reading.start(photos)
+    state, parents = reading.start(1), torch.zeros_like(slot)
     said = torch.full((photos, 1), BOUNDARY, device=device)
     score = torch.zeros(photos, device=device)
     position = torch.zeros_like(slot)  # in the automaton
@@ -66,7 +66,7 @@ def beam_search(
 
     for length in range(max_words + 1):
         photo = photo_of_slot[slot]
-        logits, state = reading.step(photo, said[:, -1], state)
+        logits, state = reading.step(photo, said[:, -1], state, parents)
         scores = next_word_scores(logits)
         if length < min(min_words, max_words):
             scores[:, BOUNDARY] = -torch.inf
@@ -96,7 +96,10 @@ def beam_search(
         if not len(slot):
             break
         score, position, said = score.where(running, -torch.inf)[slot], position[slot], said[slot]
-        state = tuple(part.index_select(0, parent[slot]) for part in state)
+        parents = parent[slot]
+        if can_drop_rows(device):
+            fertile, parents = parents.unique(return_inverse=True)
+            state = tuple(part.index_select(0, fertile) for part in state)
 
     return [caption[: caption.index(BOUNDARY)] for caption in best[:, 1:].tolist()]
 

@@ -21,8 +21,11 @@ class Reading(Protocol):
 
     def start(self, rows: int) -> State: ...
 
-    def step(self, photos: Tensor, words: Tensor, state: State) -> tuple[Tensor, State]:
-        """Logits (rows, vocabulary) of what follows `words`. `photos` gives each row's place in the batch."""
+    def step(self, photos: Tensor, words: Tensor, state: State, parents: Tensor | None = None) -> tuple[Tensor, State]:
+        """Logits (rows, vocabulary) of what follows `words`. `photos` gives each row's place in the batch.
+
+        `parents` gives each row's place in `state`, where several rows go on from one.
+        """
 
 
 class Decoder(Protocol):

@@ -6,10 +6,13 @@ language LSTM reads what was looked at, and a tanh projection of its state is sc
 Each LSTM's weight is held in parts, by input, so that what does not change with time is multiplied only once.
 """
 
+from functools import cached_property
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from captioner.decoding.stepping import can_drop_rows
 from captioner.model.decoder import RegionBatch, State
 from captioner.model.taped_linear import TapedLinear
 from captioner.settings import ModelSettings
@@ -101,8 +104,11 @@ class UpDownReading:
     def start(self, rows: int) -> State:
         return (self.values.new_zeros(rows, self.model.settings.hidden),) * 4
 
-    def step(self, photos: Tensor, words: Tensor, state: State) -> tuple[Tensor, State]:
-        state = self.advance(photos, self.word_gates(words), state)
+    def step(self, photos: Tensor, words: Tensor, state: State, parents: Tensor | None = None) -> tuple[Tensor, State]:
+        if parents is None:
+            state = self.advance(photos, self.word_gates(words), state)
+        else:
+            state = self.branch(photos, words, state, parents)
         return self.logits(state[2]), state
 
     def word_gates(self, words: Tensor) -> Tensor:
@@ -113,15 +119,34 @@ class UpDownReading:
         gates = self.mean_gates.index_select(0, photos).add_(word_gates)
         gates = gates.add_(self.attention_states(torch.cat([attention, language], dim=1)))
         attention, attention_cell = _lstm(gates, attention_cell)
+        gates = self.language_states(torch.cat([attention, language], dim=1)) + self.model.language_states.bias
+        return attention, attention_cell, *_lstm(gates.add_(self.look(photos, attention)), language_cell)
 
+    def branch(self, photos: Tensor, words: Tensor, state: State, parents: Tensor) -> State:
+        """As `advance`, without gradients. What depends only on a parent, or only on a word, is multiplied once."""
+        attention, attention_cell, language, language_cell = state
+        from_attention, from_language = self.language_halves
+        distinct, word_rows = words.unique(return_inverse=True) if can_drop_rows(words.device) else (words, slice(None))
+        gates = self.mean_gates.index_select(0, photos).add_(self.word_gates(distinct)[word_rows])
+        gates = gates.add_(self.attention_states(torch.cat([attention, language], dim=1)).index_select(0, parents))
+        attention, attention_cell = _lstm(gates, attention_cell.index_select(0, parents))
+
+        inherited = functional.linear(language.to(from_language.dtype), from_language) + self.model.language_states.bias
+        gates = inherited.index_select(0, parents).add_(self.look(photos, attention))
+        gates = gates.add_(functional.linear(attention.to(from_attention.dtype), from_attention))
+        return attention, attention_cell, *_lstm(gates, language_cell.index_select(0, parents))
+
+    @cached_property
+    def language_halves(self) -> list[Tensor]:
+        return [half.contiguous() for half in self.language_states.weight.chunk(2, dim=1)]
+
+    def look(self, photos: Tensor, attention: Tensor) -> Tensor:
+        """What the regions that each row attends to add to the language LSTM's gates."""
         matches = self.keys.index_select(0, photos).add_(self.query(attention)[:, None]).tanh_()
         weights = (matches @ self.relevance + self.padding[photos]).softmax(dim=1)  # (rows, regions)
         # A weighted sum that reads each photo's regions in place, however many rows share them.
         looked = functional.embedding_bag(self.region_rows[photos], self.values, mode="sum", per_sample_weights=weights)
-
-        gates = self.language_states(torch.cat([attention, language], dim=1)) + self.model.language_states.bias
-        gates = gates.add_(looked if self.language_looked is None else self.language_looked(looked))
-        return attention, attention_cell, *_lstm(gates, language_cell)
+        return looked if self.language_looked is None else self.language_looked(looked)
 
     def logits(self, language: Tensor) -> Tensor:
         projected = (self.output(self.model.drop(language)) + self.model.output.bias).tanh()
