@@ -88,7 +88,7 @@ def contact_sheet(workspace, pairs):
             sheet.paste(ImageOps.contain(picture, (WIDTH, PICTURE_HEIGHT)), (left, top))
         lines = [f"{index + 1}. {pair.id[:6]}: {pair.candidate} → {pair.novel}"]
         for caption in pair.captions:
-            lines += textwrap.wrap(f"• {caption.text}", 60)
+            lines += textwrap.wrap(f"• {caption.text}", 46 if caption.text.isupper() else 60)
         ImageDraw.Draw(sheet).text((left, top + PICTURE_HEIGHT), "\n".join(lines), "black", font, spacing=1)
     return sheet
 

@@ -1,7 +1,8 @@
 """Cutting a donor out of its photo."""
 
 import hashlib
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -17,6 +18,7 @@ from synth.generation.records import Donor
 FORMAT = 1  # part of every cached outline's name, so another release never reads it
 LONGEST_SIDE = 768
 GRABCUT_SIDE = 96
+DARKEST = 80  # mean brightness, of 255
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,16 @@ def cut_out(donor: Donor, outlines: Path | None) -> Cutout:
         with atomic.atomic_path(path) as unfinished:
             np.save(unfinished, estimate_outline(scene, box))
     return Cutout(pixels, resized(np.load(path), *size), labelled=False)
+
+
+def brightened(cutout: Cutout) -> Cutout:
+    """Lift the shadows of a dark donor, which is a blot once it is out of its own light."""
+    brightness = cv2.mean(cv2.cvtColor(cutout.pixels, cv2.COLOR_RGB2GRAY), cutout.mask)[0]
+    if brightness >= DARKEST:
+        return cutout
+    gamma = max(0.7, math.log(DARKEST / 255) / math.log(max(1.0, brightness) / 255))
+    table = (255 * np.linspace(0, 1, 256) ** gamma).round().astype(np.uint8)
+    return replace(cutout, pixels=cv2.LUT(cutout.pixels, table))
 
 
 def estimate_outline(scene: MatLike, box: tuple[slice, slice]) -> MatLike:

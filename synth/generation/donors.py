@@ -8,13 +8,13 @@ from synth.data.catalog import Catalog
 from synth.data.records import Box, Photo
 from synth.generation.geometry import side
 from synth.generation.records import Donor, Refusals
-from synth.quality.donor_signals import Outline, UsualShape, donor_signals
+from synth.quality.donor_signals import Outline, UsualShape, donor_signals, off_its_feet
 from synth.quality.noise import noise_of, strongest
 
 SMALLEST_SIDE = 20  # pixels
 MOST_SHORTLISTED = 1500
 HOPELESS = 0.75
-RECTANGLE_WEIGHTS = {"donor-broken": 0.3, "donor-cut": 0.5, "donor-small": 1.3}
+RECTANGLE_WEIGHTS = {"donor-broken": 0.5, "donor-gaps": 0.3, "donor-company": 0.0, "donor-cut": 0.5, "donor-small": 1.3}
 
 
 def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool], refusals: Refusals) -> list[Donor]:
@@ -37,7 +37,8 @@ def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool],
         return []
     usual = UsualShape.of([outline for _, _, outline in found])
     return [
-        Donor(photo, box, donor_signals(box, catalog.boxes(photo.id), outline, usual)) for photo, box, outline in found
+        Donor(photo, box, donor_signals(box, catalog.boxes(photo.id), outline, usual), off_its_feet(outline, usual))
+        for photo, box, outline in found
     ]
 
 

@@ -35,6 +35,13 @@ def surrounds(outer: Rect, inner: Rect) -> bool:
     return outer.area > inner.area and outer.overlap(inner) >= 0.85 * inner.area
 
 
+def gap(one: Rect, other: Rect) -> float:
+    """The distance between two boxes: 0 if they touch."""
+    across = max(0.0, one.x - other.x - other.width, other.x - one.x - one.width)
+    down = max(0.0, one.y - other.y - other.height, other.y - one.y - one.height)
+    return math.hypot(across, down)
+
+
 def head_of(person: Rect) -> Rect:
     """Where the head of a standing or sitting person usually is."""
     return Rect(person.x + person.width / 5, person.y, person.width * 3 / 5, person.height / 4)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from synth.generation.records import Refusals
 from synth.pairs.records import PairCaption, Signal
-from synth.quality.claims import ClaimChecker
+from synth.quality.claims import ClaimChecker, Relations
 from synth.rewriting.rewriter import Rewriter
 
 
@@ -14,7 +14,7 @@ class HostCaption:
     pair: PairCaption
     count: tuple[int, int] | None  # the least and most novel objects that it allows
     named: frozenset[str]  # the other classes in the photo that it names
-    carries: bool  # it has something on or in the novel object
+    relations: Relations
     signals: tuple[Signal, ...]
 
     def allows(self, number: int) -> bool:
@@ -43,7 +43,7 @@ class CaptionWriter:
                 pair,
                 rewrite.count,
                 frozenset(name for name in classes if name != novel and self.rewriter.mentions(text, name)),
-                self.claims.puts_something_on(text, novel),
+                self.claims.relations(text, novel),
                 (*self.rewriter.signals(source, text, candidate, novel), *self.claims.signals(text, novel)),
             )
         return list(captions.values())

@@ -17,9 +17,9 @@ from synth import atomic
 from synth.data.records import Box, PhotoId, Rect
 from synth.errors import UserError
 from synth.generation.canvas import NOBODY, Canvas, boxes_after, prepare
-from synth.generation.cutouts import Cutout, cut_out, resized
+from synth.generation.cutouts import Cutout, brightened, cut_out, resized
 from synth.generation.geometry import Window, side, window
-from synth.generation.records import Plan
+from synth.generation.records import Donor, Plan
 from synth.pairs.records import Pair, Paste
 from synth.quality.noise import noise_of
 
@@ -56,7 +56,7 @@ class Painter:
             canvas = self._canvases.get((plan.novel, host.photo.id, host.candidate), prepare, host, clean)
             for donor in plan.donors:
                 reading = donor.photo
-                cutouts.append(self._cutouts.get(donor.key, cut_out, donor, outlines))
+                cutouts.append(self._cutouts.get(donor.key, _ready, donor, outlines))
         except UserError as error:
             return Unreadable(reading.id, str(error))
 
@@ -112,6 +112,11 @@ def augmentation() -> Any:
             albumentations.ColorJitter(brightness=0.12, contrast=0.1, saturation=0.12, hue=0, p=1),
         ]
     )
+
+
+def _ready(donor: Donor, outlines: Path | None) -> Cutout:
+    cutout = cut_out(donor, outlines)
+    return cutout if outlines is None else brightened(cutout)
 
 
 def _varied(cutout: Cutout, rect: Rect, seed: int) -> Cutout:

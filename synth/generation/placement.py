@@ -11,8 +11,15 @@ from synth.data.records import Rect
 from synth.generation.geometry import photo_side, side, whole_pixels
 from synth.generation.records import Donor, Host
 from synth.pairs.records import Signal
-from synth.quality.noise import noise_of, ramp
-from synth.quality.paste_signals import buried_share, erasure_signal, hidden_share, lost_contact
+from synth.quality.noise import cost_of, noise_of, ramp
+from synth.quality.paste_signals import (
+    POSE_DOUBT,
+    broken_relation,
+    buried_share,
+    erasure_signal,
+    hidden_share,
+    lost_contact,
+)
 
 Floats = NDArray[np.float64]
 
@@ -23,6 +30,9 @@ MOST_OVERHANG = 1.3  # how much wider or taller than its slot a paste may be, un
 # A paste spans at least this much of the photo's side, to be plain when the photo is shrunk to 224 pixels.
 SMALLEST_PASTE = 0.27
 LONGEST_ENLARGED_PASTE = 0.46
+# Where that does no harm, it grows towards the size that its kind has in photos, up to this much of the side.
+ROOMY_PASTE = 0.38
+HARMLESS = 0.1
 ANCHORS = [(across, down) for down in (0.5, 1.0, 0.0) for across in (0.5, 0.0, 1.0)]
 
 
@@ -64,8 +74,15 @@ class CleanPlacer:
         self.aspects = np.array([donor.box.rect.width / donor.box.rect.height for donor in donors])
         self.sides = np.array([side(donor.box.rect) for donor in donors])
         self.noise = np.array([noise_of(donor.signals) for donor in donors])
-        self.costs = self.noise + [0.0 if donor.box.segmentation else 0.08 for donor in donors]
+        self.costs = np.array(
+            [cost_of(noise_of(donor.signals)) + 0.08 * (not donor.box.segmentation) for donor in donors]
+        )
         self.max_noise = max_noise
+        self.pose_doubts = np.array([POSE_DOUBT * donor.off_its_feet for donor in donors])
+        spans = [
+            side(donor.box.rect) / photo_side(donor.photo) for donor in donors if noise_of(donor.signals) < max_noise
+        ]
+        self.growth = min(ROOMY_PASTE, float(np.median(spans or [0]))) / SMALLEST_PASTE
 
     def cost(self, host: Host) -> float:
         return noise_of(host.signals)
@@ -78,38 +95,45 @@ class CleanPlacer:
         costs = (
             self.costs + bare / photo_side(host.photo) ** 2 + 0.15 * np.maximum(0, enlargement - 1.5) + 0.05 * unlike
         )
-        hopeless = 1 - (1 - self.noise) * (1 - self.cost(host)) > self.max_noise
-        return np.where(hopeless, np.inf, costs)
+        pose_doubts = self.pose_doubts * host.upright
+        hopeless = 1 - (1 - self.noise) * (1 - pose_doubts) * (1 - self.cost(host)) > self.max_noise
+        return np.where(hopeless, np.inf, costs + pose_doubts)
 
     def place(self, host: Host, chosen: Sequence[int]) -> tuple[tuple[Rect, ...], list[Signal]]:
         placed: list[Rect] = []
         for slot, index in zip(host.slots, chosen, strict=True):
-            (width,), (height,) = _sizes(host, slot.rect, self.aspects[[index]], self.sides[[index]])
-            placed.append(_least_harmful(host, slot.rect, float(width), float(height), placed))
+            for growth in (self.growth, 1.0) if self.growth > 1 and len(host.slots) == 1 else (1.0,):
+                (width,), (height,) = _sizes(host, slot.rect, self.aspects[[index]], self.sides[[index]], growth)
+                rect, harm = _least_harmful(host, slot.rect, float(width), float(height), placed)
+                if harm < HARMLESS:
+                    break
+            placed.append(rect)
         bare = sum(max(0.0, box.rect.area - sum(map(box.rect.overlap, placed))) for box in host.removed)
         crowding = max(_crowding(rect, placed[:index]) for index, rect in enumerate(placed))
         return tuple(placed), [
             erasure_signal(host.photo, host.candidate, bare),
-            Signal("crowded", f"two pastes overlap by {crowding:.0%}", 0.7 * ramp(crowding, 0.25, 0.7)),
+            Signal("crowded", f"two pastes overlap by {crowding:.0%}", 0.7 * ramp(crowding, 0.2, 0.65)),
         ]
 
 
-def _sizes(host: Host, slot: Rect, aspects: Floats, donor_sides: Floats) -> tuple[Floats, Floats]:
+def _sizes(host: Host, slot: Rect, aspects: Floats, donor_sides: Floats, growth: float = 1.0) -> tuple[Floats, Floats]:
     """The width and height that donors of these shapes get in `slot`."""
     photo = host.photo
     shapes = np.clip(slot.width / slot.height, aspects / MOST_CLEAN_STRETCH, aspects * MOST_CLEAN_STRETCH)
     wide = np.sqrt(shapes)  # a paste of side s is s * wide across and s / wide down
     fitting = np.minimum(1.05 * side(slot), MOST_OVERHANG * np.minimum(slot.width / wide, slot.height * wide))
     fitting = np.minimum(fitting, MOST_ENLARGEMENT * donor_sides)
-    plain = photo_side(photo) * np.minimum(SMALLEST_PASTE, LONGEST_ENLARGED_PASTE * np.minimum(wide, 1 / wide))
+    span = max(photo_side(photo), 0.8 * max(photo.width, photo.height))  # a narrow photo is shrunk by its length
+    plain = span * np.minimum(SMALLEST_PASTE, LONGEST_ENLARGED_PASTE * np.minimum(wide, 1 / wide))
     if len(host.slots) > 1:
-        plain *= 0.8
+        plain *= 0.9
+    plain = np.maximum(plain, np.minimum(growth * plain, 2 * donor_sides))
     sides = np.minimum(np.maximum(fitting, plain), np.minimum(photo.width / wide, photo.height * wide))
     return sides * wide, sides / wide
 
 
-def _least_harmful(host: Host, slot: Rect, width: float, height: float, earlier: Sequence[Rect]) -> Rect:
-    """Centre the paste on its slot, or line it up with an edge if that hides less."""
+def _least_harmful(host: Host, slot: Rect, width: float, height: float, earlier: Sequence[Rect]) -> tuple[Rect, float]:
+    """Centre the paste on its slot, or line it up with an edge if that does less harm. Also return the harm."""
     best, least = slot, np.inf
     for order, rect in enumerate(_positions(host, slot, width, height)):
         buried = max((buried_share(box, [*earlier, rect], host.slots) for box in host.guarded), default=0.0)
@@ -117,15 +141,16 @@ def _least_harmful(host: Host, slot: Rect, width: float, height: float, earlier:
         harm = (
             max(0.0, buried - 0.15)
             + 0.5 * adrift
+            + (0.0 if earlier else 0.6 * broken_relation(host, rect))
             + hidden_share(rect, host.in_front)
             + _crowding(rect, earlier)
             + 0.05 * bool(order)
         )
         if harm < least:
             best, least = rect, harm
-        if least < 0.1:
+        if least < HARMLESS:
             break
-    return whole_pixels(best, host.photo)
+    return whole_pixels(best, host.photo), least
 
 
 def _positions(host: Host, slot: Rect, width: float, height: float) -> Iterator[Rect]:

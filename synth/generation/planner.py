@@ -18,7 +18,8 @@ from synth.data.records import PhotoId
 from synth.generation.placement import CleanPlacer, Floats, PaperPlacer, Placer
 from synth.generation.records import Donor, Host, Plan, Refusals
 from synth.pairs.records import pair_id
-from synth.quality.noise import noise_of, strongest
+from synth.quality.noise import cost_of, noise_of, strongest
+from synth.quality.paper_weights import weighed_for_paper
 from synth.quality.paste_signals import paste_signals
 from synth.settings import Recipe
 
@@ -70,7 +71,7 @@ class Planner:
             # A host goes back with its next plan made, so that it waits by what that plan really costs.
             if (upcoming := self._next_plan(hosts[index])) is not None:
                 waiting[index] = upcoming
-                cost = noise_of(upcoming.signals) if self.recipe == "clean" else 0.0
+                cost = cost_of(noise_of(upcoming.signals)) if self.recipe == "clean" else 0.0
                 heapq.heappush(queue, (cost + luck[index] + COST_OF_DOUBLING * math.log2(1 + uses), index, uses))
             elif not uses:
                 self.refusals.hosts["no-good-paste"] += 1
@@ -85,7 +86,8 @@ class Planner:
             faults += paste_signals(host, donors, placed, self.novel)
             # Under `paper` a host can have a dozen slots, and the picture stands or falls by the largest.
             judged = donors if self.recipe == "clean" else donors[:1]
-            signals = strongest([*host.signals, *faults, *(signal for donor in judged for signal in donor.signals)])
+            weighed = strongest if self.recipe == "clean" else weighed_for_paper
+            signals = weighed([*host.signals, *faults, *(signal for donor in judged for signal in donor.signals)])
             if noise_of(signals) > self.max_noise:
                 self.refusals.pastes[signals[0].kind] += 1
                 continue

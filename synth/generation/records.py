@@ -15,6 +15,7 @@ class Donor:
     photo: Photo
     box: Box
     signals: tuple[Signal, ...]
+    off_its_feet: float = 0.0  # from 0 to 1: how likely it is, as an animal, to be lying down or shown in part
 
     @property
     def key(self) -> tuple[PhotoId, Rect]:
@@ -34,6 +35,9 @@ class Host:
     guarded: tuple[Box, ...]  # people and named objects that a paste must not bury
     in_front: tuple[Box, ...]  # those that are painted back over the paste
     signals: tuple[Signal, ...]
+    holder: Box | None = None  # who holds the novel object, if a caption says that someone does
+    riders: tuple[Box, ...] = ()  # what a caption may have on it
+    upright: bool = False  # a caption has it standing or walking
 
 
 @dataclass(frozen=True, slots=True)

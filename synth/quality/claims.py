@@ -1,77 +1,133 @@
 """Captions that read well after rewriting, yet promise more than a paste can be relied on to show."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 from synth.pairs.records import Signal
+from synth.quality.wording import Usage, slips
+from synth.rewriting import grammar as g
+from synth.words.english import verb_forms
+from synth.words.lexicon import Entry
 from synth.words.tokens import plain_words
 from synth.workspace import Workspace
 
-FEWEST_PHOTOS_FOR_RARITY = 1000  # among fewer, everyday words are rare too
-
-_DETERMINER = r"(?:(?:a|an|the|his|her|their|some|two|three) )?"
+_DETERMINER = r"(?:(?:a|an|the|his|her|their|its|this|that|some|two|three) )?"
 _RELATIVE = r"(?:(?:that|which) )?(?:(?:is|are) )?"
 
 _DETAIL = "with|has|have|having|of|as|filled|full|made|shaped|covered|topped|holding|holds|containing|carrying|wearing"
 _MARKING = "wears|says|showing|featuring|loaded|stuffed|decorated|painted|lit"
 _POSE = (
-    r"lying|lies|lays|laying|star(?:es|ing)|trying|getting"
+    r"lying|lies|lays|laying|star(?:es|ing)|trying|getting|being"
     r"|(?:sleep|kneel|eat|drink|graz|reach|stick|bend|lean|stretch|run|jump|look|play|fight|feed|pull|tow)\w*"
 )
-_PART = r"(?:the|a) (?!top|front|picture|photo|image|close|view|couple|group|pair|bunch|herd|row|lot)\w+ of"
+_WHOLE = (
+    r"(?:top|front|picture|photo|photograph|image|shot|close|closeup|up|view|couple|group|pair|bunch|herd|row|lot"
+    r"|kind|sort|type|out|off|inside|ahead|left|right)\b"
+)
+_PLENTY = r"many|lots? of|full of|filled with|surrounded by|(?:large|big|huge) (?:herd|group) of"
 
 # What is wrong, how likely, and the words that say so. NAME stands for the novel object.
 _CLAIMS = (
-    ("promises a detail of the old object", 0.3, rf"NAME {_RELATIVE}({_DETAIL}|{_MARKING})\b"),
-    ("promises a detail of the old object", 0.3, r"NAME\b.*\b(its|itself|(?:on|in|of|from|inside|into) (?:it|them))\b"),
-    ("promises the old object's pose", 0.3, rf"NAME {_RELATIVE}(?:\w+ )?({_POSE})\b"),
-    ("needs the inside of the object", 0.45, rf"\b(inside(?: of)?|in ?to|out of) {_DETERMINER}NAME\b"),
-    ("needs a part of the object", 0.4, rf"\b({_PART}) (?:a|the) NAME\b"),
+    ("promises a detail of the old object", 0.35, rf"NAME {_RELATIVE}({_DETAIL}|{_MARKING})\b"),
+    (
+        "promises a detail of the old object",
+        0.35,
+        r"NAME\b.*\b(its|itself|(?:on|in|of|from|inside|into) (?:it|them))\b",
+    ),
+    ("promises a detail of the old object", 0.4, r"NAME\b.*\b(in the back|on top|on the (?:side|back)|inside)$"),
+    ("promises a detail of the old object", 0.35, r"^(?:\w+ )?NAME (?:on|in) (?:\w+ ){1,3}(is holding|holds|has)\b"),
+    ("promises the old object's pose", 0.35, rf"NAME {_RELATIVE}(?:\w+ )?({_POSE})\b"),
+    ("promises the old object's pose", 0.35, r"NAME\b.*\b(at the camera|from behind|(?:sitting|lying|laying) down)\b"),
+    ("needs the inside of the object", 0.5, rf"\b(in|inside(?: of)?|in ?to|out of|from|through) {_DETERMINER}NAME\b"),
+    ("needs the old object's shape", 0.4, rf"\b(under|underneath|beneath|below|off(?: of)?) {_DETERMINER}NAME\b"),
+    ("needs a part of the object", 0.45, rf"\b((?:the |a )?(?!{_WHOLE})\w+ of) (?:a|an|the) NAME\b"),
+    ("needs the old object's shape", 0.3, rf"(?<!looking )(?<!looks )(?<!look )\b(at) {_DETERMINER}NAME\b"),
+    (
+        "needs something that the paste may cover",
+        0.3,
+        r"NAME (?:\w+ ){0,2}(behind|over|through) (?:\w+ ){0,3}(?:fence|gate|rope|bars)\b",
+    ),
+    ("offers the old object's other name", 0.4, r"NAME (or)\b"),
     ("needs a part of the object", 0.45, r"NAME (heads?|faces?|necks?|doors?|windows?|seats?|beds?)\b"),
     ("may need more objects than were pasted", 0.4, r"\b(each|both|another|other|every|of them)\b"),
+    ("may need more objects than were pasted", 0.35, rf"\b({_PLENTY}) NAME\b"),
+    ("tells the objects apart", 0.45, r"\b((?:small|larg|bigg|tall|short|young|old)er) NAME\b"),
+    ("tells the objects apart", 0.4, r"NAME\b.*\b(one(?! hand)|baby|babies|family|mother|rider)\b"),
 )
+
+# Verbs that any whole object of the right kind bears out. Another verb may have been true of the old object alone.
+_DOES = "appear approach arrive come cross display drive enter face gather go lay line locate move overlook park pass"
+_DOES += " picture place position rest ride roam roll serve set show sit situate stand stop travel turn wait walk"
+_UNDERGOES = "approach carry contain cut display eat enjoy feature follow grip hand have hold include make pass"
+_UNDERGOES += " photograph prepare see serve share show slice surround swing use view watch wield"
+_IRREGULAR = {"sat", "stood", "shown", "seen", "held", "had", "swung"}
+_PLAIN_DOING = _IRREGULAR.union(g.AUXILIARIES, *map(verb_forms, _DOES.split()))
+_PLAIN_UNDERGOING = _IRREGULAR.union(g.AUXILIARIES, *map(verb_forms, _UNDERGOES.split()))
+_SUBJECT = rf"(?:^(?:\w+ (?:\w+ of )?{_DETERMINER})?NAME {_RELATIVE}|NAME (?:that|which) (?:is |are )?)(\w+)"
+_OBJECT = rf"\b(\w+) (?:up )?{_DETERMINER}NAME\b"
+
+_HELD = rf"\b(?:hold|held|carr|swing|swung|grip|wield)\w* (?:up |onto )?{_DETERMINER}NAME\b|NAME in (?:\w+ ){{0,2}}hand"
+_WITH = rf"\bwith {_DETERMINER}NAME\b"
+_CARRIES = rf"\b(on top of|on the top of|atop|upon|on|in) {_DETERMINER}NAME\b"
+_UPRIGHT = r"NAME\b.*\b(?:stand|stood|walk|roam|cross)"
+_PEOPLE = re.compile(r"(?<!no )\b(?:people|passengers|workers|riders|tourists|crowd|men|women|children|kids)\b")
+_SUPPORTS = frozenset({"seat", "board", "ridden"})  # the lexicon's groups of things that are made to be on
+
+
+@dataclass(frozen=True, slots=True)
+class Relations:
+    """What a caption needs of the paste's place and of its donor."""
+
+    carries: bool = False  # something is on or in the novel object
+    held: bool = False
+    upright: bool = False  # an animal that is on its feet
+    peopled: bool = False  # it speaks of people who are there
 
 
 class ClaimChecker:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._patterns: dict[str, list[tuple[str, float, re.Pattern[str]]]] = {}
 
     def signals(self, caption: str, novel: str) -> Iterator[Signal]:
-        words = plain_words(caption)
-        text = " ".join(words)
-        for fault, strength, pattern in self._claims(novel):
-            if found := pattern.search(text):
+        entry, text = self.workspace.lexicon.entry(novel), " ".join(plain_words(caption))
+        quoted = set()
+        for fault, strength, pattern in _CLAIMS:
+            if found := _compiled(pattern, _names(entry)).search(text):
+                quoted.add(found[1])
                 yield Signal("claim", f"'{found[1]}' {fault}", strength, found[1])
-        own = {word for form in self.workspace.lexicon.forms(novel) for word in form.split()}
-        for word in words:
-            stray_letter = len(word) == 1 and word.isalpha() and word != "a"
-            if stray_letter or (self._photos_by_word[word] == 1 and word not in own):
-                reason = f"'{word}' is unusual: a slip, or a detail of the old object"
-                yield Signal("rare-word", reason, 0.15, word)
+        doing = _PLAIN_DOING - verb_forms("sit") - verb_forms("rest") if "animal" in entry.groups else _PLAIN_DOING
+        for pattern, plain in (_SUBJECT, doing), (_OBJECT, _PLAIN_UNDERGOING):
+            for verb in _compiled(pattern, _names(entry)).findall(text):
+                if g.is_verb(verb) and verb not in plain and verb not in quoted and verb != "parked":
+                    yield Signal("claim", f"'{verb}' may have been true of the old object alone", 0.35, verb)
+        if (found := _compiled(_CARRIES, _names(entry)).search(text)) and found[1] not in quoted:
+            strength = 0.1 if _SUPPORTS.intersection(entry.groups) else 0.4
+            yield Signal("claim", f"'{found[1]}' needs the old object's shape", strength, "on")
+        own = {word for form in _names(entry) for word in form.split()}
+        yield from slips(caption, own)
+        yield from self._usage.signals(caption, own)
 
-    def puts_something_on(self, caption: str, novel: str) -> bool:
-        """Whether the caption has someone or something on or in the novel object."""
-        pattern = rf"\b(?:on|in|atop|upon|on top of) {_DETERMINER}{_any_of(self.workspace.lexicon.forms(novel))}\b"
-        return re.search(pattern, " ".join(plain_words(caption))) is not None
-
-    def _claims(self, novel: str) -> Sequence[tuple[str, float, re.Pattern[str]]]:
-        if novel not in self._patterns:
-            name = _any_of(self.workspace.lexicon.forms(novel))
-            self._patterns[novel] = [
-                (fault, strength, re.compile(pattern.replace("NAME", name))) for fault, strength, pattern in _CLAIMS
-            ]
-        return self._patterns[novel]
+    def relations(self, caption: str, novel: str) -> Relations:
+        entry, text = self.workspace.lexicon.entry(novel), " ".join(plain_words(caption))
+        carries, held, upright = (
+            bool(_compiled(each, _names(entry)).search(text)) for each in (_CARRIES, _HELD, _UPRIGHT)
+        )
+        held |= "swung" in entry.groups and bool(_compiled(_WITH, _names(entry)).search(text))
+        return Relations(carries, held, upright and "animal" in entry.groups, bool(_PEOPLE.search(text)))
 
     @cached_property
-    def _photos_by_word(self) -> Counter[str]:
-        paired = self.workspace.catalog.captions("paired").values()
-        if len(paired) < FEWEST_PHOTOS_FOR_RARITY:
-            return Counter()
-        return Counter(word for captions in paired for word in set(plain_words(" ".join(captions))))
+    def _usage(self) -> Usage:
+        return Usage(self.workspace.catalog.captions("paired").values())
 
 
-def _any_of(forms: Iterable[str]) -> str:
-    return rf"\b(?:{'|'.join(map(re.escape, forms))})"
+def _names(entry: Entry) -> tuple[str, ...]:
+    """Rewriting says "tennis racket" where the form is "racket"."""
+    return entry.singular, entry.plural, *entry.forms
+
+
+@cache
+def _compiled(pattern: str, forms: tuple[str, ...]) -> re.Pattern[str]:
+    names = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
+    return re.compile(pattern.replace("NAME", rf"\b(?:{names})"))

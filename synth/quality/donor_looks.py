@@ -25,18 +25,27 @@ from synth.generation.records import Donor
 from synth.pairs.records import Signal
 from synth.quality.noise import ramp, strongest
 
-FORMAT = 1  # part of the cache's name, so another release never reads it
+FORMAT = 2  # part of the cache's name, so another release never reads it
 TILE = 160
 BATCH = 8
 LABELS_KEPT = 12
 # How much of a doubt from the annotations is lifted when the classifier knows the donor at once.
-EXCUSED = {"donor-hidden": 0.7, "donor-shape": 0.7, "donor-minor": 0.9, "donor-small": 0.4, "donor-cut": 0.35}
+EXCUSED = {
+    "donor-hidden": 0.7,
+    "donor-shape": 0.7,
+    "donor-minor": 0.9,
+    "donor-small": 0.4,
+    "donor-cut": 0.6,
+    "donor-gaps": 0.85,
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Look:
     labels: dict[str, float]  # the classifier's likeliest labels, by number
-    detail: float  # the mean step in brightness between neighbouring pixels
+    logit: float  # of the likeliest. Chances saturate, and this still tells a plain couch from a likely one
+    contrast: float  # the step in brightness across a few pixels that a quarter of the donor exceeds
+    brightness: float
 
 
 class DonorViewer:
@@ -91,13 +100,19 @@ def _look(network: Any, cutouts: dict[str, Cutout]) -> dict[str, Look]:
 
     if not cutouts:
         return {}
-    tiles, details = zip(*map(_tile, cutouts.values()), strict=True)
+    tiles, contrasts, brightnesses = zip(*map(_tile, cutouts.values()), strict=True)
     mean, deviation = (torch.tensor(network.pretrained_cfg[key]) for key in ("mean", "std"))
     pixels = ((torch.from_numpy(np.stack(tiles)) / 255 - mean) / deviation).permute(0, 3, 1, 2)
     with torch.inference_mode():
-        chances, labels = network(pixels).softmax(1).topk(LABELS_KEPT)
+        logits = network(pixels)
+        chances, labels = logits.softmax(1).topk(LABELS_KEPT)
     return {
-        key: Look(dict(zip(map(str, labels[row].tolist()), chances[row].tolist(), strict=True)), details[row])
+        key: Look(
+            dict(zip(map(str, labels[row].tolist()), chances[row].tolist(), strict=True)),
+            float(logits[row].max()),
+            contrasts[row],
+            brightnesses[row],
+        )
         for row, key in enumerate(cutouts)
     }
 
@@ -114,24 +129,31 @@ def revised(seen: Sequence[tuple[Donor, Look]], novel: str) -> list[Donor]:
     likenesses = [sum(chance * own[label] for label, chance in look.labels.items()) for _, look in seen]
     usual = float(np.quantile(likenesses, 0.8))
     trust = ramp(usual, 0.1, 0.7)  # low where the classifier has no label that suits the object
+    sure = max(1.0, float(np.quantile([look.logit for _, look in seen], 0.8)))
 
     donors = []
     for (donor, look), likeness in zip(seen, likenesses, strict=True):
         # Coarse steps keep the plan the same where another processor rounds the network's sums differently.
-        doubt = round(trust * ramp((likeness / usual) ** 0.5, 0.9, 0.2), 1)
+        unsure = 0.7 * ramp(look.logit / sure, 0.65, 0.15)
+        doubt = round(trust * max(ramp((likeness / usual) ** 0.5, 0.9, 0.2), unsure), 1)
+        unchecked = round(1 - trust, 1) * ramp(side(donor.box.rect), 130, 70) * (0.1 if donor.box.segmentation else 0.3)
         excuse = round(ramp(likeness, 0.6, 0.95), 1)
         signals = [
             replace(signal, strength=signal.strength * (1 - excuse * EXCUSED.get(signal.kind, 0)))
             for signal in donor.signals
         ]
         signals.append(Signal("donor-unlike", f"the donor looks little like the other {novel} donors", 0.55 * doubt))
-        signals.append(Signal("donor-plain", "the donor is dark or has little detail", 0.5 * ramp(look.detail, 6, 2)))
+        signals.append(
+            Signal("donor-unchecked", "the donor is small, and of a kind that the classifier does not know", unchecked)
+        )
+        signals.append(Signal("donor-plain", "the donor has little detail", 0.5 * ramp(look.contrast, 21, 8)))
+        signals.append(Signal("donor-dark", "the donor is dark", 0.3 * ramp(look.brightness, 45, 15)))
         donors.append(replace(donor, signals=strongest(signals)))
     return donors
 
 
-def _tile(cutout: Cutout) -> tuple[MatLike, float]:
-    """The cut-out on a grey square, and how much detail it has."""
+def _tile(cutout: Cutout) -> tuple[MatLike, float, float]:
+    """The cut-out on a grey square, its contrast and its brightness."""
     scale = (TILE - 6) / max(cutout.mask.shape)
     height, width = (max(1, round(length * scale)) for length in cutout.mask.shape)
     pixels, mask = resized(cutout.pixels, width, height), resized(cutout.mask, width, height)
@@ -139,8 +161,11 @@ def _tile(cutout: Cutout) -> tuple[MatLike, float]:
     top, left = (TILE - height) // 2, (TILE - width) // 2
     alpha = mask[..., None] / 255
     tile[top : top + height, left : left + width] = pixels * alpha + 128 * (1 - alpha)
-    steps = cv2.morphologyEx(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
-    return tile, round(cv2.mean(steps, cv2.erode(mask, np.ones((7, 7), np.uint8)))[0], 1)
+    grey = cv2.blur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (3, 3))
+    steps = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)), float)
+    inside = cv2.erode(mask, np.ones((7, 7), np.uint8)) > 127
+    contrast = float(np.quantile(steps[inside] if inside.any() else steps, 0.75))
+    return tile, contrast, round(cv2.mean(grey, mask)[0])
 
 
 def _digest(*parts: object) -> str:

@@ -22,6 +22,7 @@ class Outline:
     log_aspect: float
     at_frame: float  # how many of its box's sides the photo's edge cuts, from 0 to 4
     solidity: float | None  # its share of its convex hull; None without a mask
+    in_pieces: bool = False
 
     @classmethod
     def of(cls, photo: Photo, box: Box) -> Self:
@@ -38,7 +39,9 @@ class Outline:
         trimmed = all(gap < reach for gap in gaps) and photo.path.suffix.lower() not in (".jpg", ".jpeg")
         contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         hull = cv2.contourArea(cv2.convexHull(np.concatenate(contours)))
-        return cls(log_aspect, 0.0 if trimmed else at_frame, min(1.0, int(mask.sum()) / max(hull, 1.0)))
+        pieces = [cv2.contourArea(contour) for contour in contours]
+        solidity = min(1.0, int(mask.sum()) / max(hull, 1.0))
+        return cls(log_aspect, 0.0 if trimmed else at_frame, solidity, max(pieces) < 0.95 * sum(pieces))
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +78,23 @@ def donor_signals(box: Box, neighbours: Sequence[Box], outline: Outline, usual: 
     signals.append(
         Signal("donor-hidden", f"other objects overlap {covered:.0%} of the donor", weight * ramp(covered, 0.1, 0.7))
     )
-    if outline.solidity is not None:
+    if outline.solidity is None:
+        behind = max((other.rect.overlap(rect) for other in neighbours if other.category == "person"), default=0.0)
+        share = behind / rect.area * (box.category != "person")
+        signals.append(Signal("donor-company", "part of a person comes with the donor", 0.2 * ramp(share, 0.6, 1)))
+    else:
         whole = outline.solidity / usual.solidity
-        signals.append(Signal("donor-broken", "parts of the donor are missing", 0.7 * ramp(whole, 0.93, 0.6)))
+        # The gaps of a mask in one piece may be only those between its legs.
+        kind, verb = ("donor-broken", "are") if outline.in_pieces else ("donor-gaps", "may be")
+        signals.append(Signal(kind, f"parts of the donor {verb} missing", 0.7 * ramp(whole, 0.93, 0.6)))
     return strongest(signals)
+
+
+def off_its_feet(outline: Outline, usual: UsualShape) -> float:
+    """An animal that runs off its photo may show no legs, and one much wider than the others may be lying down."""
+    return max(
+        ramp(outline.at_frame, 0.1, 0.45), ramp((outline.log_aspect - usual.log_aspect) / usual.spread, 1.2, 1.8)
+    )
 
 
 def _covered_share(box: Box, neighbours: Sequence[Box]) -> float:

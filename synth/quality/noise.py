@@ -13,6 +13,11 @@ def noise_of(signals: Iterable[Signal]) -> float:
     return round(1 - math.prod(1 - signal.strength for signal in signals), 4)
 
 
+def cost_of(noise: float) -> float:
+    """How much later `clean` uses something this noisy. Variety makes up for a slight doubt, not a grave one."""
+    return noise + 1.5 * max(0.0, noise - 0.25)
+
+
 def ramp(value: float, harmless: float, worst: float) -> float:
     """0 at `harmless`, rising evenly to 1 at `worst`, which may be the smaller of the two."""
     return min(1.0, max(0.0, (value - harmless) / (worst - harmless)))

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from synth.data.records import Box, Photo, Rect
-from synth.generation.geometry import head_of, photo_side, side, surrounds
+from synth.generation.geometry import gap, head_of, photo_side, side, surrounds
 from synth.generation.records import Donor, Host
 from synth.pairs.records import Signal
+from synth.quality.donor_signals import Outline
 from synth.quality.noise import ramp
 
 TYPICAL_FILL = 0.6  # the share of its box that an object covers
+POSE_DOUBT = 0.5
 
 
 def paste_signals(host: Host, donors: Sequence[Donor], placed: Sequence[Rect], novel: str) -> Iterator[Signal]:
@@ -16,16 +18,41 @@ def paste_signals(host: Host, donors: Sequence[Donor], placed: Sequence[Rect], n
         source = donor.box.rect
         ratio = rect.width / rect.height * source.height / source.width
         stretch, enlargement = max(ratio, 1 / ratio), side(rect) / side(source)
-        yield Signal("stretch", f"stretched {stretch:.1f}×", 0.3 * ramp(stretch, 1.4, 3))
+        yield Signal("stretch", f"stretched {stretch:.1f}×", 0.75 * ramp(stretch, 1.2, 3))
         yield Signal("blur", f"enlarged {enlargement:.1f}×", 0.6 * ramp(enlargement, 2, 6))
+        if host.upright:
+            yield Signal(
+                "pose", f"the {novel} may not be seen on its feet, as a caption says", POSE_DOUBT * donor.off_its_feet
+            )
     size = max(map(side, placed)) / photo_side(host.photo)
     yield Signal("small", f"the {novel} spans {size:.0%} of the photo", 0.95 * ramp(size, 0.21, 0.07))
+    yield Signal("large", f"the {novel} leaves little of the scene", 0.25 * ramp(size, 0.7, 0.95))
     hidden = max(hidden_share(rect, host.in_front) for rect in placed)
     yield Signal("hidden", f"{hidden:.0%} of the {novel} is behind other objects", 0.7 * ramp(hidden, 0.15, 0.6))
     yield from burial_signals(host.guarded, placed, host.slots)
     for box in (*host.guarded, *host.in_front):
         adrift = lost_contact(box, host.slots[0].rect, placed[0])
         yield Signal("adrift", f"the {box.category} has lost touch with the {novel}", 0.45 * ramp(adrift, 0.5, 1))
+    yield Signal(
+        "relation",
+        f"the {novel} is not held, or not under what a caption has on it",
+        0.6 * broken_relation(host, placed[0]),
+    )
+
+
+def broken_relation(host: Host, paste: Rect) -> float:
+    """From 0 to 1: how plainly a paste is out of its holder's reach, or no longer under its riders."""
+    faults = [0.0]
+    if host.holder is not None:
+        core = Rect(paste.x + paste.width / 5, paste.y + paste.height / 5, paste.width * 3 / 5, paste.height * 3 / 5)
+        faults.append(ramp(gap(core, host.holder.rect) / side(paste), 0.03, 0.35))
+    for rider in host.riders:
+        rect = rider.rect
+        across = min(rect.x + rect.width, paste.x + paste.width) - max(rect.x, paste.x)
+        depth = (rect.y + rect.height - paste.y) / paste.height  # where its feet are: 0 at the top, 1 at the bottom
+        faults += ramp(across / rect.width, 0.85, 0.4), ramp(depth, 0.1, -0.15)
+        faults.append(ramp((rect.y - paste.y) / paste.height, 0.4, 0.8))
+    return max(faults)
 
 
 def burial_signals(guarded: Sequence[Box], covers: Sequence[Rect], old: Sequence[Box]) -> Iterator[Signal]:
@@ -55,6 +82,13 @@ def lost_contact(box: Box, slot: Rect, placed: Rect) -> float:
 
 def hidden_share(rect: Rect, in_front: Sequence[Box]) -> float:
     return min(1.0, TYPICAL_FILL * sum(rect.overlap(box.rect) for box in in_front) / rect.area)
+
+
+def rider_signal(photo: Photo, candidate: str, rider: Box) -> Signal:
+    """Someone seen through the back of a bench is left in pieces when the bench goes."""
+    outline = Outline.of(photo, rider)
+    hidden = outline.in_pieces * ramp(outline.solidity or 1.0, 0.8, 0.55)
+    return Signal("relation", f"the {candidate} hid part of the {rider.category}", 0.5 * hidden)
 
 
 def leftover_signal(photo: Photo, candidate: str, left: Sequence[Box]) -> Signal:

@@ -9,6 +9,7 @@ from PIL import Image
 from synth.data.creation import init_workspace
 from synth.data.masks import encode_mask, mask_of
 from synth.data.photos import read_photo
+from synth.generation.cutouts import Cutout, brightened
 from synth.generation.generate import generate
 
 SIZE = 240
@@ -118,3 +119,20 @@ def test_clean_refuses_a_host_whose_person_it_could_not_save(paint):
     pairs, report = paint(shapes, ["A man in front of a cake."], masks=False)
     assert (pairs, report["refusals"]["hosts"]) == ([], {"buries-person": 1})
     assert "1 buries-person" in report["shortfall"]
+
+
+def test_clean_spares_an_animal_that_a_caption_names_in_its_own_way(paint):
+    pairs, _ = paint([("cake", (30, 70, 150, 120)), ("cat", (150, 50, 70, 70))], ["A pet next to a cake."])
+    assert pairs
+    assert all(showing(picture, "cat").sum() > 0.93 * np.pi * 35**2 for _, picture in pairs)
+
+
+def test_clean_leaves_out_a_caption_about_people_who_are_not_to_be_seen(paint):
+    pairs, _ = paint([("cake", (30, 70, 150, 120))], ["Tourists near a cake.", "A cake on a table."])
+    assert {caption.text for pair, _ in pairs for caption in pair.captions} == {"A pizza on a table."}
+
+
+def test_only_dark_donors_are_brightened():
+    mask = np.full((8, 8), 255, np.uint8)
+    dark, light = (brightened(Cutout(np.full((8, 8, 3), level, np.uint8), mask, True)) for level in (30, 120))
+    assert 50 < dark.pixels.mean() <= 80 and light.pixels.mean() == 120

@@ -3,15 +3,17 @@ from pathlib import Path
 import pytest
 
 from synth.data.records import Box, Photo, Rect
-from synth.generation.records import Donor
+from synth.generation.records import Donor, Host
 from synth.pairs.records import Signal
-from synth.quality.claims import ClaimChecker
 from synth.quality.donor_looks import Look, revised
-from synth.quality.donor_signals import Outline, UsualShape, donor_signals
+from synth.quality.donor_signals import Outline, UsualShape, donor_signals, off_its_feet
 from synth.quality.noise import noise_of, strongest
+from synth.quality.paper_weights import weighed_for_paper
+from synth.quality.paste_signals import broken_relation, rider_signal
 
 PHOTO = Photo(1, Path("a.jpg"), 400, 300)
 WHOLE = Rect(100, 100, 120, 100)
+TWO_PIECES = [[100, 100, 130, 100, 130, 200, 100, 200], [190, 100, 220, 100, 220, 200, 190, 200]]
 
 
 def test_signals_combine_as_chances_and_one_fault_counts_once():
@@ -28,7 +30,9 @@ def test_signals_combine_as_chances_and_one_fault_counts_once():
         (Box(1, "pizza", Rect(0, 100, 120, 100)), [], ["donor-cut"]),
         (Box(1, "pizza", Rect(50, 100, 300, 60)), [], ["donor-shape"]),
         (Box(1, "pizza", WHOLE), [Box(1, "cup", Rect(120, 110, 70, 80))], ["donor-hidden"]),
-        (Box(1, "pizza", WHOLE, segmentation=[[100, 100, 220, 100, 120, 120, 100, 200]]), [], ["donor-broken"]),
+        (Box(1, "pizza", WHOLE, segmentation=[[100, 100, 220, 100, 120, 120, 100, 200]]), [], ["donor-gaps"]),
+        (Box(1, "pizza", WHOLE, segmentation=TWO_PIECES), [], ["donor-broken"]),
+        (Box(1, "pizza", WHOLE), [Box(1, "person", Rect(60, 0, 300, 300))], ["donor-company", "donor-hidden"]),
     ],
 )
 def test_donor_faults(box, neighbours, kinds):
@@ -38,26 +42,62 @@ def test_donor_faults(box, neighbours, kinds):
 
 def test_a_donor_is_doubted_only_where_the_classifier_agrees_on_the_others():
     donor = Donor(PHOTO, Box(1, "pizza", WHOLE), ())
-    agreed = [Look({"963": 0.9}, 10)] * 4 + [Look({"5": 0.9, "963": 0.01}, 10)]
+    agreed = [Look({"963": 0.9}, 10, 40, 100)] * 4 + [Look({"5": 0.9, "963": 0.01}, 10, 40, 100)]
     assert [noise_of(each.signals) > 0.3 for each in revised([(donor, look) for look in agreed], "pizza")] == [
         *[False] * 4,
         True,
     ]
-    unknown = [Look({"963": 0.05}, 10)] * 4 + [Look({"5": 0.01}, 10)]
-    assert not any(each.signals for each in revised([(donor, look) for look in unknown], "pizza"))
+    unknown = [Look({"963": 0.05}, 10, 40, 100)] * 4 + [Look({"5": 0.01}, 10, 40, 100)]
+    assert all(noise_of(each.signals) < 0.15 for each in revised([(donor, look) for look in unknown], "pizza"))
 
 
 @pytest.mark.parametrize(
-    ("caption", "words"),
+    ("look", "kind"),
     [
-        ("A zebra standing in a field.", []),
-        ("A man with a hat in front of a zebra.", []),
-        ("A zebra with a saddle.", ["with"]),
-        ("A zebra is lying in the grass.", ["lying"]),
-        ("A boy touches the horn of a zebra.", ["the horn of"]),
-        ("Two men each with a zebra.", ["each"]),
+        (Look({"963": 0.9}, 2, 40, 100), "donor-unlike"),
+        (Look({"963": 0.9}, 10, 10, 100), "donor-plain"),
+        (Look({"963": 0.9}, 10, 40, 20), "donor-dark"),
     ],
 )
-def test_claims_that_a_paste_may_not_honour(workspace, caption, words):
-    signals = ClaimChecker(workspace).signals(caption, "zebra")
-    assert [signal.word for signal in signals if signal.kind == "claim"] == words
+def test_a_donor_with_the_right_label_can_still_be_poor(look, kind):
+    donor = Donor(PHOTO, Box(1, "pizza", WHOLE), ())
+    *good, poor = revised([(donor, Look({"963": 0.9}, 10, 40, 100))] * 5 + [(donor, look)], "pizza")
+    assert not any(each.signals for each in good)
+    assert [signal.kind for signal in poor.signals] == [kind]
+
+
+def test_small_donors_are_doubted_where_the_classifier_knows_none():
+    donors = [Donor(PHOTO, Box(1, "suitcase", Rect(9, 9, side, side)), ()) for side in (70, 200)]
+    small, large = revised([(donor, Look({"5": 0.05}, 3, 40, 100)) for donor in donors], "suitcase")
+    assert ([signal.kind for signal in small.signals], large.signals) == (["donor-unchecked"], ())
+
+
+@pytest.mark.parametrize(("log_aspect", "at_frame", "doubt"), [(0.2, 0, 0), (-0.6, 0, 0), (0.9, 0, 1), (0.2, 0.5, 1)])
+def test_a_wide_or_cropped_animal_may_be_off_its_feet(log_aspect, at_frame, doubt):
+    assert off_its_feet(Outline(log_aspect, at_frame, None), UsualShape(0.2, 0.3, 0.98)) == doubt
+
+
+@pytest.mark.parametrize(
+    ("role", "rect", "fault"),
+    [
+        ("holder", Rect(190, 50, 80, 200), 0),
+        ("holder", Rect(300, 50, 80, 200), 1),
+        ("rider", Rect(130, 70, 50, 70), 0),
+        ("rider", Rect(130, 20, 50, 50), 1),
+        ("rider", Rect(215, 70, 50, 70), 1),
+    ],
+)
+def test_a_paste_must_stay_with_its_holder_and_under_its_rider(role, rect, fault):
+    box = Box(1, "person", rect)
+    related = {"holder": box} if role == "holder" else {"riders": (box,)}
+    assert broken_relation(Host(PHOTO, "bed", (), (), (), (), (), (), (), **related), WHOLE) == fault
+
+
+def test_a_rider_whom_the_old_object_cut_in_two_is_doubted():
+    assert rider_signal(PHOTO, "bench", Box(1, "person", WHOLE, segmentation=TWO_PIECES)).strength > 0.4
+    assert rider_signal(PHOTO, "bench", Box(1, "person", WHOLE, segmentation=TWO_PIECES[:1])).strength == 0
+
+
+def test_under_paper_the_picture_outweighs_doubts_about_wording():
+    signals = [Signal("claim", "a", 0.4), Signal("context", "b", 0.3), Signal("small", "c", 0.3)]
+    assert [signal.kind for signal in weighed_for_paper(signals)] == ["small", "context", "claim"]
