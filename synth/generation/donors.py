@@ -6,7 +6,7 @@ from dataclasses import replace
 from synth import console
 from synth.data.catalog import Catalog
 from synth.data.records import Box, Photo
-from synth.generation.geometry import side
+from synth.generation.geometry import gap, side, towards
 from synth.generation.records import Donor, Refusals
 from synth.quality.donor_signals import Outline, UsualShape, donor_signals, off_its_feet
 from synth.quality.noise import noise_of, strongest
@@ -36,10 +36,18 @@ def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool],
     if not found:
         return []
     usual = UsualShape.of([outline for _, _, outline in found])
-    return [
-        Donor(photo, box, donor_signals(box, catalog.boxes(photo.id), outline, usual), off_its_feet(outline, usual))
-        for photo, box, outline in found
-    ]
+    donors = []
+    for photo, box, outline in found:
+        neighbours = catalog.boxes(photo.id)
+        signals = donor_signals(box, neighbours, outline, usual)
+        donors.append(Donor(photo, box, signals, off_its_feet(outline, usual), _grip(box, neighbours)))
+    return donors
+
+
+def _grip(box: Box, neighbours: Sequence[Box]) -> tuple[float, float] | None:
+    people = [other.rect for other in neighbours if other.category == "person" and not other.crowd]
+    touching = [rect for rect in people if gap(rect, box.rect) < side(box.rect) / 10]
+    return towards(box.rect, max(touching, key=lambda rect: rect.area)) if touching else None
 
 
 def shortlisted(donors: Sequence[Donor], refusals: Refusals) -> list[Donor]:

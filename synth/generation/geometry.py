@@ -42,6 +42,14 @@ def gap(one: Rect, other: Rect) -> float:
     return math.hypot(across, down)
 
 
+def towards(rect: Rect, person: Rect) -> tuple[float, float]:
+    """The direction from the middle of `rect` to a person's chest, across and down, of length 1 or else 0."""
+    across = person.x + person.width / 2 - rect.x - rect.width / 2
+    down = person.y + person.height / 3 - rect.y - rect.height / 2
+    length = math.hypot(across, down) or 1.0
+    return across / length, down / length
+
+
 def head_of(person: Rect) -> Rect:
     """Where the head of a standing or sitting person usually is."""
     return Rect(person.x + person.width / 5, person.y, person.width * 3 / 5, person.height / 4)

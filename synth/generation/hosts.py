@@ -176,6 +176,8 @@ class HostFinder:
         lexicon = self.workspace.lexicon
         peers = {*lexicon.entry(self.novel).candidates} & {*lexicon.entry(scene.candidate).candidates}
         unnamed = peers.difference(*(caption.named for caption in captions))
+        if self.recipe == "clean":  # an oven that is boxed as a microwave would be left in plain view
+            unnamed.add(self.novel)
         for box in scene.rest:
             if box.category in unnamed:
                 reason = f"the captions may mean the {box.category}, which stays"

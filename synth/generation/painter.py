@@ -18,7 +18,7 @@ from synth.data.records import Box, PhotoId, Rect
 from synth.errors import UserError
 from synth.generation.canvas import NOBODY, Canvas, boxes_after, prepare
 from synth.generation.cutouts import Cutout, brightened, cut_out, resized
-from synth.generation.geometry import Window, side, window
+from synth.generation.geometry import Window, side, towards, window
 from synth.generation.records import Donor, Plan
 from synth.pairs.records import Pair, Paste
 from synth.quality.noise import noise_of
@@ -68,7 +68,8 @@ class Painter:
             area = window(rect, host.photo)
             if clean:
                 seed = zlib.crc32(f"{self.seed} {plan.id} {index}".encode())
-                _blend(pixels, owners, canvas, area, _varied(cutout, rect, seed), rect, min(index + 1, NOBODY))
+                varied = _varied(cutout, rect, seed, flip_chance(plan.donors[index], rect, host.holder))
+                _blend(pixels, owners, canvas, area, varied, rect, min(index + 1, NOBODY))
             else:
                 size = int(rect.width), int(rect.height)
                 pixels[area] = resized(cutout.pixels, *size)
@@ -101,14 +102,14 @@ class Painter:
 
 
 @cache
-def augmentation() -> Any:
+def augmentation(flip: float = 0.5) -> Any:
     """Imported on first use, since albumentations brings torch with it."""
     os.environ.setdefault("NO_ALBUMENTATIONS_UPDATE", "1")  # or importing it asks the network for a newer release
     import albumentations
 
     return albumentations.Compose(
         [
-            albumentations.HorizontalFlip(p=0.5),
+            albumentations.HorizontalFlip(p=flip),
             albumentations.ColorJitter(brightness=0.12, contrast=0.1, saturation=0.12, hue=0, p=1),
         ]
     )
@@ -119,10 +120,18 @@ def _ready(donor: Donor, outlines: Path | None) -> Cutout:
     return cutout if outlines is None else brightened(cutout)
 
 
-def _varied(cutout: Cutout, rect: Rect, seed: int) -> Cutout:
+def flip_chance(donor: Donor, rect: Rect, holder: Box | None) -> float:
+    """Turn the side by which the donor was held towards its new holder."""
+    if holder is None or donor.grip is None:
+        return 0.5
+    agreement = donor.grip[0] * towards(rect, holder.rect)[0]
+    return 0.5 if abs(agreement) < 0.1 else float(agreement < 0)
+
+
+def _varied(cutout: Cutout, rect: Rect, seed: int, flip: float) -> Cutout:
     size = int(rect.width), int(rect.height)
-    augmentation().set_random_seed(seed)
-    varied = augmentation()(image=resized(cutout.pixels, *size), mask=resized(cutout.mask, *size))
+    augmentation(flip).set_random_seed(seed)
+    varied = augmentation(flip)(image=resized(cutout.pixels, *size), mask=resized(cutout.mask, *size))
     return Cutout(varied["image"], varied["mask"], cutout.labelled)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.data.records import Rect
-from synth.generation.geometry import photo_side, side, whole_pixels
+from synth.generation.geometry import photo_side, side, towards, whole_pixels
 from synth.generation.records import Donor, Host
 from synth.pairs.records import Signal
 from synth.quality.noise import cost_of, noise_of, ramp
@@ -79,6 +79,7 @@ class CleanPlacer:
         )
         self.max_noise = max_noise
         self.pose_doubts = np.array([POSE_DOUBT * donor.off_its_feet for donor in donors])
+        self.grips_down = np.array([donor.grip[1] if donor.grip else np.nan for donor in donors])
         spans = [
             side(donor.box.rect) / photo_side(donor.photo) for donor in donors if noise_of(donor.signals) < max_noise
         ]
@@ -95,6 +96,8 @@ class CleanPlacer:
         costs = (
             self.costs + bare / photo_side(host.photo) ** 2 + 0.15 * np.maximum(0, enlargement - 1.5) + 0.05 * unlike
         )
+        if host.holder is not None:  # a flip can turn a handle left or right, but not up or down
+            costs += 0.15 * np.nan_to_num(np.abs(self.grips_down - towards(slot, host.holder.rect)[1]), nan=0.3)
         pose_doubts = self.pose_doubts * host.upright
         hopeless = 1 - (1 - self.noise) * (1 - pose_doubts) * (1 - self.cost(host)) > self.max_noise
         return np.where(hopeless, np.inf, costs + pose_doubts)

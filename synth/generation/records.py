@@ -16,6 +16,7 @@ class Donor:
     box: Box
     signals: tuple[Signal, ...]
     off_its_feet: float = 0.0  # from 0 to 1: how likely it is, as an animal, to be lying down or shown in part
+    grip: tuple[float, float] | None = None  # the direction to whoever touches it in its own photo: its handle, if any
 
     @property
     def key(self) -> tuple[PhotoId, Rect]:

@@ -81,6 +81,9 @@ def doubts_about_hands(scene: Scene, slots: Sequence[Box], held: bool) -> Iterat
         touching = {box.category for box in scene.rest if box.rect.overlap(slot.rect) > 0}
         if held and len(slots) > 1 and "person" not in touching:
             yield Signal("relation", "one of the pastes is in nobody's hands", 0.35)
+    if held and not slots[0].segmentation:
+        size = side(slots[0].rect) / photo_side(scene.photo)
+        yield Signal("relation", "the hands that hold it may be erased with its box", 0.35 * ramp(size, 0.2, 0.35))
     # What an animal has is in its mouth, so a paste that must grow takes the head.
     if side(slots[0].rect) < NOTICEABLE * photo_side(scene.photo):
         for box in scene.animals:

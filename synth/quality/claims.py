@@ -40,6 +40,7 @@ _CLAIMS = (
     ("promises a detail of the old object", 0.35, r"^(?:\w+ )?NAME (?:on|in) (?:\w+ ){1,3}(is holding|holds|has)\b"),
     ("promises the old object's pose", 0.35, rf"NAME {_RELATIVE}(?:\w+ )?({_POSE})\b"),
     ("promises the old object's pose", 0.35, r"NAME\b.*\b(at the camera|from behind|(?:sitting|lying|laying) down)\b"),
+    ("promises the old object's pose", 0.35, rf"^(?:\w+ )?NAME (?:from|at|in) (?:the|a) \w+ (?:is )?({_POSE})\b"),
     ("needs the inside of the object", 0.5, rf"\b(in|inside(?: of)?|in ?to|out of|from|through) {_DETERMINER}NAME\b"),
     ("needs the old object's shape", 0.4, rf"\b(under|underneath|beneath|below|off(?: of)?) {_DETERMINER}NAME\b"),
     ("needs a part of the object", 0.45, rf"\b((?:the |a )?(?!{_WHOLE})\w+ of) (?:a|an|the) NAME\b"),
@@ -70,7 +71,7 @@ _OBJECT = rf"\b(\w+) (?:up )?{_DETERMINER}NAME\b"
 
 _HELD = rf"\b(?:hold|held|carr|swing|swung|grip|wield)\w* (?:up |onto )?{_DETERMINER}NAME\b|NAME in (?:\w+ ){{0,2}}hand"
 _WITH = rf"\bwith {_DETERMINER}NAME\b"
-_CARRIES = rf"\b(on top of|on the top of|atop|upon|on|in) {_DETERMINER}NAME\b"
+_CARRIES = rf"\b(on top of|on the top of|atop|upon|on|in) {_DETERMINER}(?:\w+ed )?NAME\b"
 _UPRIGHT = r"NAME\b.*\b(?:stand|stood|walk|roam|cross)"
 _PEOPLE = re.compile(r"(?<!no )\b(?:people|passengers|workers|riders|tourists|crowd|men|women|children|kids)\b")
 _SUPPORTS = frozenset({"seat", "board", "ridden"})  # the lexicon's groups of things that are made to be on

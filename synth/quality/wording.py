@@ -18,7 +18,7 @@ _BROKEN = re.compile(
     r"^(?:and|or) \w+|\b(\w+) \1\b|\b(?:people|men|women|children) (?:is|was)\b|\b(?:a|an|the) (?:a|an|the|and|is)\b"
     r"|\b(?:person|man|woman|people) (?:they|he|she)\b|\b(?:two|three|four) (?:man|woman|person)\b"
     r"|\b(?:two|three|four) (?!\w*(?:men|people|children|sheep|deer|cattle|fish)\b)\w*[^s ] (?:in|on|under|near|with)\b"
-    r"|\bon to of\b"
+    r"|\bon to of\b|\b(?:sitting|sits|standing|stands|lying|parked) (?:a|an|the)\b|\bwith \w+ed and an?\b"
 )
 _NOT_NOUNS = frozenset(
     {"all", "alone", "close", "half", "just", "not", "only", "quite", "ready", "round", "side", "such"}

@@ -1,6 +1,7 @@
 """Scenes of flat colours, in which every pixel of the result can be accounted for."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +10,11 @@ from PIL import Image
 from synth.data.creation import init_workspace
 from synth.data.masks import encode_mask, mask_of
 from synth.data.photos import read_photo
+from synth.data.records import Box, Photo, Rect
 from synth.generation.cutouts import Cutout, brightened
 from synth.generation.generate import generate
+from synth.generation.painter import flip_chance
+from synth.generation.records import Donor
 
 SIZE = 240
 COLOURS = {"cake": (230, 20, 20), "pizza": (20, 220, 20), "cat": (20, 20, 230), "person": (230, 220, 20)}
@@ -136,3 +140,10 @@ def test_only_dark_donors_are_brightened():
     mask = np.full((8, 8), 255, np.uint8)
     dark, light = (brightened(Cutout(np.full((8, 8, 3), level, np.uint8), mask, True)) for level in (30, 120))
     assert 50 < dark.pixels.mean() <= 80 and light.pixels.mean() == 120
+
+
+@pytest.mark.parametrize(("grip", "chance"), [((1, 0), 0), ((-1, 0), 1), ((0, 1), 0.5), (None, 0.5)])
+def test_a_handle_is_turned_towards_its_holder(grip, chance):
+    rect = Rect(20, 60, 60, 40)
+    donor = Donor(Photo(1, Path("a.jpg"), SIZE, SIZE), Box(1, "racket", rect), (), grip=grip)
+    assert flip_chance(donor, rect, Box(2, "person", Rect(80, 30, 60, 150))) == chance
