@@ -46,7 +46,8 @@ def _choose_set() -> None:
     store = session.workspace().pairs
     names = [info.name for info in store.sets()]
     if st.session_state.get("set_name") not in names:
-        st.session_state.set_name = store.resolve(st.query_params.get("pairs", session.launch().set_name)) or None
+        named = store.resolve(st.query_params.get("pairs", session.launch().set_name))
+        st.session_state.set_name = named or next(iter(names), None)
     if len(names) > 1:
         st.text("Set")
         st.selectbox("Set", names, key="set_name", label_visibility="collapsed", width=190, on_change=_leave_set)

@@ -41,8 +41,9 @@ def generate(
     top_up: bool = False,
     set_name: str | None = None,
     licenses: Licenses | None = None,
+    make_current: bool = True,
 ) -> dict[str, dict[str, Any]]:
-    """Make the first K pairs of each novel object, and return a report for each. The set becomes the current one.
+    """Make the first K pairs of each novel object, and return a report for each.
 
     What is not given comes from the set if it is named or topped up, and otherwise from the workspace's settings.
     With `top_up`, flagged pairs do not count towards K.
@@ -56,7 +57,8 @@ def generate(
     store, folder = workspace.pairs, f"pairs/{set_name}"
     reports = {}
     with _only_writer(workspace.root / folder, set_name):
-        store.open_set(set_name, settings.recipe, settings.seed, settings.model_dump(exclude={"k", "recipe", "seed"}))
+        details = settings.model_dump(exclude={"k", "recipe", "seed"})
+        store.open_set(set_name, settings.recipe, settings.seed, details, make_current)
         earlier = store.reports(set_name) if top_up else {}
         if earlier and not novel:
             names = [name for name in names if name in earlier]

@@ -10,7 +10,7 @@ FORMAT = 1
 _TABLES = (
     """CREATE TABLE sets (
         name TEXT PRIMARY KEY, recipe TEXT NOT NULL, seed INTEGER NOT NULL, settings TEXT NOT NULL,
-        opened INTEGER NOT NULL,  -- the highest is the current set
+        opened INTEGER NOT NULL,  -- the highest is the current set, unless it is 0
         revision INTEGER NOT NULL DEFAULT 0  -- grows when pairs are added, selected or scored again
     )""",
     """CREATE TABLE reports (
