@@ -30,8 +30,9 @@ def choose_device(name: str | None = None) -> torch.device:
 def has_fast_bf16(device: torch.device) -> bool:
     """Elsewhere bf16 is emulated, and several times slower than fp32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # not in the torch that detectron2 comes with
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    # The torch that detectron2 comes with lacks this function.
+    capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     return device.type == "cpu" and bool(capabilities.get("amx_bf16") or capabilities.get("avx512_bf16"))
 
 

@@ -64,6 +64,7 @@ class Step3Settings(Schedule):
     pseudo_labels: Literal["both", "cbs", "none"] = "both"  # none leaves the partial photos out
     alpha: NonNegativeFloat = 1
     pseudo_weight: NonNegativeFloat = 1  # of CIDEr-D against pseudo-labels, which a model can match word for word
+    neighbours: NonNegativeInt = 0  # similar paired photos whose captions join a partial photo's pseudo-labels
     samples: int = Field(5, ge=2)
     baseline: Literal["others", "greedy"] = "others"
 

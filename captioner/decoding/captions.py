@@ -7,7 +7,7 @@ import torch
 
 from captioner import processes
 from captioner.decoding.constraints import MAX_CONSTRAINTS, Constraint, build_automaton
-from captioner.decoding.endings import bad_ending_ids, stripped
+from captioner.decoding.endings import BAD_ENDINGS, bad_ending_ids, stripped
 from captioner.decoding.search import beam_search
 from captioner.features.extractor import Regions
 from captioner.model.decoder import RegionBatch
@@ -16,6 +16,8 @@ from captioner.words.vocabulary import Vocabulary
 from synth import console
 from synth.errors import UserError
 from synth.words.tokens import caption_words
+
+SMALL_WORDS = (*BAD_ENDINGS, "and", "is", "are", "some", "its", "their", "by")  # a caption may well say these twice
 
 
 def region_batch(photos: Sequence[Regions]) -> RegionBatch:
@@ -70,6 +72,7 @@ def decode(
     bad_endings = bad_ending_ids(model.vocabulary) if model.strips_endings else frozenset()
     batch_size = 64 if model.device.type == "cpu" else 256
     how, max_words = model.decoding, model.network.settings.max_words
+    small_words = model.vocabulary.encode(word for word in SMALL_WORDS if word in model.vocabulary)
     model.network.eval()
 
     def decode_share(numbers: Sequence[int]) -> list[list[int]]:
@@ -81,7 +84,9 @@ def decode(
                 chunk = ordered[start : start + batch_size]
                 batch = region_batch([photos[number] for number in chunk]).to(model.device)
                 needs = [wanted[number] for number in chunk]
-                found = beam_search(model.network, batch, how.beam, max_words, needs, how.repeat_penalty, how.min_words)
+                found = beam_search(
+                    model.network, batch, how.beam, max_words, needs, how.repeat_penalty, how.min_words, small_words
+                )
                 for number, caption in zip(chunk, found, strict=True):
                     required = {form[-1] for forms in wanted[number] for form in forms}
                     captions[number] = stripped(caption, bad_endings - required)

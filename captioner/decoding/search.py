@@ -39,10 +39,12 @@ def beam_search(
     constraints: Sequence[tuple[Constraint, ...]] | None = None,
     repeat_penalty: float = 0,
     min_words: int = 0,
+    small_words: Sequence[int] = (),
 ) -> list[list[int]]:
     """The most likely caption found for each photo, without its boundaries.
 
-    `repeat_penalty` is taken off the log-probability for saying two words in a row again, as in "a pizza on a pizza".
+    `repeat_penalty` is taken off the log-probability of a word for each time that it was said before, as in "a pizza on
+    a pizza". One of `small_words` pays only if it also follows the same word as then.
     """
     photos, device = len(batch.regions), batch.regions.device
     automata = [build_automaton(each) for each in constraints or [()] * photos]
@@ -52,6 +54,7 @@ def beam_search(
     beams = 1 + max(max(automaton.beam) for automaton in automata)
     slots = beams * width
     photo_of_slot = torch.arange(photos, device=device).repeat_interleave(slots)
+    small = torch.tensor(small_words, dtype=torch.long, device=device)
     every_beam = torch.arange(beams, device=device)[:, None]
 
     reading = decoder.read(batch, expected_steps=slots * TYPICAL_WORDS)
@@ -71,7 +74,8 @@ def beam_search(
         if length < min(min_words, max_words):
             scores[:, BOUNDARY] = -torch.inf
         if repeat_penalty:
-            scores.scatter_add_(1, said[:, 1:], (said[:, :-1] == said[:, -1:]).to(scores.dtype) * -repeat_penalty)
+            repeats = (said[:, :-1] == said[:, -1:]) | (said[:, 1:, None] != small).all(dim=2)
+            scores.scatter_add_(1, said[:, 1:], repeats.to(scores.dtype) * -repeat_penalty)
         gains, words, targets = _continuations(scores, tables, photo, position, width, max_words - length)
         options = gains.shape[1]
 

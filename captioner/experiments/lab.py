@@ -47,7 +47,7 @@ class Lab:
         return name, Counter(pair.novel for pair in self.workspace.pairs.curated(name))
 
     def trained(self, stage: Stage) -> StepFolder:
-        parent = stage.parent and self.trained(stage.parent)
+        parent = self.trained(stage.parent) if stage.parent else None
         workspace = replace(self.workspace, overrides=merged(self.workspace.overrides, stage.settings))
         settings = settings_of(workspace)
         step = f"step3-{settings.step3.variant}" if stage.step == "step3" else stage.step

@@ -23,12 +23,12 @@ def recipes(lab: Lab) -> Plan:
     def cut(counts: Mapping[str, int]) -> dict[str, int]:
         return {name: most for name, most in equal.items() if counts[name] > most}
 
-    rows, searches = zip(
+    searched = [
         _with_best_alpha(lab, "paper", paper, most_pairs=cut(paper_counts)),
         _with_best_alpha(lab, "clean", clean, most_pairs=cut(clean_counts)),
         _with_best_alpha(lab, "clean, least noisy", surplus, most_pairs=cut(surplus_counts), pairs_first="least-noisy"),
-        strict=True,
-    )
+    ]
+    rows = [row for row, _ in searched]
     return Plan(
         "Recipes",
         rows,
@@ -38,7 +38,7 @@ def recipes(lab: Lab) -> Plan:
             f"The last row takes the least noisy by the cheap signals of {surplus_counts.total():,} `clean` pairs.",
             "A seed covers all three steps; the pairs stay the same. α is chosen on validation with the first seed, by "
             "the checkpoint rule. Out-of-domain CIDEr and F1 there:",
-            *searches,
+            *(scores for _, scores in searched),
         ],
     )
 

@@ -81,7 +81,8 @@ def _setup(lab: Lab) -> dict[str, Any]:
 
 def _results(lab: Lab, plan: Plan, java: bool) -> dict[str, Any]:
     catalog = lab.workspace.catalog
-    splits, means, unavailable = {}, {}, {}
+    splits, means = {}, {}
+    unavailable: dict[str, str] = {}
     for split in plan.splits:
         said = [lab.captions(stage, split, row.with_labels) for row in plan.rows for stage in row.stages]
         scored, unavailable = score_models(lab.workspace, split, said, java)

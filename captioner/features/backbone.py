@@ -25,7 +25,7 @@ class GridBackbone:
         network = load_network(AutoModel, name)
         network = getattr(network, "vision_model", network)  # the half of an image-text model that sees
         accepted = inspect.signature(network.forward).parameters
-        if "pixel_values" not in accepted or getattr(network.config, "mask_ratio", 0):
+        if "pixel_values" not in accepted or getattr(network.config, "mask_ratio", None):
             raise UserError(f"'{name}' is not a backbone that maps a whole photo. Choose another features.model.")
         self.options = {"interpolate_pos_encoding": True} if "interpolate_pos_encoding" in accepted else {}
         self.timm = getattr(network, "timm_model", None)
@@ -37,7 +37,7 @@ class GridBackbone:
     @torch.inference_mode()
     def regions(self, images: Sequence[Image]) -> list[Regions]:
         square = (self.settings.size, self.settings.size)
-        resized = np.stack([Pillow.fromarray(image).resize(square, Pillow.Resampling.BICUBIC) for image in images])
+        resized = np.array([Pillow.fromarray(image).resize(square, Pillow.Resampling.BICUBIC) for image in images])
         pixels = (torch.from_numpy(resized).to(self.device).permute(0, 3, 1, 2) / 255 - self.mean) / self.deviation
         try:
             with autocast(self.device):

@@ -66,10 +66,10 @@ class CiderReward:
             frequency = np.bincount(held[np.diff(held, prepend=-1) > 0] % len(keys), minlength=len(keys))
             idf = np.log(documents) - np.log(np.maximum(frequency, 1))
             end = starts[len(references)]
-            entries, counts = entries[:end].copy(), counts[:end].astype(np.int32)
+            entries, kept = entries[:end].copy(), counts[:end].astype(np.int32)
             owners = self._firsts[entries // span] + entries % self._slots
-            norms = _inverse_norms(owners, counts * idf[entries % span // self._slots], self._firsts[len(references)])
-            self._orders.append(_Order(keys, idf, entries, counts, starts[: len(references) + 1], norms))
+            norms = _inverse_norms(owners, kept * idf[entries % span // self._slots], self._firsts[len(references)])
+            self._orders.append(_Order(keys, idf, entries, kept, starts[: len(references) + 1], norms))
 
     def score(self, photo_indexes: ArrayLike, tokens: ArrayLike, lengths: ArrayLike) -> Floats:
         """Score caption `tokens[i, :lengths[i]]` against the references of photo `photo_indexes[i]`."""

@@ -18,7 +18,7 @@ class Target:
     """What the captions of one photo are measured against."""
 
     row: int  # in the feature table
-    captions: Sequence[Sequence[int]]  # a paired photo's own, or a partial photo's pseudo-labels
+    captions: Sequence[Sequence[int]]  # a paired photo's own, or a partial photo's pseudo-labels and borrowed captions
     labels: frozenset[str] = frozenset()  # must be named; a paired photo has none
     present: frozenset[str] = frozenset()  # may be named at no charge
     weight: float = 1  # of CIDEr-D
@@ -48,7 +48,8 @@ class Reward:
         # The closing boundary is scored as a word, so that stopping in mid-phrase does not pay.
         lengths = np.minimum((~trailing).sum(axis=1) + 1, tokens.shape[1])
         cider = self.cider.score(photos, tokens, lengths)
-        return self.weights[photos] * cider + self.alpha * self.naming(photos, tokens)
+        reward: NDArray[np.float64] = self.weights[photos] * cider + self.alpha * self.naming(photos, tokens)
+        return reward
 
     def naming(self, photos: NDArray[np.int64], tokens: Tokens) -> NDArray[np.float64]:
         """From +1 for naming all labels to -1 for naming none, less 1 for each absent object that is named."""
@@ -60,9 +61,8 @@ class Reward:
                     named[:, column] |= (windows == form).all(axis=2).any(axis=1)
         labels = self.labels[photos]
         balance = (named & labels).sum(axis=1) - (~named & labels).sum(axis=1)
-        term: NDArray[np.float64] = balance / np.maximum(1, labels.sum(axis=1)) - (named & self.absent[photos]).sum(
-            axis=1
-        )
+        false_mentions = (named & self.absent[photos]).sum(axis=1)
+        term: NDArray[np.float64] = balance / np.maximum(1, labels.sum(axis=1)) - false_mentions
         return term
 
 

@@ -9,6 +9,7 @@ from captioner.model.trained import Model
 from captioner.settings import Settings
 from captioner.training.corpus import Captioned, Corpus, Labelled
 from captioner.training.mixture import Mixture
+from captioner.training.neighbours import nearest
 from captioner.training.objectives import CrossEntropy, Example, Objective, SelfCritical
 from captioner.training.reward import Reward, Target
 from synth.words.tokens import names_any
@@ -51,9 +52,12 @@ def _self_critical(
 ) -> SelfCritical:
     step3 = settings.step3
     paired = [_paired_target(model, photo, corpus.boxed.get(photo.id, frozenset())) for photo in corpus.paired]
+    partial_rows, paired_rows = [photo.row for photo in corpus.partial], [photo.row for photo in corpus.paired]
+    similar = nearest(corpus.features, model.features, partial_rows, paired_rows, step3.neighbours)
+    borrowed = [[caption for place in places for caption in paired[place].captions] for places in similar]
     partial = [
-        Target(photo.row, captions, photo.labels, weight=step3.pseudo_weight)
-        for photo, captions in zip(corpus.partial, labels, strict=True)
+        Target(photo.row, [*own, *others], photo.labels, weight=step3.pseudo_weight)
+        for photo, own, others in zip(corpus.partial, labels, borrowed, strict=True)
     ]
     targets = [*paired, *partial]
     bad_endings = bad_ending_ids(model.vocabulary) if model.strips_endings else ()

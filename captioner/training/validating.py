@@ -28,7 +28,7 @@ def validate(workspace: Workspace, step: str, model: Model, corpus: Corpus, iter
     report = score_split({key: predictions[key] for key in references}, references, novel_photos, words)
     outside, inside = report["out_of_domain"], report["in_domain"]["cider"]
     if step == "step1" and not model.read_held_out_captions:
-        cider, f1 = inside or 0, 0
+        cider, f1 = inside or 0.0, 0.0
     elif novel_photos:
         cider, f1 = outside["cider"] or 0, outside["f1"] or 0
     else:

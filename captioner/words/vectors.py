@@ -102,4 +102,4 @@ def glove_path(settings: VectorSettings, workspace_root: Path) -> Path:
 def reserved_vectors(like: Tensor) -> Tensor:
     """Fixed random directions for the boundary and the unknown word, as long as the words' in `like`."""
     directions = torch.from_numpy(np.random.default_rng(0).standard_normal((len(RESERVED), like.shape[1]))).float()
-    return torch.nn.functional.normalize(directions, dim=1) * torch.linalg.vector_norm(like, dim=1).mean().item()
+    return torch.nn.functional.normalize(directions, dim=1) * float(torch.linalg.vector_norm(like, dim=1).mean())

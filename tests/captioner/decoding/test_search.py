@@ -89,6 +89,17 @@ def test_the_repeat_penalty_stops_repeats_but_not_a_constraint(tiny_network):
     assert all(meets(found, twice) for found in beam_search(network, batch, 1, 10, [twice] * 20, repeat_penalty=100))
 
 
+def test_only_a_small_word_may_come_again_after_another_word(tiny_network):
+    def repeated(small_words):
+        captions = beam_search(network, batch, 1, 10, repeat_penalty=100, min_words=10, small_words=small_words)
+        assert all(len(set(pairwise(caption))) == 9 for caption in captions)
+        return {word for caption in captions for word in caption if caption.count(word) > 1}
+
+    network, batch = tiny_network(words=15, photos=20)
+    assert not repeated(())
+    assert set() < repeated(range(2, 8)) <= set(range(2, 8))
+
+
 def test_min_words_is_kept_within_the_length_limit(tiny_network):
     network, batch = tiny_network(words=6, photos=20, sharpness=1)
     assert min(map(len, beam_search(network, batch, 3, 6))) < 4

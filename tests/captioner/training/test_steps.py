@@ -17,6 +17,7 @@ from captioner.settings import settings_of
 from captioner.status import run_status
 from captioner.training import objectives, validating
 from captioner.training.corpus import Corpus
+from captioner.training.rounds import objective_for
 from captioner.training.steps import train
 from synth import Workspace, add_object, generate, init_workspace
 from synth.errors import UserError
@@ -215,3 +216,19 @@ def test_without_out_of_domain_captions_f1_comes_from_labels(trained, monkeypatc
     result = validating.validate(trained, "step2", None, corpus, 1)
     assert result.f1 == 50
     assert result.cider == result.in_domain_cider > 0
+
+
+def test_a_partial_photos_reward_also_has_its_neighbours_paired_captions(trained, overridden):
+    model = Model.load(StepFolder(trained, "default", "step2").model, torch.device("cpu"))
+    settings = settings_of(overridden(trained, step3={"neighbours": 2}))
+    corpus = Corpus(trained, "step3-sol2", None, settings, settings.features, torch.device("cpu"))
+    targets = objective_for("step3-sol2", model, corpus, settings, [[[5], [6]]] * len(corpus.partial)).targets
+
+    def similarity(one, other):
+        whole = [torch.tensor(corpus.features[photo.row][0]).float() for photo in (one, other)]
+        return float(torch.cosine_similarity(*whole, dim=0))
+
+    for photo, target in zip(corpus.partial[:3], targets[len(corpus.paired) :], strict=False):
+        closest = sorted(corpus.paired, key=lambda other: -similarity(photo, other))[:2]
+        borrowed = [model.vocabulary.encode(words) for other in closest for words in other.captions]
+        assert list(target.captions) == [[5], [6], *borrowed]
