@@ -14,7 +14,12 @@ from synth.quality.noise import noise_of, strongest
 SMALLEST_SIDE = 20  # pixels
 MOST_SHORTLISTED = 1500
 HOPELESS = 0.75
-RECTANGLE_WEIGHTS = {"donor-broken": 0.5, "donor-gaps": 0.3, "donor-company": 0.0, "donor-cut": 0.5, "donor-small": 1.3}
+RECTANGLE_WEIGHTS = {
+    **dict.fromkeys(("donor-shape", "donor-minor"), 0.6),
+    **dict.fromkeys(("donor-broken", "donor-hidden", "donor-small"), 0.3),
+    **dict.fromkeys(("donor-cut", "donor-gaps"), 0.1),
+    "donor-company": 0.0,
+}
 
 
 def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool], refusals: Refusals) -> list[Donor]:
@@ -60,7 +65,7 @@ def shortlisted(donors: Sequence[Donor], refusals: Refusals) -> list[Donor]:
 
 
 def as_rectangle(donor: Donor) -> Donor:
-    """A donor pasted with its surroundings shows no gaps and no cut edge, so those doubts count for less."""
+    """A donor pasted with its surroundings shows no gaps and no cut edge, so those doubts count least."""
     return _reweighed(donor, lambda kind: RECTANGLE_WEIGHTS.get(kind, 1.0))
 
 

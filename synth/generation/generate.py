@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from synth.data.predicted import predict_missing_boxes
 from synth.data.records import Photo
 from synth.errors import UserError
-from synth.generation.donors import as_rectangle, find_donors, shortlisted, trusted
+from synth.generation.donors import MOST_SHORTLISTED, as_rectangle, find_donors, shortlisted, trusted
 from synth.generation.filling import Filling
 from synth.generation.host_captions import CaptionWriter
 from synth.generation.hosts import HostFinder
@@ -24,6 +24,7 @@ from synth.generation.workers import Workers, default_workers
 from synth.layering import validated
 from synth.quality.claims import ClaimChecker
 from synth.quality.donor_looks import DonorViewer
+from synth.quality.rectangle_looks import with_looks
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings, Licenses, Recipe
 from synth.workspace import Workspace
@@ -84,6 +85,9 @@ def _generate_object(
     donors = find_donors(catalog, novel, licensed, refusals)
     if settings.recipe == "paper":
         donors = list(map(as_rectangle, donors))
+        if settings.donor_model != "none":
+            # Looks change only the scores here, so an unreadable donor stays until a pair needs it.
+            donors = with_looks(donors, viewer.seen(donors[:MOST_SHORTLISTED], novel, {}, rectangles=True), novel)
     elif settings.donor_model != "none":
         donors = viewer.judged(shortlisted(donors, refusals), novel, filling.unreadable)
     if novel in catalog.added():

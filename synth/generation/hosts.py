@@ -23,7 +23,15 @@ from synth.generation.scenes import (
 )
 from synth.pairs.records import Signal
 from synth.quality.noise import noise_of, ramp, strongest
-from synth.quality.paste_signals import burial_signals, buried_share, erasure_signal, leftover_signal, rider_signal
+from synth.quality.paper_weights import weighed_for_host
+from synth.quality.paste_signals import (
+    burial_signals,
+    buried_share,
+    erasure_signal,
+    leftover_signal,
+    lost_class_signals,
+    rider_signal,
+)
 from synth.settings import Recipe
 from synth.workspace import Workspace
 
@@ -94,6 +102,9 @@ class HostFinder:
                 signals.append(Signal("count", f"a caption's number does not fit the {len(slots)} pasted", strength))
             if caption.relations.carries:
                 signals.append(Signal("covered", f"the rectangle covers what was on the {scene.candidate}", 0.4))
+        guarded = guarded_in(scene, captions)
+        named = [box for box in guarded if any(box.category in caption.named for caption in captions)]
+        signals += lost_class_signals(named, [slot.rect for slot in slots])
         return Host(
             photo=scene.photo,
             candidate=scene.candidate,
@@ -101,9 +112,9 @@ class HostFinder:
             slots=tuple(slots),
             removed=tuple(slots),
             others=(*scene.rest, *left),
-            guarded=tuple(guarded_in(scene, captions)),
+            guarded=tuple(guarded),
             in_front=(),
-            signals=strongest(signals),
+            signals=weighed_for_host(signals, side(slots[0].rect) / photo_side(scene.photo)),
             upright=any(caption.relations.upright for caption in captions),
         )
 

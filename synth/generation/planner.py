@@ -19,7 +19,7 @@ from synth.generation.placement import CleanPlacer, Floats, PaperPlacer, Placer
 from synth.generation.records import Donor, Host, Plan, Refusals
 from synth.pairs.records import pair_id
 from synth.quality.noise import cost_of, noise_of, strongest
-from synth.quality.paper_weights import weighed_for_paper
+from synth.quality.paper_weights import plainest_paste_signals
 from synth.quality.paste_signals import paste_signals
 from synth.settings import Recipe
 
@@ -83,11 +83,12 @@ class Planner:
                 return None
             donors = tuple(self.donors[donor] for donor in chosen)
             placed, faults = self.placer.place(host, chosen)
-            faults += paste_signals(host, donors, placed, self.novel)
-            # Under `paper` a host can have a dozen slots, and the picture stands or falls by the largest.
-            judged = donors if self.recipe == "clean" else donors[:1]
-            weighed = strongest if self.recipe == "clean" else weighed_for_paper
-            signals = weighed([*host.signals, *faults, *(signal for donor in judged for signal in donor.signals)])
+            if self.recipe == "clean":
+                faults += paste_signals(host, donors, placed, self.novel)
+                faults += (signal for donor in donors for signal in donor.signals)
+            else:
+                faults += plainest_paste_signals(host, donors, placed, self.novel)
+            signals = strongest([*host.signals, *faults])
             if noise_of(signals) > self.max_noise:
                 self.refusals.pastes[signals[0].kind] += 1
                 continue

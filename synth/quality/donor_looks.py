@@ -56,7 +56,14 @@ class DonorViewer:
 
     def judged(self, donors: Sequence[Donor], novel: str, unreadable: dict[PhotoId, str]) -> list[Donor]:
         """The donors with their signals revised. Those whose photos cannot be read go to `unreadable` instead."""
-        path = self.cache / "donors" / f"{_digest(FORMAT, self.model_name, novel)}.json"
+        return revised(self.seen(donors, novel, unreadable), novel)
+
+    def seen(
+        self, donors: Sequence[Donor], novel: str, unreadable: dict[PhotoId, str], rectangles: bool = False
+    ) -> list[tuple[Donor, Look]]:
+        """Each readable donor with its look: cut out, or with `rectangles` as its whole box."""
+        subject = (novel, "rectangles") if rectangles else (novel,)
+        path = self.cache / "donors" / f"{_digest(FORMAT, self.model_name, *subject)}.json"
         looks = {key: Look(**look) for key, look in json.loads(path.read_bytes()).items()} if path.exists() else {}
         keys = [_digest(donor.key, donor.box.segmentation) for donor in donors]
         unseen = [(key, donor) for key, donor in zip(keys, donors, strict=True) if key not in looks]
@@ -65,16 +72,18 @@ class DonorViewer:
             with console.progress(f"Looking at {novel} donors", len(unseen)) as advance:
                 for start in range(0, len(unseen), BATCH):
                     batch = unseen[start : start + BATCH]
-                    looks |= _look(network, self._cutouts(batch, unreadable))
+                    looks |= _look(network, self._cutouts(batch, unreadable, rectangles))
                     advance(len(batch))
             atomic.write_json(path, {key: asdict(look) for key, look in looks.items()})
-        return revised([(donor, looks[key]) for key, donor in zip(keys, donors, strict=True) if key in looks], novel)
+        return [(donor, looks[key]) for key, donor in zip(keys, donors, strict=True) if key in looks]
 
-    def _cutouts(self, donors: Sequence[tuple[str, Donor]], unreadable: dict[PhotoId, str]) -> dict[str, Cutout]:
+    def _cutouts(
+        self, donors: Sequence[tuple[str, Donor]], unreadable: dict[PhotoId, str], rectangles: bool
+    ) -> dict[str, Cutout]:
         cutouts = {}
         for key, donor in donors:
             try:
-                cutouts[key] = cut_out(donor, self.cache / "outlines")
+                cutouts[key] = _whole_box(donor) if rectangles else cut_out(donor, self.cache / "outlines")
             except UserError as error:
                 unreadable[donor.photo.id] = str(error)
         return cutouts
@@ -89,7 +98,7 @@ class DonorViewer:
             network(torch.zeros(1, 3, TILE, TILE))
         except (OSError, RuntimeError, ValueError, AssertionError) as error:
             raise UserError(
-                f"The classifier '{self.model_name}' could not be loaded to choose donors: {error}. "
+                f"The classifier '{self.model_name}' could not be loaded to look at donors: {error}. "
                 "Check generate.donor_model and that huggingface.co answers, or pass --set generate.donor_model=none."
             ) from None
         return network.to(memory_format=torch.channels_last)
@@ -117,16 +126,21 @@ def _look(network: Any, cutouts: dict[str, Cutout]) -> dict[str, Look]:
     }
 
 
-def revised(seen: Sequence[tuple[Donor, Look]], novel: str) -> list[Donor]:
-    if not seen:
-        return []
+def likenesses_of(seen: Sequence[tuple[Donor, Look]]) -> list[float]:
+    """For each donor, the chance that the classifier gives to the labels of the donors as a whole."""
     votes: dict[str, float] = {}
     for donor, look in seen:
         for label, chance in look.labels.items():
             votes[label] = votes.get(label, 0.0) + chance * min(1.0, side(donor.box.rect) / 80) ** 2
     most = max(votes.values())
     own = {label: min(1.0, 1.5 * count / most) ** 2 for label, count in votes.items()}
-    likenesses = [sum(chance * own[label] for label, chance in look.labels.items()) for _, look in seen]
+    return [sum(chance * own[label] for label, chance in look.labels.items()) for _, look in seen]
+
+
+def revised(seen: Sequence[tuple[Donor, Look]], novel: str) -> list[Donor]:
+    if not seen:
+        return []
+    likenesses = likenesses_of(seen)
     usual = float(np.quantile(likenesses, 0.8))
     trust = ramp(usual, 0.1, 0.7)  # low where the classifier has no label that suits the object
     sure = max(1.0, float(np.quantile([look.logit for _, look in seen], 0.8)))
@@ -150,6 +164,10 @@ def revised(seen: Sequence[tuple[Donor, Look]], novel: str) -> list[Donor]:
         signals.append(Signal("donor-dark", "the donor is dark", 0.3 * ramp(look.brightness, 45, 15)))
         donors.append(replace(donor, signals=strongest(signals)))
     return donors
+
+
+def _whole_box(donor: Donor) -> Cutout:
+    return cut_out(replace(donor, box=replace(donor.box, segmentation=None)), None)
 
 
 def _tile(cutout: Cutout) -> tuple[MatLike, float, float]:

@@ -15,17 +15,9 @@ POSE_DOUBT = 0.5
 
 def paste_signals(host: Host, donors: Sequence[Donor], placed: Sequence[Rect], novel: str) -> Iterator[Signal]:
     for donor, rect in zip(donors, placed, strict=True):
-        source = donor.box.rect
-        ratio = rect.width / rect.height * source.height / source.width
-        stretch, enlargement = max(ratio, 1 / ratio), side(rect) / side(source)
-        yield Signal("stretch", f"stretched {stretch:.1f}×", 0.75 * ramp(stretch, 1.2, 3))
-        yield Signal("blur", f"enlarged {enlargement:.1f}×", 0.6 * ramp(enlargement, 2, 6))
-        if host.upright:
-            yield Signal(
-                "pose", f"the {novel} may not be seen on its feet, as a caption says", POSE_DOUBT * donor.off_its_feet
-            )
+        yield from fit_signals(host, donor, rect, novel)
     size = max(map(side, placed)) / photo_side(host.photo)
-    yield Signal("small", f"the {novel} spans {size:.0%} of the photo", 0.95 * ramp(size, 0.21, 0.07))
+    yield small_signal(size, novel)
     yield Signal("large", f"the {novel} leaves little of the scene", 0.25 * ramp(size, 0.7, 0.95))
     hidden = max(hidden_share(rect, host.in_front) for rect in placed)
     yield Signal("hidden", f"{hidden:.0%} of the {novel} is behind other objects", 0.7 * ramp(hidden, 0.15, 0.6))
@@ -38,6 +30,23 @@ def paste_signals(host: Host, donors: Sequence[Donor], placed: Sequence[Rect], n
         f"the {novel} is not held, or not under what a caption has on it",
         0.6 * broken_relation(host, placed[0]),
     )
+
+
+def fit_signals(host: Host, donor: Donor, rect: Rect, novel: str) -> Iterator[Signal]:
+    source = donor.box.rect
+    ratio = rect.width / rect.height * source.height / source.width
+    stretch, enlargement = max(ratio, 1 / ratio), side(rect) / side(source)
+    yield Signal("stretch", f"stretched {stretch:.1f}×", 0.75 * ramp(stretch, 1.2, 3))
+    yield Signal("blur", f"enlarged {enlargement:.1f}×", 0.6 * ramp(enlargement, 2, 6))
+    if host.upright:
+        yield Signal(
+            "pose", f"the {novel} may not be seen on its feet, as a caption says", POSE_DOUBT * donor.off_its_feet
+        )
+
+
+def small_signal(size: float, novel: str) -> Signal:
+    """`size` is the paste's share of the photo's side."""
+    return Signal("small", f"the {novel} spans {size:.0%} of the photo", 0.95 * ramp(size, 0.21, 0.07))
 
 
 def broken_relation(host: Host, paste: Rect) -> float:
@@ -59,6 +68,17 @@ def burial_signals(guarded: Sequence[Box], covers: Sequence[Rect], old: Sequence
     for box in guarded:
         share = buried_share(box, covers, old)
         yield Signal("buried", f"covers {share:.0%} of the {box.category}", 0.8 * ramp(share, 0.25, 0.8))
+
+
+def lost_class_signals(named: Sequence[Box], covers: Sequence[Rect]) -> Iterator[Signal]:
+    """A caption stays true while some of the people or things that it names still show, so each class counts whole."""
+    for category in dict.fromkeys(box.category for box in named):
+        rects = [box.rect for box in named if box.category == category]
+        covered = sum(min(rect.area, sum(map(rect.overlap, covers))) for rect in rects)
+        share = covered / sum(rect.area for rect in rects)
+        yield Signal(
+            "buried", f"covers {share:.0%} of the {category} that a caption names", 0.7 * ramp(share, 0.4, 0.9)
+        )
 
 
 def buried_share(box: Box, covers: Sequence[Rect], old: Sequence[Box]) -> float:

@@ -105,9 +105,9 @@ def test_paper_resizes_a_rectangle_into_every_box_and_says_what_is_wrong(paint):
     pair, _ = pairs[0]
     assert {paste.placed for paste in pair.pastes} == {(10, 20, 60, 120), (130, 100, 90, 80)}
     assert [caption.text for caption in pair.captions] == ["A man with a pizza."]
-    assert {"stretched 2.6×", "covers 100% of the person"} <= {signal.reason for signal in pair.signals}
+    assert "covers 100% of the person that a caption names" in {signal.reason for signal in pair.signals}
     assert "person" not in {box.category for box in pair.boxes}
-    assert pair.noise > 0.8
+    assert pair.noise > 0.7
 
 
 def test_clean_enlarges_a_small_paste_away_from_a_face(paint):

@@ -8,7 +8,6 @@ from synth.pairs.records import Signal
 from synth.quality.donor_looks import Look, revised
 from synth.quality.donor_signals import Outline, UsualShape, donor_signals, off_its_feet
 from synth.quality.noise import noise_of, strongest
-from synth.quality.paper_weights import weighed_for_paper
 from synth.quality.paste_signals import broken_relation, rider_signal
 
 PHOTO = Photo(1, Path("a.jpg"), 400, 300)
@@ -96,8 +95,3 @@ def test_a_paste_must_stay_with_its_holder_and_under_its_rider(role, rect, fault
 def test_a_rider_whom_the_old_object_cut_in_two_is_doubted():
     assert rider_signal(PHOTO, "bench", Box(1, "person", WHOLE, segmentation=TWO_PIECES)).strength > 0.4
     assert rider_signal(PHOTO, "bench", Box(1, "person", WHOLE, segmentation=TWO_PIECES[:1])).strength == 0
-
-
-def test_under_paper_the_picture_outweighs_doubts_about_wording():
-    signals = [Signal("claim", "a", 0.4), Signal("context", "b", 0.3), Signal("small", "c", 0.3)]
-    assert [signal.kind for signal in weighed_for_paper(signals)] == ["small", "context", "claim"]
