@@ -19,7 +19,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from benchmarks.reference import Reference
 from captioner.decoding.search import beam_search
 from captioner.features.store import FeatureTable
-from captioner.hardware import choose_device, has_fast_bf16
+from captioner.hardware import has_fast_bf16
 from captioner.model.updown import UpDown
 from captioner.settings import ModelSettings, TrainSettings
 from captioner.training.mixture import Mixture
@@ -27,6 +27,7 @@ from captioner.training.objectives import Batch, CrossEntropy, Example, SelfCrit
 from captioner.training.reward import Reward, Target
 from captioner.training.update import new_optimizer, update
 from captioner.words.vocabulary import BOUNDARY
+from synth.devices import choose_device
 
 BATCH, REGIONS, REGION_WIDTH, WORDS, VECTOR_WIDTH = 100, 36, 2048, 10_000, 300
 MAX_WORDS, SAMPLES, BEAM = 20, 5, 5

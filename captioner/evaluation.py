@@ -8,16 +8,17 @@ from captioner import processes
 from captioner.decoding.captions import describe
 from captioner.features.extraction import features_of
 from captioner.features.extractor import extractor_key
-from captioner.hardware import choose_device, product_dtype
+from captioner.hardware import product_dtype
 from captioner.metrics.report import score_split
 from captioner.model.trained import Model
 from captioner.runs import DEFAULT_RUN, StepFolder
-from captioner.settings import settings_of
+from captioner.settings import settings_of, with_users_decoding
 from captioner.status import why_stale
 from captioner.training.validating import f1_words_of
 from synth import console
 from synth.atomic import write_json
 from synth.data.records import PhotoId
+from synth.devices import choose_device
 from synth.errors import UserError
 from synth.words.tokens import names_any, plain_words
 from synth.workspace import Workspace
@@ -34,14 +35,13 @@ def evaluate(
     device: str | None = None,
     java: bool = True,
 ) -> dict[str, Any]:
-    """The scores that `captioner eval --json` prints. Without `step`, the run's last trained one is scored."""
+    """The scores that `captioner eval --json` prints. Without `step`, the run's furthest trained one is scored."""
     settings, hardware, catalog = settings_of(workspace), choose_device(device), workspace.catalog
     folder = StepFolder.named(workspace, run, step)
     record = folder.trained()
     model = Model.load(folder.model, hardware)
     model.network.product_dtype = product_dtype(hardware, settings.train.precision)
-    asked = {key: getattr(settings.decoding, key) for key in workspace.user_settings.get("decoding", {})}
-    model.decoding = model.decoding.model_copy(update=asked)
+    model.decoding = with_users_decoding(model.decoding, workspace)
 
     with processes.joined(hardware):
         if reason := why_stale(folder):

@@ -1,16 +1,20 @@
 """From raw photos to captions, with nothing but a model's folder."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from captioner.decoding.captions import constraints_for, decode
 from captioner.decoding.constraints import Constraint
-from captioner.features.extractor import Extractor, Regions, load_extractor
-from captioner.hardware import choose_device, product_dtype
+from captioner.features.extractor import Regions, load_extractor
+from captioner.hardware import product_dtype
 from captioner.model.trained import Model
+from captioner.settings import with_users_decoding
 from synth import console
 from synth.data.photos import read_photo
+from synth.devices import choose_device
 from synth.words.lexicon import Lexicon
+from synth.workspace import Workspace
 
 PHOTOS_AT_ONCE = 8
 
@@ -18,10 +22,14 @@ PHOTOS_AT_ONCE = 8
 class Captioner:
     """A trained model. The feature extractor's public weights are fetched by name on first use."""
 
-    def __init__(self, folder: Path | str, device: str | None = None) -> None:
+    def __init__(self, folder: Path | str, device: str | None = None, *, workspace: Workspace | None = None) -> None:
+        """A workspace supplies its `decoding` settings, and the folder from which the extractor's paths count."""
         self._model = Model.load(Path(folder).expanduser(), choose_device(device))
         self._model.network.product_dtype = product_dtype(self._model.device)
-        self._extractor: Extractor | None = None
+        if workspace:
+            self._model.decoding = with_users_decoding(self._model.decoding, workspace)
+        root = workspace.root if workspace else None
+        self._extractor = cache(partial(load_extractor, self._model.features, self._model.device, root))
 
     def caption(self, photo: Path | str, must: Sequence[str] | str = ()) -> str:
         """A caption that names everything in `must`, each in any of its forms."""
@@ -33,8 +41,7 @@ class Captioner:
         with console.progress("Extracting features", len(photos)) as advance:
             for start in range(0, len(photos), PHOTOS_AT_ONCE):
                 images = [read_photo(Path(photo).expanduser()) for photo in photos[start : start + PHOTOS_AT_ONCE]]
-                self._extractor = self._extractor or load_extractor(self._model.features, self._model.device)
-                regions += self._extractor.regions(images)
+                regions += self._extractor().regions(images)
                 advance(len(images))
         return [self._model.vocabulary.text(ids) for ids in decode(self._model, regions, [constraints] * len(regions))]
 

@@ -8,9 +8,8 @@ from captioner.runs import DEFAULT_RUN
 from synth import console
 
 run_option = click.option("--run", default=DEFAULT_RUN, show_default=True, metavar="NAME", help="The run.")
-device_option = click.option("--device", metavar="DEVICE", help="cpu, cuda or cuda:N. Default: a GPU if there is one.")
 step_option = click.option(
-    "--step", metavar="STEP", help="step1, step2, step3, or a variant such as step3-xe. Default: the last one trained."
+    "--step", metavar="STEP", help="step1, step2, step3, or a variant such as step3-xe. Default: the furthest trained."
 )
 
 

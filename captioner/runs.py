@@ -16,6 +16,7 @@ from synth.workspace import Workspace
 FORMAT = 1
 DEFAULT_RUN = "default"
 SCRATCH = "scratch"  # as --from: random weights
+STATE_FILE = "state.safetensors"
 STEPS = ("step1", "step2", "step3-xe", "step3-sol1", "step3-sol2")
 
 

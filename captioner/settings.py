@@ -86,6 +86,12 @@ class Settings(synth.settings.Settings):
     decoding: DecodingSettings = DecodingSettings()
 
 
+def with_users_decoding(stored: DecodingSettings, workspace: Workspace) -> DecodingSettings:
+    """A model decodes as it was trained to, but for the keys that the user has set."""
+    asked = settings_of(workspace).decoding.model_dump(include=set(workspace.user_settings.get("decoding", {})))
+    return stored.model_copy(update=asked)
+
+
 def settings_of(workspace: Workspace) -> Settings:
     preset: dict[str, Any] = tomllib.loads(resources.files("captioner").joinpath("presets.toml").read_text())[
         workspace.preset

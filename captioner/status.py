@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from captioner.runs import SCRATCH, STEPS, StepFolder, data_fingerprints
+from captioner.runs import SCRATCH, STATE_FILE, STEPS, StepFolder, data_fingerprints
 from synth.workspace import Workspace
 
 WHY_STALE = {
@@ -37,9 +37,11 @@ def why_stale(folder: StepFolder, seen: tuple[str, ...] = ()) -> str | None:
 
 
 def step_status(folder: StepFolder) -> StepStatus:
-    if folder.unfinished.is_dir():
-        return StepStatus(folder.step, "unfinished", "the same command resumes it")
-    if (record := folder.record()) is None:
+    record = folder.record()
+    # A restart that was stopped before its first save has left the finished step as it was.
+    if (folder.unfinished / STATE_FILE).is_file() or (folder.unfinished.is_dir() and record is None):
+        return StepStatus(folder.step, "unfinished", "the same command, without --restart, resumes it")
+    if record is None:
         return StepStatus(folder.step, "not trained")
     if reason := why_stale(folder):
         return StepStatus(folder.step, "stale", reason)

@@ -53,6 +53,7 @@ _workspace_option = click.option(
     help="The workspace. Default: the nearest folder with a psnoc.toml.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else, to stdout.")
+device_option = click.option("--device", metavar="DEVICE", help="cpu, cuda or cuda:N. Default: a GPU if there is one.")
 pairs_option = click.option("--pairs", "set_name", metavar="NAME", help="A set of pairs. Default: the current one.")
 
 

@@ -50,6 +50,7 @@ class DetectorSettings(Section):
     model: str = "google/owlvit-base-patch32"
     threshold: float = Field(0.1, gt=0, lt=1)
     photos_per_class: PositiveInt = 200
+    device: str | None = None  # unset, a GPU if there is one
 
 
 class Settings(Section):

@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
-from captioner.options import device_option, run_option, step_option
+from captioner.options import run_option, step_option
 from captioner.runs import StepFolder
 from synth import console
-from synth.command_line import json_option, with_workspace_opener
+from synth.command_line import device_option, json_option, with_workspace_opener
 from synth.workspace import Workspace
 
 
@@ -31,14 +31,16 @@ def command(
     as_json: bool,
 ) -> None:
     """Caption photos."""
+    workspace = Workspace.open(folder, overrides) if model is None or folder or overrides else None
     if model is None:
-        trained = StepFolder.named(Workspace.open(folder, overrides), run, step)
+        assert workspace is not None
+        trained = StepFolder.named(workspace, run, step)
         trained.trained()
         model = trained.model
 
     from captioner.inference import Captioner
 
-    captions = list(zip(photos, Captioner(model, device).caption_all(photos, must), strict=True))
+    captions = list(zip(photos, Captioner(model, device, workspace=workspace).caption_all(photos, must), strict=True))
     if as_json:
         console.print_json([{"file": photo, "caption": caption} for photo, caption in captions])
     else:

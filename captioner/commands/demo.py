@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from captioner.options import device_option
 from synth import console
+from synth.command_line import device_option
 
 
 @click.command("demo")

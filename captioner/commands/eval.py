@@ -2,9 +2,9 @@ from typing import Literal
 
 import click
 
-from captioner.options import device_option, run_option, speak_only_as_leader, step_option
+from captioner.options import run_option, speak_only_as_leader, step_option
 from synth import console
-from synth.command_line import json_option, with_workspace
+from synth.command_line import device_option, json_option, with_workspace
 from synth.workspace import Workspace
 
 

@@ -2,9 +2,8 @@ from pathlib import Path
 
 import click
 
-from captioner.options import device_option
 from synth import console
-from synth.command_line import json_option, with_workspace
+from synth.command_line import device_option, json_option, with_workspace
 from synth.workspace import Workspace
 
 COLUMNS = {"out_cider": "Out: CIDEr", "f1": "F1", "micro_f1": "Micro-F1", "in_cider": "In: CIDEr"}

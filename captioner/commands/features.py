@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
-from captioner.options import device_option, speak_only_as_leader
+from captioner.options import speak_only_as_leader
 from synth import console
-from synth.command_line import json_option, pairs_option, with_workspace
+from synth.command_line import device_option, json_option, pairs_option, with_workspace
 from synth.workspace import Workspace
 
 

@@ -3,10 +3,10 @@ from typing import get_args
 
 import click
 
-from captioner.options import device_option, run_option, speak_only_as_leader
+from captioner.options import run_option, speak_only_as_leader
 from captioner.settings import Variant
 from synth import console
-from synth.command_line import pairs_option, with_workspace
+from synth.command_line import device_option, pairs_option, with_workspace
 from synth.layering import merged
 from synth.workspace import Workspace
 

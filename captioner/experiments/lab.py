@@ -17,15 +17,16 @@ from captioner.decoding.captions import decode, label_constraints
 from captioner.evaluation import evaluate
 from captioner.experiments.plans import Split, Stage
 from captioner.features.extraction import features_of
-from captioner.hardware import choose_device, product_dtype
+from captioner.hardware import product_dtype
 from captioner.metrics.results import read_results
 from captioner.model.trained import Model
 from captioner.runs import SCRATCH, StepFolder, Validation
 from captioner.settings import settings_of
 from captioner.training.recipes import recipe_for
 from captioner.training.steps import train
-from synth.atomic import write_json
+from synth.atomic import write_bytes, write_json
 from synth.data.records import PhotoId
+from synth.devices import choose_device
 from synth.generation.generate import generate
 from synth.layering import merged
 from synth.settings import Recipe
@@ -36,14 +37,17 @@ class Lab:
     def __init__(self, workspace: Workspace, device: str | None) -> None:
         self.workspace = replace(workspace, overrides=merged(workspace.overrides, {"preset": workspace.preset}))
         self.settings, self.device = settings_of(self.workspace), device
+        self._generated: set[str] = set()
         self._trained: dict[str, StepFolder] = {}
 
     def pairs(self, recipe: Recipe, k: int) -> tuple[str, Counter[str]]:
         """A set that only experiments use, and its curated pairs by object. The current set stays current."""
         settings = self.settings.generate.model_copy(update={"recipe": recipe, "k": k})
         name = f"experiment-{recipe}-{k}-{_digest(settings.model_dump())}"
-        with self._waiting_for(name):
-            generate(self.workspace, k=k, recipe=recipe, set_name=name, make_current=False)
+        if name not in self._generated:
+            with self._waiting_for(name):
+                generate(self.workspace, k=k, recipe=recipe, set_name=name, make_current=False)
+            self._generated.add(name)
         return name, Counter(pair.novel for pair in self.workspace.pairs.curated(name))
 
     def trained(self, stage: Stage) -> StepFolder:
@@ -67,12 +71,15 @@ class Lab:
 
     def captions(self, stage: Stage, split: Split, with_labels: bool) -> dict[PhotoId, str]:
         folder = self.trained(stage)
-        saved = folder.path / f"predictions-{'with-labels-' if with_labels else ''}{split}.json"
+        # Its own file, since the split can change, and `captioner eval` can be run with other settings.
+        key = _digest([with_labels, [photo.id for photo in self.workspace.catalog.photos(split)]])
+        saved = folder.path / f"predictions-experiment-{key}.json"
         if not saved.is_file():
             if with_labels:
                 write_json(saved, self._constrained(folder, split))
             else:
                 evaluate(folder.workspace, folder.step, split, run=folder.run, device=self.device, java=False)
+                write_bytes(saved, (folder.path / f"predictions-{split}.json").read_bytes())
         return read_results(saved)
 
     def _constrained(self, folder: StepFolder, split: Split) -> list[dict[str, object]]:
@@ -82,7 +89,7 @@ class Lab:
         photos, labels = catalog.photos(split), catalog.labels(split)
         table, rows = features_of(photos, self.workspace.root, model.features, hardware, model.network.region_width)
         row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
-        constraints = label_constraints(model, [labels.get(key, frozenset()) for key in row_of])
+        constraints = label_constraints(model, [model.novel.keys() & labels.get(key, ()) for key in row_of])
         captions = decode(model, [table[row] for row in row_of.values()], constraints, "Captioning with labels")
         return [
             {"image_id": key, "caption": model.vocabulary.text(words)}

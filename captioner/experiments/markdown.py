@@ -49,7 +49,7 @@ def as_markdown(results: Json) -> str:
             " ".join(
                 f"{sign} {text.capitalize()}." for key, (sign, text) in MARKS.items() if any(r[key] for r in rows)
             ),
-            *(["The rows are means. Each seed:", _seeds(rows)] if len(rows[0]["runs"]) > 1 else []),
+            *(["A row with several seeds is their mean. Each seed:", _seeds(rows)] if len(rows[0]["runs"]) > 1 else []),
             f"![The scores of each row]({name}-{split}.png)",
         ]
     if results["differences"]:

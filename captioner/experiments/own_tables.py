@@ -1,5 +1,6 @@
 """Our own experiments: the recipes against each other, and the default pipeline against its baselines."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ from captioner.experiments.lab import Lab
 from captioner.experiments.plans import Comparison, Plan, Row
 from captioner.experiments.stages import first_step, plain_scst, second_step, third_step
 from captioner.training.selection import chosen
+from synth.publishing.markdown import literal
 
 SEEDS = range(3)
 ALPHA_FACTORS = (0.5, 1, 2)
@@ -15,18 +17,12 @@ COMPARED = ("out_cider", "f1", "micro_f1", "in_cider")
 
 
 def recipes(lab: Lab) -> Plan:
-    k = lab.settings.generate.k
-    (paper, paper_counts), (clean, clean_counts) = lab.pairs("paper", k), lab.pairs("clean", k)
-    surplus, surplus_counts = lab.pairs("clean", round(k * SURPLUS))
-    equal = {name: min(paper_counts[name], clean_counts[name]) for name in lab.workspace.catalog.novel()}
-
-    def cut(counts: Mapping[str, int]) -> dict[str, int]:
-        return {name: most for name, most in equal.items() if counts[name] > most}
-
+    k, equal = lab.settings.generate.k, _equal_counts(lab)
+    surplus = lab.pairs("clean", round(k * SURPLUS))
     searched = [
-        _with_best_alpha(lab, "paper", paper, most_pairs=cut(paper_counts)),
-        _with_best_alpha(lab, "clean", clean, most_pairs=cut(clean_counts)),
-        _with_best_alpha(lab, "clean, least noisy", surplus, most_pairs=cut(surplus_counts), pairs_first="least-noisy"),
+        _with_best_alpha(lab, "paper", lab.pairs("paper", k), equal),
+        _with_best_alpha(lab, "clean", lab.pairs("clean", k), equal),
+        _with_best_alpha(lab, "clean, least noisy", surplus, equal, pairs_first="least-noisy"),
     ]
     rows = [row for row, _ in searched]
     return Plan(
@@ -34,11 +30,11 @@ def recipes(lab: Lab) -> Plan:
         rows,
         differences=[Comparison(rows[later], rows[later - 1], metric) for later in (1, 2) for metric in COMPARED],
         notes=[
-            f"Every row is `sol2`. Its pairs: {', '.join(f'{name} {count:,}' for name, count in equal.items())}. "
-            f"The last row takes the least noisy by the cheap signals of {surplus_counts.total():,} `clean` pairs.",
+            f"Every row is `sol2`. Its pairs: {', '.join(f'{literal(name)} {n:,}' for name, n in equal.items())}. "
+            f"The last row takes the least noisy by the cheap signals of {surplus[1].total():,} `clean` pairs.",
             "A seed covers all three steps; the pairs stay the same. α is chosen on validation with the first seed, by "
             "the checkpoint rule. Out-of-domain CIDEr and F1 there:",
-            *(scores for _, scores in searched),
+            "\n".join(scores for _, scores in searched),
         ],
     )
 
@@ -48,13 +44,11 @@ def default(lab: Lab) -> Plan:
     pairs, _ = lab.pairs(lab.settings.generate.recipe, k)
     firsts = [first_step(lab, seed) for seed in SEEDS]
     seconds = [second_step(first, pairs) for first in firsts]
-    everything = [first_step(lab, seed, all_captions=True) for seed in SEEDS]
+    everything = first_step(lab, all_captions=True)
     ours = Row("I + II + III, the default", [third_step(second) for second in seconds])
     first = Row("I", firsts)
-    paper = recipes(lab).rows[0]
-    paper = Row("I + II + III, recipe paper", paper.stages)
-    complete = Row("All captions", everything)
-    complete_scst = Row("All captions + SCST", [plain_scst(stage) for stage in everything])
+    paper, _ = _with_best_alpha(lab, "I + II + III, recipe paper", lab.pairs("paper", k), _equal_counts(lab))
+    complete, complete_scst = Row("All captions", [everything]), Row("All captions + SCST", [plain_scst(everything)])
     return Plan(
         "The default pipeline",
         [first, Row("I + II", seconds), ours, paper, complete, complete_scst],
@@ -65,12 +59,27 @@ def default(lab: Lab) -> Plan:
             Comparison(ours, complete, "out_cider"),
             Comparison(ours, complete_scst, "out_cider"),
         ],
-        notes=["A seed covers all steps; the pairs stay the same. Recipe `paper` is the row of experiment `recipes`."],
+        notes=[
+            "A seed covers all steps; the pairs stay the same. The all-captions rows have one seed. Recipe `paper` is "
+            "the row of experiment `recipes`: it has its own best α, and no more pairs of an object than `clean` has."
+        ],
     )
 
 
-def _with_best_alpha(lab: Lab, label: str, pairs: str, **step2: Any) -> tuple[Row, str]:
-    seconds = [second_step(first_step(lab, seed), pairs, **step2) for seed in SEEDS]
+def _equal_counts(lab: Lab) -> dict[str, int]:
+    """For each object, the pairs that both recipes reach."""
+    k = lab.settings.generate.k
+    both = lab.pairs("paper", k)[1] & lab.pairs("clean", k)[1]
+    return {name: both[name] for name in lab.workspace.catalog.novel()}
+
+
+def _with_best_alpha(
+    lab: Lab, label: str, pairs: tuple[str, Counter[str]], most: Mapping[str, int], **step2: Any
+) -> tuple[Row, str]:
+    set_name, counts = pairs
+    # Only limits that bite, so that an uncut row shares its runs with the other experiments.
+    limits = {name: limit for name, limit in most.items() if counts[name] > limit}
+    seconds = [second_step(first_step(lab, seed), set_name, most_pairs=limits, **step2) for seed in SEEDS]
     alphas = [lab.settings.step3.alpha * factor for factor in ALPHA_FACTORS]
     tried = [lab.validation(third_step(seconds[0], variant="sol2", alpha=alpha)) for alpha in alphas]
     best = alphas[tried.index(chosen(tried))]

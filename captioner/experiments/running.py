@@ -17,10 +17,10 @@ from captioner.experiments.plans import Comparison, Plan, Row, Split
 from captioner.experiments.plot import plot_rows
 from captioner.experiments.scoring import Scores, score_models
 from captioner.features.extractor import extractor_key
-from captioner.hardware import choose_device
 from captioner.metrics.bootstrap import interval
 from synth import console
 from synth.atomic import write_bytes, write_json
+from synth.devices import choose_device
 from synth.errors import UserError
 from synth.workspace import Workspace
 

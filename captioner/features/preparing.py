@@ -12,11 +12,11 @@ from captioner.features.extraction import Source, features_of, open_store, path_
 from captioner.features.extractor import FeatureSettings, extractor_key, pinned
 from captioner.features.importing import import_files
 from captioner.features.missing import remedy_for
-from captioner.hardware import choose_device
 from captioner.settings import settings_of
 from synth import console
 from synth.atomic import write_bytes
-from synth.data.records import Part, PhotoId
+from synth.data.records import Part, Photo, PhotoId
+from synth.devices import choose_device
 from synth.errors import UserError
 from synth.layering import merged
 from synth.workspace import SETTINGS_FILE, Workspace
@@ -53,15 +53,21 @@ def import_features(workspace: Workspace, paths: Sequence[Path | str], set_name:
     return {"features": extractor_key(settings), **counts, **asdict(report)}
 
 
+def _photos(workspace: Workspace) -> list[Photo]:
+    """With the unlabelled ones, on which all-captions baselines train."""
+    catalog = workspace.catalog
+    photos = [*(photo for part in get_args(Part) for photo in catalog.photos(part)), *catalog.unlabelled_photos()]
+    return list({photo.id: photo for photo in photos}.values())
+
+
 def _in_use(workspace: Workspace, set_name: str | None) -> list[Source]:
-    photos = [photo for part in get_args(Part) for photo in workspace.catalog.photos(part)]
-    return [*photos, *(pair.image for pair in workspace.pairs.curated(set_name))]
+    return [*_photos(workspace), *(pair.image for pair in workspace.pairs.curated(set_name))]
 
 
 def _every_image(workspace: Workspace) -> dict[PhotoId, Path]:
     """With the flagged pairs and the other sets, so that a change of mind needs no second import."""
     pairs = (each.pair for info in workspace.pairs.sets() for each in workspace.pairs.pairs(info.name))
-    photos = {photo.id: photo.path for part in get_args(Part) for photo in workspace.catalog.photos(part)}
+    photos = {photo.id: photo.path for photo in _photos(workspace)}
     return {**{pair.id: workspace.root / pair.image for pair in pairs}, **photos}
 
 

@@ -10,7 +10,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from captioner.runs import Recipe, Validation
+from captioner.runs import STATE_FILE, Recipe, Validation
 from synth.atomic import atomic_path
 from synth.errors import refuse_newer_format
 
@@ -28,7 +28,7 @@ class Progress(BaseModel):
 class Saves:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.state = folder / "state.safetensors"  # one file, so that its parts cannot come from two moments
+        self.state = folder / STATE_FILE  # one file, so that its parts cannot come from two moments
 
     def progress(self) -> Progress | None:
         if not self.state.is_file():

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from captioner import processes
 from captioner.features.extractor import pinned
-from captioner.hardware import choose_device, product_dtype
+from captioner.hardware import product_dtype
 from captioner.metrics.java import java_metric_obstacles
 from captioner.model.building import add_objects, first_words, new_model
 from captioner.model.trained import WEIGHTS_FILE, Model
@@ -26,6 +26,7 @@ from captioner.training.saves import Progress
 from captioner.words.vectors import glove_path
 from synth import console
 from synth.atomic import write_json
+from synth.devices import choose_device
 from synth.errors import UserError
 from synth.workspace import Workspace
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from synth import console
-from synth.command_line import with_workspace
+from synth.command_line import device_option, with_workspace
 from synth.data.problems import counted
+from synth.layering import merged
 from synth.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -23,9 +24,16 @@ PATH = click.Path(path_type=Path)
 @click.option("--boxes", type=PATH, metavar="FILE", help="A COCO file with their boxes. Default: a detector's.")
 @click.option("--candidates", metavar="A,B", help="The classes that it replaces in hosts. Default: proposed.")
 @click.option("--plural", metavar="WORDS", help="Its plural, if that is irregular.")
+@device_option
 @with_workspace
 def command(
-    workspace: Workspace, name: str, photos: Path, boxes: Path | None, candidates: str | None, plural: str | None
+    workspace: Workspace,
+    name: str,
+    photos: Path,
+    boxes: Path | None,
+    candidates: str | None,
+    plural: str | None,
+    device: str | None,
 ) -> None:
     """Add the novel object NAME from a folder of your own photos.
 
@@ -33,6 +41,8 @@ def command(
     """
     from synth.data.adding.add_object import add_object
 
+    if device:
+        workspace = Workspace(workspace.root, merged(workspace.overrides, {"detector": {"device": device}}))
     chosen = None if candidates is None else candidates.split(",")
     added = add_object(workspace, name, photos, boxes=boxes, candidates=chosen, plural=plural)
     _print_photos(added)

@@ -12,6 +12,7 @@ from torchvision.ops import box_convert, nms
 
 from synth import console
 from synth.data.records import Rect
+from synth.devices import choose_device
 from synth.errors import UserError
 
 SHARE_OF_BEST_SCORE = 0.6
@@ -26,13 +27,13 @@ class Detection(NamedTuple):
 
 
 class Detector:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, device: str | None) -> None:
         from transformers import OwlViTForObjectDetection, OwlViTProcessor
         from transformers.utils import logging
 
         console.note(f"Loading the detector, {model}")
         logging.disable_progress_bar()
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._device = choose_device(device)
         try:
             self._processor: Any = OwlViTProcessor.from_pretrained(model)
             loaded: Any = OwlViTForObjectDetection.from_pretrained(
@@ -83,8 +84,8 @@ class Detector:
 
 
 @cache
-def load_detector(model: str) -> Detector:
-    return Detector(model)
+def load_detector(model: str, device: str | None = None) -> Detector:
+    return Detector(model, device)
 
 
 def _distinct(corners: torch.Tensor, scores: torch.Tensor, threshold: float) -> list[Detection]:

@@ -29,7 +29,7 @@ def predict_missing_boxes(workspace: Workspace, novel: Iterable[str]) -> int:
     classes = sorted({name for names in wanted.values() for name in names})
     console.note(f"The annotations have no boxes of {', '.join(classes)}: looking in {counted(len(wanted), 'photo')}.")
     settings, additions = workspace.settings.detector, Additions(workspace.root)
-    detector = load_detector(settings.model)
+    detector = load_detector(settings.model, settings.device)
     count, unreadable = 0, []
     for photo, names in console.track(wanted.items(), "Predicting boxes"):
         try:

@@ -60,6 +60,8 @@ def generate(
     with _only_writer(workspace.root / folder, set_name):
         details = settings.model_dump(exclude={"k", "recipe", "seed"})
         store.open_set(set_name, settings.recipe, settings.seed, details, make_current)
+        for former in store.reports(set_name).keys() - set(workspace.catalog.novel()):
+            store.select(set_name, former, [])
         earlier = store.reports(set_name) if top_up else {}
         if earlier and not novel:
             names = [name for name in names if name in earlier]

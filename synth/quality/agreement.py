@@ -28,7 +28,7 @@ class Scored:
     unreadable: tuple[str, ...]
 
 
-def score_pairs(workspace: Workspace, set_name: str | None = None) -> Scored:
+def score_pairs(workspace: Workspace, set_name: str | None = None, device: str | None = None) -> Scored:
     """Add agreement between picture and text to the noise score of each pair that lacks it. Saves as it goes."""
     store = workspace.pairs
     set_name = store.resolve(set_name) or None
@@ -38,7 +38,7 @@ def score_pairs(workspace: Workspace, set_name: str | None = None) -> Scored:
     waiting = [pair for pair in pairs if all(signal.kind != MISMATCH for signal in pair.signals)]
     unreadable: list[str] = []
     if waiting:
-        judge = Judge(workspace)
+        judge = Judge(workspace, device)
         with console.progress("Scoring pairs", len(waiting)) as advance:
             for start in range(0, len(waiting), BATCH):
                 batch, scores = waiting[start : start + BATCH], {}
@@ -57,11 +57,13 @@ def score_pairs(workspace: Workspace, set_name: str | None = None) -> Scored:
 
 
 class Judge:
-    def __init__(self, workspace: Workspace) -> None:
-        import torch
+    def __init__(self, workspace: Workspace, device: str | None) -> None:
         from transformers import AutoModel, AutoTokenizer
         from transformers.utils import logging
 
+        from synth.devices import choose_device
+
+        self.device = choose_device(device)
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         try:
@@ -69,7 +71,6 @@ class Judge:
             self.network = AutoModel.from_pretrained(MODEL, use_safetensors=True).eval()
         except OSError as error:
             raise UserError(f"Could not load '{MODEL}': {error} Check that huggingface.co answers.") from None
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.network.to(self.device)
         self.lexicon = workspace.lexicon
         self._texts: dict[str, Any] = {}  # hosts are reused, and their captions with them

@@ -186,7 +186,7 @@ def _detect(workspace: Workspace, name: str, own: OwnPhoto, pixels: NDArray[np.u
 
     settings = workspace.settings.detector
     phrases = {name: search_phrases(workspace.lexicon.entry(name))}
-    if detections := load_detector(settings.model).find(pixels, phrases, settings.threshold)[name]:
+    if detections := load_detector(settings.model, settings.device).find(pixels, phrases, settings.threshold)[name]:
         own.boxes = [Box(own.photo.id, name, detection.rect, predicted=True) for detection in detections]
         own.score = detections[0].score
 
@@ -206,6 +206,7 @@ def _candidates(workspace: Workspace, name: str, chosen: list[str], photos: list
         return [scales.weigh(candidate) for candidate in chosen]
     from synth.data.detector import load_detector
 
-    if not (proposed := scales.propose(load_detector(workspace.settings.detector.model).word_vectors)):
+    settings = workspace.settings.detector
+    if not (proposed := scales.propose(load_detector(settings.model, settings.device).word_vectors)):
         raise UserError(f"No paired caption names a known class for '{name}' to replace. Name some with --candidates.")
     return proposed

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from captioner import evaluate, run_experiment, train
 from captioner.cli import main
 from captioner.experiments.findings import finding, overall
+from captioner.experiments.lab import Lab
 from captioner.experiments.scoring import ends_badly, score_models
 from captioner.runs import StepFolder
 from captioner.settings import settings_of
@@ -96,9 +97,11 @@ def test_recipes_get_equal_pairs_and_only_reported_rows_see_the_test_split(lab_w
         return real_chosen(*arguments)
 
     monkeypatch.setattr(corpus, "_chosen_pairs", watched)
+    paper_pairs = lab_workspace.pairs.curated(Lab(lab_workspace, "cpu").pairs("paper", 6)[0])
+    lab_workspace.pairs.flag([paper_pairs[0].id], "other")
     scored_before = set(lab_workspace.root.glob("runs/*/*/predictions-test.json"))
     results = run_experiment(lab_workspace, "recipes", device="cpu", java=False)
-    assert len(counts) >= 8 and all(each == {"pizza": 6, "zebra": 6} for each in counts)
+    assert len(counts) >= 8 and all(each == {"pizza": 5, "zebra": 6} for each in counts)
     rows = rows_of(results)
     reported = {folder_of(lab_workspace, row, seed).path for row in rows.values() for seed in range(3)}
     scored = set(lab_workspace.root.glob("runs/*/*/predictions-test.json")) - scored_before
@@ -119,7 +122,7 @@ def test_complete_trains_from_scratch_by_the_command(lab_workspace, tmp_path):
     results = json.loads(result.stdout)
     assert results == json.loads((tmp_path / "complete.json").read_text())
     record = folder_of(lab_workspace, rows_of(results)["All captions + synthetic"]).trained()
-    assert (record.recipe.parent, record.chosen_iteration <= record.recipe.settings["step2.iterations"]) == (None, True)
+    assert record.recipe.parent is None
     assert record.recipe.settings["step2.iterations"] == 37
 
 

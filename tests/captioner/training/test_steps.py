@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from safetensors.torch import load_file, save
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from captioner import evaluate
+from captioner import Captioner, evaluate
 from captioner.features.extraction import features_of
 from captioner.model.trained import Model
 from captioner.model.updown import UpDown
@@ -122,7 +122,28 @@ def test_an_added_object_grows_the_vocabulary_without_step1(trained, tmp_path):
     assert all("shiba inu" in entry["captions"][0] for entry in labelled)
     added = evaluate(workspace, device="cpu", java=False)["added"]["shiba inu"]
     assert (added["kept_photos"], added["other_photos"]) == (2, workspace.catalog.count("test"))
-    assert added["recall"] in (0, 50, 100)
+    kept = Captioner(StepFolder.named(workspace, "default").model, "cpu").caption_all(
+        [photo.path for photo in workspace.catalog.photos("kept")]
+    )
+    assert added["recall"] == 50 * sum("shiba inu" in caption for caption in kept)
+
+
+def test_an_object_that_is_no_longer_novel_leaves_the_set(trained):
+    fewer = init_workspace(trained.root, novel=["pizza"])
+    generate(fewer, k=8, recipe="paper", workers=1)
+    assert {pair.novel for pair in fewer.pairs.curated()} == {"pizza"}
+    train(fewer, "step2", device="cpu")
+
+
+def test_a_restart_that_saved_nothing_leaves_the_step_done(trained):
+    StepFolder(trained, "default", "step2").unfinished.mkdir()
+    assert states(trained)[0] == ["done"] * 3
+
+
+def test_captioning_takes_the_workspaces_decoding_settings(trained, overridden):
+    wordy = overridden(trained, decoding={"min_words": 18})
+    model = Captioner(StepFolder(trained, "default", "step1").model, "cpu", workspace=wordy)
+    assert len(model.caption(trained.catalog.photos("test")[0].path).split()) >= 18
 
 
 def test_each_partial_photo_gets_two_pseudo_labels_in_each_round(trained_once):
