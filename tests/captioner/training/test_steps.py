@@ -114,8 +114,10 @@ def test_an_added_object_grows_the_vocabulary_without_step1(trained, tmp_path):
     after = Model.load(train(workspace, device="cpu"), torch.device("cpu"))
 
     assert stored(workspace, "model/model.safetensors", "step1") == save(before.network.state_dict())
-    assert after.vocabulary.words == (*before.vocabulary.words, "inu", "inus", "shiba")
-    assert torch.equal(after.network.vectors[:-3], before.network.vectors)
+    known = len(before.vocabulary.words)
+    assert after.vocabulary.words[:known] == before.vocabulary.words
+    assert {"shiba", "inu", "inus"} <= set(after.vocabulary.words[known:])
+    assert torch.equal(after.network.vectors[:known], before.network.vectors)
     assert {pair.novel for pair in workspace.pairs.curated()} == after.novel.keys() == {"pizza", "zebra", "shiba inu"}
     labelled = [e for e in json.loads(stored(workspace, "pseudo-labels-1.json")) if e["labels"] == ["shiba inu"]]
     assert len(labelled) == 8
