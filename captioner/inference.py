@@ -8,6 +8,7 @@ from captioner.decoding.captions import constraints_for, decode
 from captioner.decoding.constraints import Constraint
 from captioner.features.extractor import Regions, load_extractor
 from captioner.hardware import product_dtype
+from captioner.model.building import forms_to_say
 from captioner.model.trained import Model
 from captioner.settings import with_users_decoding
 from synth import console
@@ -51,5 +52,5 @@ class Captioner:
         for name in names:
             known = lexicon.canonical(name)
             taught = next((each for each in self._model.novel.values() if known in each), None)
-            forms[name] = taught or lexicon.forms(known)
+            forms[name] = taught or forms_to_say(lexicon.forms(known))
         return tuple(dict.fromkeys(constraints_for(forms, self._model.vocabulary).values()))

@@ -18,6 +18,12 @@ from synth.words.tokens import caption_words
 NovelForms = Mapping[str, tuple[str, ...]]  # an object's first form is its plain name
 
 
+def forms_to_say(forms: tuple[str, ...]) -> tuple[str, ...]:
+    """Without a phrase's run-together spellings: as one word, "teddybear" would win every constrained search."""
+    run_together = {form.replace(" ", "") for form in forms if " " in form} if " " in forms[0] else set()
+    return tuple(form for form in forms if form not in run_together)
+
+
 def first_words(
     captions: Sequence[Sequence[str]], novel: NovelForms, settings: VectorSettings, workspace_root: Path
 ) -> tuple[Vocabulary, Tensor]:

@@ -14,7 +14,7 @@ from captioner import processes
 from captioner.features.extractor import pinned
 from captioner.hardware import product_dtype
 from captioner.metrics.java import java_metric_obstacles
-from captioner.model.building import add_objects, first_words, new_model
+from captioner.model.building import add_objects, first_words, forms_to_say, new_model
 from captioner.model.trained import WEIGHTS_FILE, Model
 from captioner.runs import DEFAULT_RUN, SCRATCH, Record, StepFolder
 from captioner.settings import Settings, settings_of
@@ -132,7 +132,7 @@ def _prepare(
     folder: StepFolder, parent: StepFolder | None, settings: Settings, set_name: str | None, device: torch.device
 ) -> tuple[Model, Corpus]:
     workspace = folder.workspace
-    novel = {name: workspace.lexicon.forms(name) for name in workspace.catalog.novel()}
+    novel = {name: forms_to_say(workspace.lexicon.forms(name)) for name in workspace.catalog.novel()}
     if parent:
         model = Model.load(parent.model, device)
         _refuse_other_architecture(workspace, settings, model, parent)

@@ -115,8 +115,7 @@ def test_an_added_object_grows_the_vocabulary_without_step1(trained, tmp_path):
 
     assert stored(workspace, "model/model.safetensors", "step1") == save(before.network.state_dict())
     known = len(before.vocabulary.words)
-    assert after.vocabulary.words[:known] == before.vocabulary.words
-    assert {"shiba", "inu", "inus"} <= set(after.vocabulary.words[known:])
+    assert after.vocabulary.words == (*before.vocabulary.words, "inu", "inus", "shiba")
     assert torch.equal(after.network.vectors[:known], before.network.vectors)
     assert {pair.novel for pair in workspace.pairs.curated()} == after.novel.keys() == {"pizza", "zebra", "shiba inu"}
     labelled = [e for e in json.loads(stored(workspace, "pseudo-labels-1.json")) if e["labels"] == ["shiba inu"]]
