@@ -11,7 +11,7 @@ from synth.generation.painter import Unreadable
 from synth.generation.records import Plan, Refusals
 from synth.generation.reports import Member
 from synth.generation.workers import Workers
-from synth.pairs.records import Pair
+from synth.pairs.rows import PairRow
 from synth.pairs.store import PairStore
 
 SECONDS_BETWEEN_SAVES = 0.5
@@ -77,7 +77,7 @@ class Filling:
                 return
 
     def _paint(self, plans: Iterator[Plan], advance: Callable[[int], None]) -> None:
-        unsaved: list[tuple[int, Pair]] = []
+        unsaved: list[tuple[int, PairRow]] = []
         saved = time.monotonic()
         for painted in self.workers.paint(plans):
             for plan, result in painted:
@@ -89,7 +89,7 @@ class Filling:
                     unsaved.append((plan.rank, result))
                     advance(1)
             if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
-                self.store.add(self.set_name, unsaved)
+                self.store.add_rows(self.set_name, unsaved)
                 unsaved, saved = [], time.monotonic()
         if unsaved:
-            self.store.add(self.set_name, unsaved)
+            self.store.add_rows(self.set_name, unsaved)

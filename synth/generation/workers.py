@@ -16,14 +16,15 @@ import cv2
 
 from synth.errors import UserError
 from synth.generation.painter import Painter, Unreadable, augmentation
+from synth.generation.parcels import Packer, Parcel
 from synth.generation.records import Plan
-from synth.pairs.records import Pair
+from synth.pairs.rows import PairRow, row_of
 
 PLANS_PER_TASK = 16
 TASKS_PER_WORKER = 6  # queued ahead, so that workers stay busy while the store is written
 MOST_DEFAULT_WORKERS = 8
 
-Painted = list[tuple[Plan, Pair | Unreadable]]
+Painted = list[tuple[Plan, PairRow | Unreadable]]
 
 
 def default_workers() -> int:
@@ -53,13 +54,14 @@ class Workers:
         remaining = iter(plans)
         tasks = iter(lambda: list(islice(remaining, PLANS_PER_TASK)), [])
         if self.count == 1:
-            yield from ([(plan, self.painter.paint(plan)) for plan in task] for task in tasks)
+            yield from ([(plan, _painted(self.painter, plan)) for plan in task] for task in tasks)
             return
-        running: deque[tuple[list[Plan], Future[list[Pair | Unreadable]]]] = deque()
+        running: deque[tuple[list[Plan], Future[list[PairRow | Unreadable]]]] = deque()
+        packer = Packer()
         try:
             while True:
                 for task in islice(tasks, TASKS_PER_WORKER * self.count - len(running)):
-                    running.append((task, self._started(task[0]).submit(_paint, task)))
+                    running.append((task, self._started(task[0]).submit(_paint, list(map(packer.packed, task)))))
                 if not running:
                     return
                 task, future = running.popleft()
@@ -98,5 +100,10 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _paint(plans: list[Plan]) -> list[Pair | Unreadable]:
-    return [_painter.paint(plan) for plan in plans]
+def _paint(parcels: list[Parcel]) -> list[PairRow | Unreadable]:
+    return [_painted(_painter, parcel.opened()) for parcel in parcels]
+
+
+def _painted(painter: Painter, plan: Plan) -> PairRow | Unreadable:
+    result = painter.paint(plan)
+    return result if isinstance(result, Unreadable) else row_of(result)

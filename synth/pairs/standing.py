@@ -76,21 +76,21 @@ def derive_status(connection: sqlite3.Connection, pair_ids: Iterable[str]) -> No
         )
 
 
-def derive_traits(connection: sqlite3.Connection, row: int, pair: Pair) -> None:
-    captions = kept_captions(connection, pair)
+def searchable(pair: Pair, captions: Iterable[PairCaption]) -> tuple[str, bytes]:
+    """The pair's entry in the table of traits: its words, and its traits' hashes."""
     words = words_of(captions)
-    connection.execute(
-        "UPDATE pairs SET captions_left = ?1 WHERE row = ?2 AND captions_left != ?1", (len(captions), row)
-    )
-    connection.execute(
-        "INSERT OR REPLACE INTO traits VALUES (?, ?, ?)", (row, f" {' '.join(words)} ", trait_hashes(pair, words))
-    )
+    return f" {' '.join(words)} ", trait_hashes(pair, words)
 
 
 def derive_captions(connection: sqlite3.Connection, pair_id: str) -> None:
     rows = connection.execute("SELECT row, record FROM pairs JOIN records USING (row) WHERE id = ?", (pair_id,))
     for row, record in rows.fetchall():
-        derive_traits(connection, row, PAIR_JSON.validate_json(record))
+        pair = PAIR_JSON.validate_json(record)
+        captions = kept_captions(connection, pair)
+        connection.execute(
+            "UPDATE pairs SET captions_left = ?1 WHERE row = ?2 AND captions_left != ?1", (len(captions), row)
+        )
+        connection.execute("INSERT OR REPLACE INTO traits VALUES (?, ?, ?)", (row, *searchable(pair, captions)))
 
 
 def version(connection: sqlite3.Connection, set_name: str) -> tuple[int, int]:

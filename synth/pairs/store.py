@@ -12,6 +12,7 @@ from synth.pairs import standing
 from synth.pairs.audit import Audit
 from synth.pairs.database import Database
 from synth.pairs.records import CuratedPair, Pair, Signal
+from synth.pairs.rows import PairRow, row_of
 from synth.pairs.standing import PAIR_JSON, ReviewedPair
 from synth.pairs.summary import ReviewSummary, summarise
 from synth.pairs.traits import parse_donor_key, source_keys
@@ -79,10 +80,12 @@ class PairStore:
 
     def add(self, set_name: str | None, ranked_pairs: Iterable[tuple[int, Pair]]) -> None:
         """Store all of them or none. A pair that is already there takes the new rank and record."""
+        self.add_rows(set_name, [(rank, row_of(pair)) for rank, pair in ranked_pairs])
+
+    def add_rows(self, set_name: str | None, ranked_rows: Sequence[tuple[int, PairRow]]) -> None:
         name = self.resolve(set_name)
-        records = [(rank, pair, PAIR_JSON.dump_json(pair)) for rank, pair in ranked_pairs]
         with self.database.writing() as connection:
-            changed = [_put(connection, name, *record) for record in records]
+            changed = [_put(connection, name, rank, row) for rank, row in ranked_rows]
             if any(changed):
                 _revise(connection, name)
 
@@ -148,7 +151,7 @@ class PairStore:
                     raise UserError(f"Set '{name}' has no pair {pair_id}. `synth list` shows the ids.")
                 rank, record = found
                 pair = replace(PAIR_JSON.validate_json(record), noise=noise, signals=tuple(signals))
-                changed |= _put(connection, name, rank, pair, PAIR_JSON.dump_json(pair))
+                changed |= _put(connection, name, rank, row_of(pair))
             if changed:
                 _revise(connection, name)
 
@@ -194,26 +197,29 @@ def _stored_record(connection: sqlite3.Connection, set_name: str, pair_id: str) 
     return found
 
 
-def _put(connection: sqlite3.Connection, set_name: str, rank: int, pair: Pair, record: bytes) -> bool:
+def _put(connection: sqlite3.Connection, set_name: str, rank: int, pair: PairRow) -> bool:
     """Returns whether anything changed."""
     before = _stored_record(connection, set_name, pair.id)
-    if before == (rank, record):
+    if before == (rank, pair.record):
         return False
     connection.execute(
         """INSERT INTO pairs (set_name, id, novel, candidate, rank, noise, captions_left) VALUES (?, ?, ?, ?, ?, ?, ?)
-           ON CONFLICT (id, set_name) DO UPDATE SET rank = excluded.rank, noise = excluded.noise""",
-        (set_name, pair.id, pair.novel, pair.candidate, rank, pair.noise, len(pair.captions)),
+           ON CONFLICT (id, set_name) DO UPDATE
+           SET rank = excluded.rank, noise = excluded.noise, captions_left = excluded.captions_left""",
+        (set_name, pair.id, pair.novel, pair.candidate, rank, pair.noise, pair.caption_count),
     )
     (row,) = connection.execute("SELECT row FROM pairs WHERE id = ? AND set_name = ?", (pair.id, set_name)).fetchone()
-    connection.execute("INSERT OR REPLACE INTO records VALUES (?, ?)", (row, record))
+    connection.execute("INSERT OR REPLACE INTO records VALUES (?, ?)", (row, pair.record))
     if before is not None:
         old_keys = source_keys(PAIR_JSON.validate_json(before[1]))
         connection.executemany(
             "DELETE FROM sources WHERE kind = ? AND key = ? AND row = ?", ((*key, row) for key in old_keys)
         )
-    connection.executemany("INSERT INTO sources VALUES (?, ?, ?)", ((*key, row) for key in source_keys(pair)))
+    connection.executemany("INSERT INTO sources VALUES (?, ?, ?)", ((*key, row) for key in pair.sources))
     standing.derive_status(connection, [pair.id])
-    standing.derive_traits(connection, row, pair)
+    connection.execute("INSERT OR REPLACE INTO traits VALUES (?, ?, ?)", (row, *pair.traits))
+    if connection.execute("SELECT 1 FROM caption_verdicts WHERE pair_id = ?", (pair.id,)).fetchone():
+        standing.derive_captions(connection, pair.id)
     return True
 
 
