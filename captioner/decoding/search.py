@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from captioner.decoding.constraints import Automaton, Constraint, build_automaton
-from captioner.decoding.stepping import can_drop_rows, next_word_scores
+from captioner.decoding.stepping import can_drop_rows, in_blocks, next_word_scores
 from captioner.model.decoder import Decoder, RegionBatch
 from captioner.words.vocabulary import BOUNDARY, UNKNOWN
 from synth.errors import UserError
@@ -67,16 +67,19 @@ def beam_search(
     best = torch.full((photos, max_words + 2), BOUNDARY, device=device)
     best_score = torch.full((photos,), -torch.inf, device=device)
 
-    for length in range(max_words + 1):
-        photo = photo_of_slot[slot]
-        logits, state = reading.step(photo, said[:, -1], state, parents)
-        scores = next_word_scores(logits)
+    def ways_on(logits: Tensor, said: Tensor, photo: Tensor, position: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        scores, length = next_word_scores(logits), said.shape[1] - 1
         if length < min(min_words, max_words):
             scores[:, BOUNDARY] = -torch.inf
         if repeat_penalty:
             repeats = (said[:, :-1] == said[:, -1:]) | (said[:, 1:, None] != small).all(dim=2)
             scores.scatter_add_(1, said[:, 1:], repeats.to(scores.dtype) * -repeat_penalty)
-        gains, words, targets = _continuations(scores, tables, photo, position, width, max_words - length)
+        return _continuations(scores, tables, photo, position, width, max_words - length)
+
+    for length in range(max_words + 1):
+        photo = photo_of_slot[slot]
+        logits, state = reading.step(photo, said[:, -1], state, parents)
+        gains, words, targets = in_blocks(ways_on, logits.shape[1], logits, said, photo, position)
         options = gains.shape[1]
 
         # Each beam takes the best of the continuations that lead into it, from any of the photo's rows.

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from captioner.decoding.stepping import can_drop_rows
+from captioner.decoding.stepping import can_drop_rows, in_blocks
 from captioner.model.decoder import RegionBatch, State
 from captioner.model.taped_linear import TapedLinear
 from captioner.settings import ModelSettings
@@ -60,7 +60,7 @@ class UpDown(nn.Module):
         for count, word_gates in zip(counts, reading.word_gates(previous).split(counts), strict=True):
             state = reading.advance(order[:count], word_gates, tuple(part[:count] for part in state))
             outputs.append(state[2])
-        return -functional.cross_entropy(reading.logits(torch.cat(outputs)), targets, reduction="sum")
+        return -functional.cross_entropy(reading.logits(torch.cat(outputs)).float(), targets, reduction="sum")
 
     def drop(self, values: Tensor) -> Tensor:
         return functional.dropout(values, self.settings.dropout, self.training)
@@ -126,15 +126,25 @@ class UpDownReading:
         """As `advance`, without gradients. What depends only on a parent, or only on a word, is multiplied once."""
         attention, attention_cell, language, language_cell = state
         from_attention, from_language = self.language_halves
-        distinct, word_rows = words.unique(return_inverse=True) if can_drop_rows(words.device) else (words, slice(None))
-        gates = self.mean_gates.index_select(0, photos).add_(self.word_gates(distinct)[word_rows])
-        gates = gates.add_(self.attention_states(torch.cat([attention, language], dim=1)).index_select(0, parents))
-        attention, attention_cell = _lstm(gates, attention_cell.index_select(0, parents))
+        if can_drop_rows(words.device):
+            words, word_rows = words.unique(return_inverse=True)
+        else:
+            word_rows = torch.arange(len(words), device=words.device)
+        by_word, by_parent = self.word_gates(words), self.attention_states(torch.cat([attention, language], dim=1))
+        inherited = functional.linear(language.to(from_language.dtype), from_language)
 
-        inherited = functional.linear(language.to(from_language.dtype), from_language) + self.model.language_states.bias
-        gates = inherited.index_select(0, parents).add_(self.look(photos, attention))
-        gates = gates.add_(functional.linear(attention.to(from_attention.dtype), from_attention))
-        return attention, attention_cell, *_lstm(gates, language_cell.index_select(0, parents))
+        def attention_lstm(photos: Tensor, word_rows: Tensor, parents: Tensor) -> State:
+            gates = self.mean_gates.index_select(0, photos).add_(by_word.index_select(0, word_rows))
+            return _lstm(gates.add_(by_parent.index_select(0, parents)), attention_cell.index_select(0, parents))
+
+        def language_lstm(parents: Tensor, looked: Tensor, attended: Tensor) -> State:
+            gates = inherited.index_select(0, parents) + self.model.language_states.bias
+            return _lstm(gates.add_(looked).add_(attended), language_cell.index_select(0, parents))
+
+        gate_count = inherited.shape[1]
+        first = in_blocks(attention_lstm, gate_count, photos, word_rows, parents)
+        attended = functional.linear(first[0].to(from_attention.dtype), from_attention)
+        return *first, *in_blocks(language_lstm, gate_count, parents, self.look(photos, first[0]), attended)
 
     @cached_property
     def language_halves(self) -> list[Tensor]:
@@ -142,15 +152,18 @@ class UpDownReading:
 
     def look(self, photos: Tensor, attention: Tensor) -> Tensor:
         """What the regions that each row attends to add to the language LSTM's gates."""
-        matches = self.keys.index_select(0, photos).add_(self.query(attention)[:, None]).tanh_()
-        weights = (matches @ self.relevance + self.padding[photos]).softmax(dim=1)  # (rows, regions)
+        (relevance,) = in_blocks(self.relevance_of_regions, self.keys[0].numel(), photos, self.query(attention))
+        weights = (relevance + self.padding[photos]).softmax(dim=1)  # (rows, regions)
         # A weighted sum that reads each photo's regions in place, however many rows share them.
         looked = functional.embedding_bag(self.region_rows[photos], self.values, mode="sum", per_sample_weights=weights)
         return looked if self.language_looked is None else self.language_looked(looked)
 
+    def relevance_of_regions(self, photos: Tensor, queries: Tensor) -> tuple[Tensor]:
+        return (self.keys.index_select(0, photos).add_(queries[:, None]).tanh_() @ self.relevance,)
+
     def logits(self, language: Tensor) -> Tensor:
         projected = (self.output(self.model.drop(language)) + self.model.output.bias).tanh()
-        return functional.linear(projected.to(self.vectors.dtype), self.vectors).float()
+        return functional.linear(projected.to(self.vectors.dtype), self.vectors)
 
 
 def _lstm(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
