@@ -5,6 +5,7 @@ python benchmarks/generation.py [--coco DIR] [--shrink 10]
 
 import multiprocessing
 import resource
+import statistics
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -21,6 +22,7 @@ from synth.workspace import Workspace
 
 SAMPLE = Path(__file__).resolve().parents[2] / "shared" / "coco-sample"
 K = 2400
+REPEATS = 3
 
 
 @click.command(help=__doc__)
@@ -54,19 +56,24 @@ def new_workspace(folder, coco, preset, novel):
 def speed(workspace, recipe, k):
     few = k // 6
     cold = seconds(workspace, recipe, few, 1, f"{recipe}-cold")
-    warm, whole = {}, {}
-    for workers in (1, 2):
-        # Both runs find the hosts, start the workers and fill their caches, so the difference is what pairs cost.
-        start = seconds(workspace, recipe, few, workers, f"{recipe}-few-{workers}")
-        whole[workers] = seconds(workspace, recipe, k, workers, f"{recipe}-all-{workers}")
-        warm[workers] = (whole[workers] - start) / (k - few)
-    floor = floor_seconds(workspace, f"{recipe}-all-1")
+    times = {(workers, size): [] for workers in (1, 2) for size in (few, k)}
+    for repeat in range(REPEATS):
+        for (workers, size), taken in times.items():
+            taken.append(seconds(workspace, recipe, size, workers, f"{recipe}-{size}-{workers}-{repeat}"))
+    whole = {workers: statistics.median(times[workers, k]) for workers in (1, 2)}
+    # Both runs find the hosts, start the workers and fill their caches, so the difference is what pairs cost.
+    warm = {workers: (whole[workers] - statistics.median(times[workers, few])) / (k - few) for workers in (1, 2)}
+    sources = sources_of(workspace, f"{recipe}-{k}-1-0")
+    floor = statistics.median(floor_seconds(sources) for _ in range(REPEATS))
+    with ProcessPoolExecutor(2) as processes:
+        side_by_side = statistics.median(max(processes.map(floor_seconds, [sources] * 2)) for _ in range(REPEATS))
     target = 1.5 if recipe == "paper" else 4
     print(f"{recipe}: floor {floor * 1000:.2f} ms a pair")
     print(f"  warm {warm[1] * 1000:.2f} ms = {warm[1] / floor:.2f}× the floor (target {target}×)")
     print(f"  whole run of {k}: {whole[1] / k * 1000:.2f} ms = {whole[1] / k / floor:.2f}×")
     print(f"  first {few} in a new workspace: {cold / few * 1000:.2f} ms = {cold / few / floor:.2f}×")
     print(f"  two workers: {warm[1] / warm[2]:.2f}× warm (target 1.7×), {whole[1] / whole[2]:.2f}× the whole run")
+    print(f"  the floor itself in two processes: {2 * floor / side_by_side:.2f}×")
 
 
 def seconds(workspace, recipe, k, workers, set_name):
@@ -77,10 +84,13 @@ def seconds(workspace, recipe, k, workers, set_name):
     return time.perf_counter() - started
 
 
-def floor_seconds(workspace, set_name):
+def sources_of(workspace, set_name):
     photo = workspace.catalog.photo
     pairs = [reviewed.pair for reviewed in workspace.pairs.pairs(set_name)][::4]
-    sources = [(photo(pair.host_id).path, {photo(paste.donor_id).path for paste in pair.pastes}) for pair in pairs]
+    return [(photo(pair.host_id).path, {photo(paste.donor_id).path for paste in pair.pastes}) for pair in pairs]
+
+
+def floor_seconds(sources):
     started = time.perf_counter()
     for host, donors in sources:
         for donor in donors:
