@@ -83,7 +83,9 @@ def _generate_object(
         return settings.licenses == "any" or not forbids_derivatives(photo)
 
     catalog, novel, refusals = workspace.catalog, filling.novel, filling.refusals
-    candidates = [name for name in workspace.lexicon.entry(novel).candidates if name != novel]
+    entry = workspace.lexicon.entry(novel)
+    more = entry.more_candidates if settings.recipe == "clean" and settings.more_candidates else ()
+    candidates = [name for name in dict.fromkeys((*entry.candidates, *more)) if name != novel]
     donors = find_donors(catalog, novel, licensed, refusals)
     if settings.recipe == "paper":
         donors = list(map(as_rectangle, donors))
@@ -103,7 +105,8 @@ def _generate_object(
     def plans() -> Iterator[Plan]:
         yield from planner.plans(hosts)
         if settings.recipe == "clean" and settings.reserve_candidates and novel not in catalog.added():
-            yield from planner.plans(finder.find(_reserve_candidates(workspace, novel), show_progress=False))
+            reserve = [name for name in _reserve_candidates(workspace, novel) if name not in candidates]
+            yield from planner.plans(finder.find(reserve, show_progress=False))
 
     filling.fill(plans())
     return build_report(
@@ -119,7 +122,7 @@ def _generate_object(
 
 
 def _reserve_candidates(workspace: Workspace, novel: str) -> list[str]:
-    """Classes whose own candidates hold both the novel object and one of its candidates: an oven, for a microwave."""
+    """Classes whose own candidates hold both the novel object and one of its candidates: a bowl, for a pizza."""
     lexicon = workspace.lexicon
     listed = set(lexicon.entry(novel).candidates)
     others = [lexicon.entry(name) for name in lexicon.names() if name not in {*listed, *workspace.catalog.novel()}]

@@ -41,6 +41,7 @@ class _Table(Section):
     synonyms: tuple[_Words, ...] = ()
     loose: tuple[_Words, ...] = ()
     candidates: tuple[_Words, ...] = ()
+    more_candidates: tuple[_Words, ...] = ()
     dcc_f1: tuple[_Words, ...] = ()
     dcc_split: tuple[_Words, ...] = ()
     groups: tuple[_Words, ...] = ()
@@ -63,6 +64,7 @@ class Entry:
     groups: tuple[str, ...] = ()  # the kinds of thing it is, such as "animal"
     context: tuple[str, ...] = ()  # words and phrases that fit it and few other objects
     other_senses: tuple[str, ...] = ()  # phrases in which its name means something else
+    more_candidates: tuple[str, ...] = ()  # less alike, so only for a recipe that refuses what does not fit
 
 
 class Lexicon:
@@ -83,7 +85,10 @@ class Lexicon:
             return built_in
         tables = dict(built_in._tables)
         for name, table in _read_tables(extension, built_in.canonical).items():
-            tables[name] = tables.get(name, _Table()).model_copy(update=table.model_dump(exclude_unset=True))
+            given = table.model_dump(exclude_unset=True)
+            if "candidates" in given:  # whoever chooses candidates expects no others
+                given.setdefault("more_candidates", ())
+            tables[name] = tables.get(name, _Table()).model_copy(update=given)
         return cls(tables)
 
     def names(self) -> list[str]:
@@ -133,6 +138,7 @@ class Lexicon:
             groups=table.groups,
             context=_unique(" ~ ".join(map(normalised, pattern.split("~"))).strip() for pattern in table.context),
             other_senses=_unique(map(normalised, table.other_senses)),
+            more_candidates=_unique(self.canonical(candidate) for candidate in table.more_candidates),
         )
 
 

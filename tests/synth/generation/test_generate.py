@@ -155,7 +155,8 @@ def test_the_command_prints_only_json(workspace):
 
 def test_real_microwaves_turn_to_ovens_only_after_their_listed_candidates(shared, tmp_path, pairs_of):
     sample = shared / "coco-sample"
-    workspace = init_workspace(tmp_path, sample, sample / "splits", preset="small")
+    init_workspace(tmp_path, sample, sample / "splits", preset="small")
+    workspace = Workspace.open(tmp_path, {"generate": {"more_candidates": False, "k": 200}})
     generate(workspace, "microwave", workers=1)
     pairs = pairs_of(workspace)
     is_oven = [pair.candidate == "oven" for pair in pairs]
@@ -163,6 +164,10 @@ def test_real_microwaves_turn_to_ovens_only_after_their_listed_candidates(shared
     assert any(is_oven) and is_oven == sorted(is_oven)
     assert max(pair.noise for pair in pairs) <= workspace.settings.generate.max_noise
 
-    listed_only = Workspace.open(tmp_path, {"generate": {"reserve_candidates": False}})
+    listed_only = Workspace.open(tmp_path, {"generate": {"more_candidates": False, "reserve_candidates": False}})
     generate(listed_only, "microwave", workers=1)
     assert pairs_of(listed_only) == pairs[: is_oven.index(True)]
+
+    for recipe, uses_more in (("clean", True), ("paper", False)):
+        generate(Workspace.open(tmp_path), "microwave", 20, recipe, seed=1, workers=1)
+        assert any(pair.candidate == "tv" for pair in pairs_of(workspace)) == uses_more

@@ -40,7 +40,7 @@ def test_every_class_has_candidates_and_forms_of_its_own():
     entries = [LEXICON.entry(name) for name in LEXICON.names()]
     assert len(entries) == 80
     for entry in entries:
-        assert entry.candidates and set(entry.candidates) <= set(LEXICON.names()) - {entry.name}
+        assert entry.candidates and {*entry.candidates, *entry.more_candidates} <= set(LEXICON.names()) - {entry.name}
         assert {LEXICON.canonical(form) for form in entry.forms} == {entry.name}
         assert groups_of(entry) == set(entry.groups)
 
@@ -84,6 +84,7 @@ def test_extending_keeps_what_the_file_and_the_built_in_lexicon_had(tmp_path):
     lexicon = Lexicon.load(path)
     assert (lexicon.forms("cactus"), lexicon.entry("cactus").candidates) == (("cactus", "cacti"), ("vase",))
     assert lexicon.entry("racket").candidates == ("bat",)
+    assert (LEXICON.entry("racket").more_candidates, lexicon.entry("racket").more_candidates) == (("remote",), ())
     assert "paddles" in lexicon.entry("racket").synonyms
     assert "racquet" in lexicon.forms("racket")
     assert "# my notes" in path.read_text()
