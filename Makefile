@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
+# pip compiles nothing, so modules must be cached as they are imported, or every command compiles torch anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install demo test test-detectron2 test-install lint bench
 
 install: $(INSTALLED)
