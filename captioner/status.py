@@ -68,7 +68,7 @@ def run_status(workspace: Workspace, run: str) -> tuple[list[StepStatus], str]:
 
 def command_to_train(folder: StepFolder) -> str:
     if folder.step == "step2" and folder.workspace.pairs.current_set() is None:
-        return "synth generate"
+        return "synth generate" if folder.workspace.catalog.novel() else "synth add NAME --photos DIR"
     record = folder.record()
     parent, pairs = (record.recipe.parent, record.recipe.pairs) if record else (None, None)
     if record and not parent and folder.step != "step1":
