@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from captioner.runs import SCRATCH, STATE_FILE, STEPS, StepFolder, data_fingerprints
+from synth.console import command_for_first_pairs
 from synth.workspace import Workspace
 
 WHY_STALE = {
@@ -68,7 +69,7 @@ def run_status(workspace: Workspace, run: str) -> tuple[list[StepStatus], str]:
 
 def command_to_train(folder: StepFolder) -> str:
     if folder.step == "step2" and folder.workspace.pairs.current_set() is None:
-        return "synth generate" if folder.workspace.catalog.novel() else "synth add NAME --photos DIR"
+        return command_for_first_pairs(folder.workspace.catalog.novel())
     record = folder.record()
     parent, pairs = (record.recipe.parent, record.recipe.pairs) if record else (None, None)
     if record and not parent and folder.step != "step1":

@@ -36,6 +36,10 @@ def next_step(command: str) -> None:
     stderr.print(f"Next: {command}", style="bold")
 
 
+def command_for_first_pairs(novel: Sequence[str]) -> str:
+    return "synth generate" if novel else "synth add NAME --photos DIR"
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=1))
 

@@ -48,4 +48,4 @@ def command(
         ],
     )
     console.say(f"Novel objects: {', '.join(catalog.novel()) or 'none yet'}")
-    console.next_step("synth generate" if catalog.novel() else "synth add NAME --photos DIR")
+    console.next_step(console.command_for_first_pairs(catalog.novel()))
