@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 # pip compiles nothing, so modules must be cached as they are imported, or every command compiles torch anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-detectron2 test-install lint bench
+.PHONY: install demo test test-quick test-detectron2 test-install lint bench
 
 install: $(INSTALLED)
 
@@ -20,6 +20,9 @@ demo: install
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder
 
+test-quick: install
+	$(BIN)/python -m pytest tests/synth/words tests/synth/rewriting tests/synth/pairs tests/synth/review tests/captioner/decoding tests/test_programs.py
+
 test-detectron2: install
 	bash scripts/test-detectron2.sh
 
@@ -30,6 +33,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 bench: install
 	$(BIN)/python -m benchmarks.training_speed

@@ -17,9 +17,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from captioner.families.updown.network import UpDown
+from captioner.families.updown.settings import ModelSettings
 from captioner.features.store import FeatureStore
-from captioner.model.updown import UpDown
-from captioner.settings import ModelSettings, TrainSettings
+from captioner.settings import TrainSettings
 from captioner.training.mixture import Mixture
 from captioner.training.objectives import CrossEntropy, Example
 from captioner.training.update import new_optimizer, prefetched, update
@@ -38,7 +39,7 @@ def measure(folder: Path, photos: int) -> tuple[float, float]:
     table = FeatureStore(folder).table([str(number) for number in range(photos)])
     generator = np.random.default_rng(0)
     examples = [Example(row, generator.integers(2, WORDS, 11).tolist()) for row in range(photos)]
-    objective = CrossEntropy(table, Mixture(examples, [], None, BATCH, [0]), 20)
+    objective = CrossEntropy(table, Mixture(examples, [], None, BATCH, [0]), 20, UpDown.end)
     for iteration in range(photos // BATCH + 1):  # the loader reads the whole store once
         objective.batch(iteration)
     network = UpDown(ModelSettings(hidden=320, attention=128), WIDTH, torch.randn(WORDS, 300))

@@ -14,10 +14,10 @@ from pathlib import Path
 import click
 import cv2
 
-from synth.data.creation import init_workspace
 from synth.demo.scenes import draw_dataset
 from synth.generation.generate import generate
 from synth.generation.painter import JPEG_QUALITY, augmentation
+from synth.intake.creation import init_workspace
 from synth.workspace import Workspace
 
 SAMPLE = Path(__file__).resolve().parents[2] / "shared" / "coco-sample"
@@ -29,7 +29,7 @@ REPEATS = 3
 @click.option("--coco", type=click.Path(exists=True, path_type=Path), help="Default: coco-sample, or drawn scenes.")
 @click.option("--shrink", default=1, help="Divide every K by this, for a quick look.")
 def main(coco, shrink):
-    import timm  # noqa: F401  # start-up, like the import below
+    from transformers import TimmWrapperForImageClassification  # noqa: F401  # start-up, like the import below
 
     augmentation()
     cv2.setNumThreads(1)

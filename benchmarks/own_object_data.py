@@ -16,7 +16,7 @@ from synth.data.dataset import read_dataset
 from synth.data.layout import annotation_files
 from synth.data.problems import Problems
 from synth.data.records import PhotoId
-from synth.data.splits import IdLists, in_order, photos_naming, read_id_lists
+from synth.data.splits import IdLists, in_order, read_id_lists
 from synth.words.lexicon import Lexicon
 
 SAMPLE = Path(__file__).resolve().parents[2] / "shared" / "coco-sample"
@@ -41,7 +41,7 @@ def main(out: Path, names: tuple[str, ...], coco: Path, count: int) -> None:
     together: set[PhotoId] = set()
     for name in names or ("skateboard", "teddy bear"):
         folder = out / name.replace(" ", "-")
-        naming = photos_naming(training, lexicon.forms(name))
+        naming = lexicon.matcher_of(name).photos_naming(training)
         together |= naming
         write_splits(folder / "splits", lists, naming)
         (folder / "photos").mkdir(exist_ok=True)

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from captioner.decoding.constraints import Constraint, build_automaton
 from captioner.decoding.sampling import draw_words
-from captioner.model.decoder import RegionBatch
-from captioner.model.updown import UpDown
-from captioner.words.vocabulary import BOUNDARY, UNKNOWN
+from captioner.families.updown.network import UpDown
+from captioner.families.updown.vocabulary import BOUNDARY, UNKNOWN
+from captioner.features.encoder import RegionBatch
 
 
 def cell_layout(parts: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -19,12 +19,14 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from synth import console
-from synth.data.creation import init_workspace
+from synth.core import events
 from synth.demo.scenes import draw_dataset
 from synth.generation.generate import generate
+from synth.intake.creation import init_workspace
 from synth.pairs.records import Pair
-from synth.pairs.serving import LOOPBACK, free_port
+from synth.review.audit import Audit
+from synth.review.serving import LOOPBACK, free_port
+from synth.terminal import output
 from synth.workspace import Workspace
 
 SAMPLE = Path(__file__).resolve().parents[2] / "shared" / "coco-sample"
@@ -76,7 +78,7 @@ def grow(workspace: Workspace, templates: list[Pair], start: int, stop: int) -> 
         pair_id = f"{chance.getrandbits(64):016x}"
         return replace(pair, id=pair_id, image=image, pastes=pastes, boxes=(), noise=chance.random())
 
-    for first in console.track(range(start, stop, BATCH), f"Copying up to {stop:,} pairs"):
+    for first in events.track(range(start, stop, BATCH), f"Copying up to {stop:,} pairs"):
         batch = [(number, copy(number)) for number in range(first, min(stop, first + BATCH))]
         workspace.pairs.add(None, batch)
         workspace.pairs.accept([pair.id for _, pair in batch[::20]])
@@ -112,7 +114,7 @@ def measure(workspace: Workspace, page: Page) -> dict[str, list[float]]:
             times["gallery page"] = times_of(page, ["ArrowRight"] * 7)
             open_page(page, f"{address}/gallery?status=unreviewed&words=with&page=20", ".gallery")
             times["gallery page, word search"] = times_of(page, ["ArrowRight"] * 5)
-            workspace.pairs.audit().start()
+            Audit(workspace.pairs).start()
             open_page(page, f"{address}/audit", ".inspect")
             times["audit verdict to next pair"] = times_of(page, list("aa3" * 3))
         finally:
@@ -136,7 +138,7 @@ def main(sizes: list[int]) -> None:
                 (what, len(times), round(statistics.median(times)), round(max(times)))
                 for what, times in measure(workspace, page).items()
             ]
-            console.print_table(("What", "Times", "Median ms", "Slowest ms"), rows, f"{size:,} pairs, {photos} photos")
+            output.print_table(("What", "Times", "Median ms", "Slowest ms"), rows, f"{size:,} pairs, {photos} photos")
 
 
 if __name__ == "__main__":

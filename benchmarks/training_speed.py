@@ -18,16 +18,18 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.reference import Reference
 from captioner.decoding.search import beam_search
+from captioner.families.updown.network import UpDown
+from captioner.families.updown.settings import ModelSettings
+from captioner.families.updown.vocabulary import BOUNDARY, Vocabulary
 from captioner.features.store import FeatureTable
 from captioner.hardware import has_fast_bf16
-from captioner.model.updown import UpDown
-from captioner.settings import ModelSettings, TrainSettings
+from captioner.settings import TrainSettings
 from captioner.training.mixture import Mixture
 from captioner.training.objectives import Batch, CrossEntropy, Example, SelfCritical
 from captioner.training.reward import Reward, Target
 from captioner.training.update import new_optimizer, update
-from captioner.words.vocabulary import BOUNDARY
-from synth.devices import choose_device
+from synth.core.devices import choose_device
+from synth.words.naming import NameMatcher
 
 BATCH, REGIONS, REGION_WIDTH, WORDS, VECTOR_WIDTH = 100, 36, 2048, 10_000, 300
 MAX_WORDS, SAMPLES, BEAM = 20, 5, 5
@@ -35,6 +37,8 @@ MODEL = ModelSettings(hidden=1200, attention=768)
 TRAIN = TrainSettings(optimizer="sgd", weight_decay=0.001, save_every=1000)
 RATE = 1e-9  # every timed step sees the same caption lengths
 NOVEL = {f"object {number}": ((100 + 2 * number,), (101 + 2 * number,)) for number in range(8)}
+VOCABULARY = Vocabulary([f"w{number}" for number in range(WORDS)])
+NAMES = NameMatcher({name: [VOCABULARY.text(form) for form in forms] for name, forms in NOVEL.items()})
 TARGETS = {"xe": (2, 5), "scst": (2, 4), "cbs": (3, 8)}  # in fp32 and in bf16
 
 
@@ -73,24 +77,21 @@ class PlainSelfCritical:
 
     def __init__(self, fast: SelfCritical) -> None:
         self.fast = fast
-        self.references = [[self.text(caption) for caption in target.captions] for target in fast.targets]
+        self.references = [[f"{caption} end" for caption in target.captions] for target in fast.targets]
         corpus = CiderScorer()
         for references in self.references:
             corpus += (None, references)
         corpus.compute_doc_freq()
         self.frequencies = corpus.document_frequency
 
-    @staticmethod
-    def text(caption: list[int]) -> str:
-        return " ".join(str(word) for word in [*filter(None, caption), BOUNDARY])
-
     def loss(self, reference: Reference, batch: Batch) -> tuple[torch.Tensor, dict]:
         tokens, log_probabilities = reference.sample(batch.regions, SAMPLES, MAX_WORDS)
         places, scorer = batch.targets.numpy().repeat(SAMPLES), CiderScorer()
-        for place, caption in zip(places, tokens.tolist(), strict=True):
-            scorer += (self.text(caption), self.references[place])
+        captions = [VOCABULARY.text(filter(None, row)) for row in tokens.tolist()]
+        for place, caption in zip(places, captions, strict=True):
+            scorer += (f"{caption} end", self.references[place])
         scorer.document_frequency = self.frequencies
-        rewards = np.array(scorer.compute_cider()) + self.fast.reward.naming(places, tokens.cpu().numpy())
+        rewards = np.array(scorer.compute_cider()) + self.fast.reward.naming(places, captions)
         rewards = rewards.reshape(-1, SAMPLES)
         advantages = (rewards - rewards.mean(axis=1, keepdims=True)) * SAMPLES / (SAMPLES - 1)
         return -(torch.from_numpy(advantages).flatten().to(log_probabilities) * log_probabilities).mean(), {}
@@ -106,10 +107,11 @@ def workloads(fast: UpDown, reference: Reference, device: torch.device) -> dict[
     photos = random_photos(generator)
     captions = [generator.integers(2, WORDS, length).tolist() for length in caption_lengths(generator, 5 * BATCH)]
     examples = [Example(row, captions[row]) for row in range(BATCH)]
-    entropy = CrossEntropy(photos, Mixture(examples, [], None, BATCH, [0]), MAX_WORDS)
-    targets = [Target(row, captions[row::BATCH]) for row in range(BATCH)]
+    entropy = CrossEntropy(photos, Mixture(examples, [], None, BATCH, [0]), MAX_WORDS, BOUNDARY)
+    targets = [Target(row, [*map(VOCABULARY.text, captions[row::BATCH])]) for row in range(BATCH)]
     places = Mixture(range(BATCH), [], None, BATCH, [0])
-    critic = SelfCritical(photos, targets, places, Reward(targets, targets, NOVEL, 1), MAX_WORDS, SAMPLES, "others")
+    reward = Reward(targets, targets, NAMES, 1)
+    critic = SelfCritical(photos, targets, places, reward, VOCABULARY, MAX_WORDS, SAMPLES, "others")
     entropy_batch, critic_batch = (Batch(b.regions.to(device), b.targets) for b in (entropy.batch(0), critic.batch(0)))
     words = (entropy_batch.targets != BOUNDARY).sum(dim=1)
     print(f"Captions have {words.float().mean():.1f} words, and the longest {words.max()}.")

@@ -1,5 +1,9 @@
 """The `captioner` program."""
 
-from synth.command_line import Program
+from synth.terminal.program import program
 
-main = Program("captioner", "captioner.commands", "Train, score and use a captioner that names novel objects.")
+main = program(
+    "captioner",
+    "Train, score and use a captioner that names novel objects.",
+    {"Use": ("caption", "demo"), "Train": ("train", "status", "features"), "Measure": ("eval", "score", "experiment")},
+)

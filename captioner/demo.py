@@ -8,10 +8,10 @@ from captioner.evaluation import evaluate
 from captioner.metrics.results import read_results
 from captioner.runs import DEFAULT_RUN, StepFolder
 from captioner.training.steps import STEP_NAMES, train
-from synth.data.creation import init_workspace
+from synth.core.errors import UserError
 from synth.demo.scenes import draw_dataset
-from synth.errors import UserError
 from synth.generation.generate import generate
+from synth.intake.creation import init_workspace
 
 PHOTOS = 400
 EXAMPLES_PER_OBJECT = 2

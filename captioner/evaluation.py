@@ -6,21 +6,19 @@ from typing import Any, Literal
 
 from captioner import processes
 from captioner.decoding.captions import describe
+from captioner.families.model import Model
+from captioner.families.registry import load_model
 from captioner.features.extraction import features_of
-from captioner.features.extractor import extractor_key
-from captioner.hardware import product_dtype
 from captioner.metrics.report import score_split
-from captioner.model.trained import Model
+from captioner.presets import apply_users_decoding, settings_of
 from captioner.runs import DEFAULT_RUN, StepFolder
-from captioner.settings import settings_of, with_users_decoding
 from captioner.status import why_stale
-from captioner.training.validating import f1_words_of
-from synth import console
-from synth.atomic import write_json
+from synth.core import events
+from synth.core.atomic import write_json
+from synth.core.devices import choose_device
+from synth.core.errors import UserError
+from synth.data.catalog import Catalog
 from synth.data.records import PhotoId
-from synth.devices import choose_device
-from synth.errors import UserError
-from synth.words.tokens import names_any, plain_words
 from synth.workspace import Workspace
 
 RESAMPLES = 1000
@@ -36,26 +34,25 @@ def evaluate(
     java: bool = True,
 ) -> dict[str, Any]:
     """The scores that `captioner eval --json` prints. Without `step`, the run's furthest trained one is scored."""
-    settings, hardware, catalog = settings_of(workspace), choose_device(device), workspace.catalog
+    hardware, catalog = choose_device(device), workspace.catalog
     folder = StepFolder.named(workspace, run, step)
     record = folder.trained()
-    model = Model.load(folder.model, hardware)
-    model.network.product_dtype = product_dtype(hardware, settings.train.precision)
-    model.decoding = with_users_decoding(model.decoding, workspace)
+    model = load_model(folder.model, hardware, settings_of(workspace).train.precision)
+    apply_users_decoding(model, workspace)
 
     with processes.joined(hardware):
-        if reason := why_stale(folder):
-            console.warn(f"{folder} is stale: {reason}.")
+        if reason := why_stale(folder, catalog, workspace.pairs):
+            events.warn(f"{folder} is stale: {reason}.")
         photos = [*catalog.photos(split), *catalog.photos("kept")]
         if not photos:
             raise UserError(f"The {split} split has no photos. Run `synth init` with --splits that name some.")
-        table, rows = features_of(photos, workspace.root, model.features, hardware, model.network.region_width)
+        table, rows = features_of(photos, workspace.root, model.encoder, hardware, model.width)
         row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
         said = dict(zip(row_of, describe(model, [table[row] for row in row_of.values()]), strict=True))
         report: dict[str, Any] = {}
         if processes.is_leader():
-            report = {"run": run, "step": folder.step, "split": split, **_scores(workspace, split, said, java)}
-            report["signature"] = _signature(workspace, model, split, record.weights)
+            report = {"run": run, "step": folder.step, "split": split, **_scores(catalog, split, said, java)}
+            report["signature"] = _signature(catalog, model, split, record.weights)
             in_split = [photo.id for photo in catalog.photos(split) if photo.id in said]
             write_json(
                 folder.path / f"predictions-{split}.json", [{"image_id": i, "caption": said[i]} for i in in_split]
@@ -64,27 +61,25 @@ def evaluate(
         return processes.gather(report)[0]
 
 
-def _scores(
-    workspace: Workspace, split: Literal["val", "test"], said: Mapping[PhotoId, str], java: bool
-) -> dict[str, Any]:
-    catalog, words = workspace.catalog, f1_words_of(workspace)
+def _scores(catalog: Catalog, split: Literal["val", "test"], said: Mapping[PhotoId, str], java: bool) -> dict[str, Any]:
+    novel = catalog.f1_matcher()
     references = {key: texts for key, texts in catalog.captions(split).items() if texts and key in said}
     novel_photos = catalog.out_of_domain(split) & references.keys()
     predictions = {key: said[key] for key in references}
-    report = score_split(predictions, references, novel_photos, words, java=java, resamples=RESAMPLES)
+    report = score_split(predictions, references, novel_photos, novel, java=java, resamples=RESAMPLES)
 
     # An object from `synth add` can be scored without captions of it.
     kept, boxed = catalog.labels("kept"), catalog.labels(split)
     report["added"] = {}
     for name in catalog.added():
-        naming = {key for key, text in said.items() if names_any(plain_words(text), words[name])}
+        naming = {key for key, text in said.items() if name in novel.named(text)}
         showing = {key for key, labels in kept.items() if name in labels and key in said}
         others = {
             key
             for key in said
             if name not in kept.get(key, ())
             and name not in boxed.get(key, ())
-            and not any(names_any(plain_words(text), words[name]) for text in references.get(key, ()))
+            and name not in novel.named(*references.get(key, ()))
         }
         report["added"][name] = {
             "kept_photos": len(showing),
@@ -95,14 +90,14 @@ def _scores(
     return report
 
 
-def _signature(workspace: Workspace, model: Model, split: str, weights: str) -> str:
+def _signature(catalog: Catalog, model: Model, split: str, weights: str) -> str:
     parts = {
         "psnoc": version("psnoc"),
-        "protocol": workspace.settings.data.protocol,
+        "protocol": catalog.sources.protocol,
         "split": split,
-        "novel": ",".join(workspace.catalog.novel()),
-        "features": extractor_key(model.features),
-        "vectors": "glove" if model.vectors.source == "glove" else model.vectors.model,
+        "novel": ",".join(catalog.novel()),
+        "features": model.encoder.key,
+        **model.signature(),
         **model.decoding.model_dump(),
         "strip": "yes" if model.strips_endings else "no",
         "captions": "all" if model.read_held_out_captions else "paired",

@@ -1,10 +1,13 @@
-"""At which precision a device computes."""
+"""How a device computes best: at which precision, and on how many rows at once."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import torch
+from torch import Tensor
 
 Precision = Literal["auto", "fp32", "bf16"]
+BLOCK_VALUES = 2**18  # a megabyte in fp32
 
 
 def has_fast_bf16(device: torch.device) -> bool:
@@ -23,3 +26,17 @@ def product_dtype(device: torch.device, precision: Precision = "auto") -> torch.
 
 def autocast(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16(device))
+
+
+def can_drop_rows(device: torch.device) -> bool:
+    """Finding the finished rows makes the host wait for a GPU, which costs more than carrying them along."""
+    return device.type == "cpu"
+
+
+def in_blocks(work: Callable[..., tuple[Tensor, ...]], values_per_row: int, *rows: Tensor) -> tuple[Tensor, ...]:
+    """`work(*rows)`, which treats each row alone. A CPU takes a few at a time, to stay within its cache."""
+    size = max(1, BLOCK_VALUES // values_per_row)
+    if rows[0].device.type != "cpu" or torch.is_grad_enabled() or len(rows[0]) <= size:
+        return work(*rows)
+    results = [work(*block) for block in zip(*(tensor.split(size) for tensor in rows), strict=True)]
+    return tuple(torch.cat(parts) for parts in zip(*results, strict=True))

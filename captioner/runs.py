@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from synth.errors import UserError, refuse_newer_format
+from synth.core.errors import UserError, refuse_newer_format
+from synth.data.catalog import Catalog
+from synth.pairs.store import PairStore
 from synth.workspace import Workspace
 
 FORMAT = 1
@@ -27,7 +29,7 @@ class Validation(BaseModel):
     in_domain_cider: float | None = None
 
 
-class Recipe(BaseModel):
+class TrainingSpec(BaseModel):
     """All that decides a step's weights."""
 
     settings: dict[str, Any]  # flat, as in --set
@@ -36,9 +38,12 @@ class Recipe(BaseModel):
     pairs: str | None = None  # as --pairs gave it
 
 
-class Record(BaseModel):
+class Specified(BaseModel, validate_by_name=True, serialize_by_alias=True):
+    spec: TrainingSpec = Field(validation_alias="recipe", serialization_alias="recipe")  # its key in format 1
+
+
+class Record(Specified):
     format: int = FORMAT
-    recipe: Recipe
     versions: dict[str, str]
     weights: str  # a fingerprint
     chosen_iteration: int
@@ -47,7 +52,7 @@ class Record(BaseModel):
 
 @dataclass(frozen=True)
 class StepFolder:
-    workspace: Workspace
+    root: Path  # of the workspace
     run: str
     step: str
 
@@ -61,11 +66,11 @@ class StepFolder:
     def named(cls, workspace: Workspace, run: str, step: str | None = None) -> Self:
         """Without a step, the last trained one. "step3" is the variant in the settings, or else one that exists."""
         if step not in (None, "step3"):
-            return cls(workspace, run, str(step))
+            return cls(workspace.root, run, str(step))
         table = workspace.user_settings.get("step3")
         variant = table.get("variant") if isinstance(table, dict) else None
         names = [f"step3-{variant}"] if variant else list(reversed(STEPS[2:]))
-        folders = [cls(workspace, run, name) for name in [*names, *(() if step else ("step2", "step1"))]]
+        folders = [cls(workspace.root, run, name) for name in [*names, *(() if step else ("step2", "step1"))]]
         return next((folder for folder in folders if folder.record()), folders[0 if step else -1])
 
     @classmethod
@@ -80,7 +85,7 @@ class StepFolder:
 
     @property
     def path(self) -> Path:
-        return self.workspace.root / "runs" / self.run / self.step
+        return self.root / "runs" / self.run / self.step
 
     @property
     def model(self) -> Path:
@@ -122,12 +127,11 @@ class StepFolder:
         return record
 
 
-def data_fingerprints(workspace: Workspace, step: str, set_name: str | None) -> dict[str, str]:
+def data_fingerprints(catalog: Catalog, pairs: PairStore, step: str, set_name: str | None) -> dict[str, str]:
     """Of the data that `step` would train on now."""
-    catalog = workspace.catalog
     inputs = {"paired": _fingerprint(catalog.captions("paired").items())}
     if step == "step2":
-        inputs["pairs"] = _fingerprint((pair.id, pair.captions) for pair in workspace.pairs.curated(set_name))
+        inputs["pairs"] = _fingerprint((pair.id, pair.captions) for pair in pairs.curated(set_name))
     elif step != "step1":
         inputs["partial"] = _fingerprint((photo, sorted(names)) for photo, names in catalog.labels("partial").items())
     return inputs

@@ -1,33 +1,13 @@
-"""The settings of the model side, and its presets."""
+"""The settings that every family has."""
 
-import tomllib
-from importlib import resources
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 import synth.settings
-from captioner.features.extractor import FeatureSettings
-from synth.layering import Section, merged, validated
-from synth.workspace import Workspace
+from synth.core.layering import Section
 
 Variant = Literal["sol1", "sol2", "xe"]
-
-
-class VectorSettings(Section):
-    source: Literal["embeddings", "glove"] = "embeddings"
-    model: str = "distilbert/distilbert-base-uncased"
-    file: str | None = None  # GloVe text; a relative path counts from the workspace
-    width: PositiveInt = 300  # a model's embeddings are cut to this many principal components
-    min_count: PositiveInt = 5
-
-
-class ModelSettings(Section):
-    hidden: PositiveInt
-    attention: PositiveInt
-    dropout: float = Field(0, ge=0, lt=1)
-    normalize_regions: bool = False
-    max_words: int = Field(20, ge=1, le=200)
 
 
 class TrainSettings(Section):
@@ -76,34 +56,10 @@ class DecodingSettings(Section):
 
 
 class Settings(synth.settings.Settings):
-    features: FeatureSettings = FeatureSettings()
-    vectors: VectorSettings
-    model: ModelSettings
+    """A family adds its own tables."""
+
     train: TrainSettings
     step1: Schedule
     step2: Step2Settings
     step3: Step3Settings
     decoding: DecodingSettings = DecodingSettings()
-
-
-def with_users_decoding(stored: DecodingSettings, workspace: Workspace) -> DecodingSettings:
-    """A model decodes as it was trained to, but for the keys that the user has set."""
-    asked = settings_of(workspace).decoding.model_dump(include=set(workspace.user_settings.get("decoding", {})))
-    return stored.model_copy(update=asked)
-
-
-def settings_of(workspace: Workspace) -> Settings:
-    preset: dict[str, Any] = tomllib.loads(resources.files("captioner").joinpath("presets.toml").read_text())[
-        workspace.preset
-    ]
-    variants = preset.pop("variants")
-    step3 = workspace.user_settings.get("step3")
-    variant = str(step3.get("variant", "sol2")) if isinstance(step3, dict) else "sol2"
-    layers = (
-        synth.settings.PRESETS[workspace.preset],
-        preset,
-        {"step3": variants.get(variant, variants["sol2"])},  # an unknown variant is reported by the validation
-        workspace.user_settings,
-        {"preset": workspace.preset},
-    )
-    return validated(Settings, merged(*layers), workspace.settings_source)

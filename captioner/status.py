@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from captioner.runs import SCRATCH, STATE_FILE, STEPS, StepFolder, data_fingerprints
-from synth.console import command_for_first_pairs
+from synth.data.catalog import Catalog
+from synth.pairs.store import PairStore
 from synth.workspace import Workspace
 
 WHY_STALE = {
@@ -21,30 +22,30 @@ class StepStatus:
     detail: str | None = None
 
 
-def why_stale(folder: StepFolder, seen: tuple[str, ...] = ()) -> str | None:
+def why_stale(folder: StepFolder, catalog: Catalog, pairs: PairStore, seen: tuple[str, ...] = ()) -> str | None:
     """Why training the step now would use other inputs than it had, if it would."""
-    recipe = folder.trained().recipe
-    for name, fingerprint in data_fingerprints(folder.workspace, folder.step, recipe.pairs).items():
-        if recipe.inputs.get(name) != fingerprint:
+    spec = folder.trained().spec
+    for name, fingerprint in data_fingerprints(catalog, pairs, folder.step, spec.pairs).items():
+        if spec.inputs.get(name) != fingerprint:
             return WHY_STALE[name]
-    if recipe.parent is None or recipe.parent in seen:
+    if spec.parent is None or spec.parent in seen:
         return None
-    parent = StepFolder.parse(folder.workspace, recipe.parent)
+    parent = StepFolder(folder.root, *spec.parent.split(":"))
     if (record := parent.record()) is None:
         return None
-    if record.weights != recipe.inputs["parent"]:
+    if record.weights != spec.inputs["parent"]:
         return f"{parent} was trained again"
-    return f"{parent} is stale" if why_stale(parent, (*seen, str(folder))) else None
+    return f"{parent} is stale" if why_stale(parent, catalog, pairs, (*seen, str(folder))) else None
 
 
-def step_status(folder: StepFolder) -> StepStatus:
+def step_status(folder: StepFolder, catalog: Catalog, pairs: PairStore) -> StepStatus:
     record = folder.record()
     # A restart that was stopped before its first save has left the finished step as it was.
     if (folder.unfinished / STATE_FILE).is_file() or (folder.unfinished.is_dir() and record is None):
         return StepStatus(folder.step, "unfinished", "the same command, without --restart, resumes it")
     if record is None:
         return StepStatus(folder.step, "not trained")
-    if reason := why_stale(folder):
+    if reason := why_stale(folder, catalog, pairs):
         return StepStatus(folder.step, "stale", reason)
     chosen = next((each for each in record.validations if each.iteration == record.chosen_iteration), None)
     scores = f": validation CIDEr {chosen.cider:.1f}, F1 {chosen.f1:.1f}" if chosen else ""
@@ -53,25 +54,25 @@ def step_status(folder: StepFolder) -> StepStatus:
 
 def run_status(workspace: Workspace, run: str) -> tuple[list[StepStatus], str]:
     """Each step's status, and the next command."""
-    folders = [StepFolder(workspace, run, step) for step in STEPS]
+    folders = [StepFolder(workspace.root, run, step) for step in STEPS]
     third = [folder for folder in folders[2:] if folder.path.is_dir()] or [StepFolder.named(workspace, run, "step3")]
     folders = [*folders[:2], *third]
-    statuses = [step_status(folder) for folder in folders]
+    statuses = [step_status(folder, workspace.catalog, workspace.pairs) for folder in folders]
     # A run that began with --from does not need the steps before its first.
     first = next((number for number, status in enumerate(statuses) if status.state != "not trained"), 0)
     for folder, status in zip(folders[first:], statuses[first:], strict=True):
         if status.state != "done":
-            return statuses, command_to_train(folder)
+            return statuses, command_to_train(folder, workspace.catalog, workspace.pairs)
     last = folders[-1]
     evaluated = (last.path / "predictions-test.json").is_file()
     return statuses, f"captioner {'caption PHOTO' if evaluated else 'eval'}{last.run_flag}"
 
 
-def command_to_train(folder: StepFolder) -> str:
-    if folder.step == "step2" and folder.workspace.pairs.current_set() is None:
-        return command_for_first_pairs(folder.workspace.catalog.novel())
+def command_to_train(folder: StepFolder, catalog: Catalog, store: PairStore) -> str:
+    if folder.step == "step2" and store.current_set() is None:
+        return catalog.command_for_first_pairs()
     record = folder.record()
-    parent, pairs = (record.recipe.parent, record.recipe.pairs) if record else (None, None)
+    parent, pairs = (record.spec.parent, record.spec.pairs) if record else (None, None)
     if record and not parent and folder.step != "step1":
         parent = SCRATCH
     usual_parent = f"{folder.run}:{'step1' if folder.step == 'step2' else 'step2'}"

@@ -3,7 +3,7 @@
 import sys
 
 from review_app.server import serve
-from synth.pairs.serving import Launch
+from synth.review.serving import Launch
 
 if len(sys.argv) != 2:
     sys.exit("Start the review app with `synth review`.")

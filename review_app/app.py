@@ -3,7 +3,7 @@
 import streamlit as st
 
 from review_app import frame, panel
-from synth.errors import UserError
+from synth.core.errors import UserError
 
 st.set_page_config(page_title="psnoc review", layout="wide")
 page = st.navigation(list(frame.pages().values()), position="top")

@@ -13,7 +13,7 @@ from typing import Any
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.pairs.verdicts import REASONS
 
 Event = dict[str, Any]

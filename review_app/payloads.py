@@ -4,13 +4,13 @@ from dataclasses import asdict
 from typing import Any
 
 from review_app import session
-from synth.pairs.audit import AuditEstimate
-from synth.pairs.browsing import PairDetail
-from synth.pairs.changes import marked_changes
-from synth.pairs.groups import Group
-from synth.pairs.previews import pair_previews, result_preview
 from synth.pairs.standing import ReviewedPair
 from synth.pairs.verdicts import Undone
+from synth.review.audit import AuditEstimate
+from synth.review.browsing import PairDetail
+from synth.review.changes import marked_changes
+from synth.review.groups import Group
+from synth.review.previews import pair_previews, result_preview
 
 Payload = dict[str, Any]
 
@@ -27,7 +27,7 @@ def pair_in_full(detail: PairDetail) -> Payload:
         "candidate": pair.candidate,
         "host_id": str(pair.host_id),
         "donor_ids": list(dict.fromkeys(str(paste.donor_id) for paste in pair.pastes)),
-        "pictures": asdict(pair_previews(session.workspace(), pair)),
+        "pictures": asdict(pair_previews(session.workspace().root, session.photo, pair)),
         "captions": captions,
     }
 
@@ -43,7 +43,7 @@ def card(entry: ReviewedPair, words: str) -> Payload:
         "noise": pair.noise,
         "signals": [signal.reason for signal in pair.signals],
         "caption": entry.caption_with(words) or "(every caption is flagged)",
-        "picture": asdict(result_preview(session.workspace(), pair)),
+        "picture": asdict(result_preview(session.workspace().root, pair)),
     }
 
 
@@ -61,7 +61,7 @@ def group(found: Group) -> Payload:
 
 
 def estimate(found: AuditEstimate | None) -> Payload | None:
-    target = session.workspace().settings.curation.target_noise
+    target = session.store().curation.target_noise
     return None if found is None else {**asdict(found), "target": target, "advice": found.advice(target)}
 
 

@@ -12,8 +12,8 @@ from typing import Any
 from streamlit import net_util
 from streamlit.web import bootstrap
 
-from synth import console
-from synth.pairs.serving import LOOPBACK, Launch, is_loopback
+from synth.review.serving import LOOPBACK, Launch, is_loopback
+from synth.terminal import output
 
 EVERY_INTERFACE = ("", "0.0.0.0", "::")
 
@@ -22,7 +22,7 @@ def serve(launch: Launch) -> None:
     options = configure(launch)
     threading.Thread(target=_announce, args=(launch,), daemon=True).start()
     bootstrap.run(str(Path(__file__).with_name("app.py")), False, [launch.to_json()], options)
-    console.next_step("captioner train step2")
+    output.next_step("captioner train step2")
 
 
 def configure(launch: Launch) -> dict[str, Any]:
@@ -79,7 +79,7 @@ def _announce(launch: Launch) -> None:
         except OSError:
             time.sleep(0.1)
     url = f"http://{f'[{host}]' if ':' in host else host}:{launch.port}"
-    console.say(f"The review app is at {url} (Ctrl+C stops it).")
+    output.say(f"The review app is at {url} (Ctrl+C stops it).")
     # With no display, webbrowser would start a text browser in this terminal.
     has_display = sys.platform != "linux" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
     if launch.open_browser and has_display:

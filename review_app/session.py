@@ -5,11 +5,12 @@ from urllib.parse import unquote
 
 import streamlit as st
 
-from synth.pairs.browsing import Browser
-from synth.pairs.groups import Groups
-from synth.pairs.serving import Launch, is_loopback
+from synth.data.records import Photo, PhotoId
 from synth.pairs.store import PairStore
 from synth.pairs.verdicts import default_reviewer
+from synth.review.browsing import Browser
+from synth.review.groups import Groups
+from synth.review.serving import Launch, is_loopback
 from synth.workspace import SETTINGS_FILE, Workspace
 
 REVIEWER_COOKIE = "psnoc_reviewer"
@@ -35,6 +36,11 @@ def _workspace(stamp: int) -> Workspace:
 
 def store() -> PairStore:
     return workspace().pairs
+
+
+def photo(photo_id: PhotoId) -> Photo:
+    """Opens the catalog only now, so that pairs can be reviewed while the user's data is away."""
+    return workspace().catalog.photo(photo_id)
 
 
 def set_name() -> str | None:

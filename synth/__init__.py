@@ -2,49 +2,38 @@
 
 from typing import TYPE_CHECKING
 
-from synth.errors import UserError
-from synth.lazy_exports import lazy_exports
+from synth.core.lazy_exports import lazy_exports
 
 if TYPE_CHECKING:
-    from synth.data.adding.add_object import add_object
-    from synth.data.checking import check_file, check_workspace
-    from synth.data.creation import init_workspace
-    from synth.data.downloading.coco2014 import download_coco
-    from synth.data.splits import split_by_captions
-    from synth.generation.generate import generate
-    from synth.publishing.card import write_card
-    from synth.publishing.export import export_pairs
-    from synth.quality.agreement import score_pairs
-    from synth.rewriting.rewriter import Rewriter
-    from synth.workspace import Workspace
+    from synth.core.errors import UserError as UserError
+    from synth.core.events import listening as listening
+    from synth.data.downloading.coco2014 import download_coco as download_coco
+    from synth.data.splits import split_by_captions as split_by_captions
+    from synth.generation.generate import generate as generate
+    from synth.intake.adding.add_object import add_object as add_object
+    from synth.intake.checking import check_file as check_file
+    from synth.intake.checking import check_workspace as check_workspace
+    from synth.intake.creation import init_workspace as init_workspace
+    from synth.publishing.card import write_card as write_card
+    from synth.publishing.export import export_pairs as export_pairs
+    from synth.quality.agreement import score_pairs as score_pairs
+    from synth.rewriting.rewriter import Rewriter as Rewriter
+    from synth.workspace import Workspace as Workspace
 
-__all__ = [
-    "Rewriter",
-    "UserError",
-    "Workspace",
-    "add_object",
-    "check_file",
-    "check_workspace",
-    "download_coco",
-    "export_pairs",
-    "generate",
-    "init_workspace",
-    "score_pairs",
-    "split_by_captions",
-    "write_card",
-]
-__getattr__ = lazy_exports(
+__all__, __getattr__ = lazy_exports(
     __name__,
     {
         "Rewriter": "synth.rewriting.rewriter",
+        "UserError": "synth.core.errors",
         "Workspace": "synth.workspace",
-        "add_object": "synth.data.adding.add_object",
-        "check_file": "synth.data.checking",
-        "check_workspace": "synth.data.checking",
+        "add_object": "synth.intake.adding.add_object",
+        "check_file": "synth.intake.checking",
+        "check_workspace": "synth.intake.checking",
         "download_coco": "synth.data.downloading.coco2014",
         "export_pairs": "synth.publishing.export",
         "generate": "synth.generation.generate",
-        "init_workspace": "synth.data.creation",
+        "init_workspace": "synth.intake.creation",
+        "listening": "synth.core.events",
         "score_pairs": "synth.quality.agreement",
         "split_by_captions": "synth.data.splits",
         "write_card": "synth.publishing.card",

@@ -1,5 +1,14 @@
 """The `synth` program."""
 
-from synth.command_line import Program
+from synth.terminal.program import program
 
-main = Program("synth", "synth.commands", "Make and curate synthetic pairs that show a captioner a novel object.")
+main = program(
+    "synth",
+    "Make and curate synthetic pairs that show a captioner a novel object.",
+    {
+        "Bring data": ("download", "init", "add", "check", "split"),
+        "Make pairs": ("generate", "score", "rewrite"),
+        "Review them": ("review", "list", "flag", "accept"),
+        "Share them": ("export", "card"),
+    },
+)

@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
 
-from synth.layering import Section
+from synth.core.layering import Section
 
 Preset = Literal["paper", "small", "demo"]
-Protocol = Literal["default", "dcc"]
+ProtocolName = Literal["default", "dcc"]
 Recipe = Literal["paper", "clean"]
 Licenses = Literal["any", "derivatives"]
 
@@ -22,7 +22,7 @@ class DataSettings(Section):
     coco: str
     splits: str | None = None
     novel: tuple[str, ...] = PAPER_NOVEL_OBJECTS
-    protocol: Protocol = "default"
+    protocol: ProtocolName = "default"
     seed: int = 0
 
 

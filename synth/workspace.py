@@ -1,19 +1,27 @@
 """A folder with `psnoc.toml`, which holds everything that is derived from the user's data."""
 
-import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, get_args
 
-from synth import console
-from synth.errors import UserError, refuse_newer_format
-from synth.layering import merged, validated
-from synth.settings import CAPTIONER_TABLES, PAIRED_PHOTOS_FOR_PAPER_PRESET, PRESETS, Preset, Settings
+from synth.core import events
+from synth.core.errors import UserError
+from synth.core.layering import S, merged, read_toml, validated
+from synth.settings import (
+    CAPTIONER_TABLES,
+    PAIRED_PHOTOS_FOR_PAPER_PRESET,
+    PRESETS,
+    CurationSettings,
+    DataSettings,
+    Preset,
+    Settings,
+)
 
 if TYPE_CHECKING:
     from synth.data.catalog import Catalog
+    from synth.data.sources import Sources
     from synth.pairs.store import PairStore
     from synth.words.lexicon import Lexicon
 
@@ -43,23 +51,14 @@ class Workspace:
     @cached_property
     def user_settings(self) -> dict[str, Any]:
         """`psnoc.toml` with the overrides on top, before any preset fills it in."""
-        path = self.root / SETTINGS_FILE
-        try:
-            values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-            raise UserError(f"{path} is not valid TOML in UTF-8: {error}. Correct the file.") from None
-        version = values.pop("format", FORMAT)
-        if not isinstance(version, int):
-            raise UserError(f"{path}: 'format' must be a whole number. Restore `format = {FORMAT}`.")
-        refuse_newer_format(path, version, FORMAT)
-        return merged(values, self.overrides)
+        return merged(read_toml(self.root / SETTINGS_FILE, FORMAT), self.overrides)
 
     @cached_property
     def preset(self) -> Preset:
         if (chosen := self.user_settings.get("preset")) is None:
             paired = self.catalog.count("paired")
             by_size: Preset = "paper" if paired >= PAIRED_PHOTOS_FOR_PAPER_PRESET else "small"
-            console.note(f"Using preset '{by_size}' for {paired:,} paired photos.")
+            events.note(f"Using preset '{by_size}' for {paired:,} paired photos.")
             return by_size
         presets: tuple[Preset, ...] = get_args(Preset)
         if chosen not in presets:
@@ -82,16 +81,29 @@ class Workspace:
         return Lexicon.load(self.root / "lexicon.toml")
 
     @cached_property
+    def sources(self) -> "Sources":
+        from synth.data.sources import Sources
+
+        return Sources.of(self.root, self._table(DataSettings, "data"), self.lexicon)
+
+    @cached_property
     def catalog(self) -> "Catalog":
         from synth.data.catalog import Catalog
 
-        return Catalog(self)
+        return Catalog(self.root, self.sources, self.lexicon)
 
     @cached_property
     def pairs(self) -> "PairStore":
         from synth.pairs.store import PairStore
 
-        return PairStore(self)
+        return PairStore(self.root, self._table(CurationSettings, "curation"))
+
+    def overridden(self, overrides: Mapping[str, Any]) -> Self:
+        return replace(self, overrides=merged(self.overrides, overrides))
+
+    def _table(self, schema: type[S], name: str) -> S:
+        """One table alone, which needs no preset and so no catalog."""
+        return validated(schema, self.user_settings.get(name, {}), self.settings_source, name)
 
 
 def nearest_root() -> Path | None:

@@ -27,7 +27,7 @@ def drawn_data(tmp_path_factory):
 @pytest.fixture
 def workspace(drawn_data, tmp_path):
     """A fresh workspace on the drawn photos, with no pairs yet."""
-    from synth.data.creation import init_workspace
+    from synth.intake.creation import init_workspace
 
     folder = tmp_path / "workspace"
     folder.mkdir()

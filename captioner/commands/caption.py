@@ -1,34 +1,30 @@
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import click
+from typer import Argument, Option
 
-from captioner.options import run_option, step_option
-from captioner.runs import StepFolder
-from synth import console
-from synth.command_line import device_option, json_option, with_workspace_opener
+from captioner.commands.options import RunOption, StepOption
+from captioner.runs import DEFAULT_RUN, StepFolder
+from synth.terminal import output
+from synth.terminal.options import (
+    DeviceOption,
+    JsonOption,
+    with_workspace_opener,
+)
 from synth.workspace import Workspace
 
 
-@click.command("caption")
-@click.argument("photos", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
-@click.option("--must", multiple=True, metavar="WORDS", help="An object or phrase to name. Repeat it for more.")
-@click.option("--model", type=click.Path(path_type=Path), metavar="DIR", help="A model's folder; needs no workspace.")
-@step_option
-@run_option
-@device_option
-@json_option
 @with_workspace_opener
 def command(
     folder: Path | None,
     overrides: dict[str, Any],
-    photos: tuple[str, ...],
-    must: tuple[str, ...],
-    model: Path | None,
-    step: str | None,
-    run: str,
-    device: str | None,
-    as_json: bool,
+    photos: Annotated[list[Any], Argument(exists=True, dir_okay=False, path_type=str)],
+    must: Annotated[list[str] | None, Option(help="An object or phrase to name. Repeat it for more.")] = None,
+    model: Annotated[Path | None, Option(metavar="DIR", help="A model's folder; needs no workspace.")] = None,
+    step: StepOption = None,
+    run: RunOption = DEFAULT_RUN,
+    device: DeviceOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Caption photos."""
     workspace = Workspace.open(folder, overrides) if model is None or folder or overrides else None
@@ -40,10 +36,12 @@ def command(
 
     from captioner.inference import Captioner
 
-    captions = list(zip(photos, Captioner(model, device, workspace=workspace).caption_all(photos, must), strict=True))
+    captions = list(
+        zip(photos, Captioner(model, device, workspace=workspace).caption_all(photos, must or ()), strict=True)
+    )
     if as_json:
-        console.print_json([{"file": photo, "caption": caption} for photo, caption in captions])
+        output.print_json([{"file": photo, "caption": caption} for photo, caption in captions])
     else:
         for photo, caption in captions:
-            console.say(f"{photo}: {caption}")
-    console.next_step(f"copy {model} anywhere, and run `captioner caption PHOTO --model DIR`")
+            output.say(f"{photo}: {caption}")
+    output.next_step(f"copy {model} anywhere, and run `captioner caption PHOTO --model DIR`")

@@ -1,27 +1,26 @@
 from pathlib import Path
+from typing import Annotated
 
-import click
+from typer import Argument
 
-from synth import console
-from synth.command_line import json_option
+from captioner.commands.options import NoJavaOption
+from synth.terminal import output
+from synth.terminal.options import (
+    JsonOption,
+)
 
-_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+File = Annotated[Path, Argument(exists=True, dir_okay=False)]
 
 
-@click.command("score")
-@click.argument("results", type=_file)
-@click.argument("references", type=_file)
-@click.option("--no-java", is_flag=True, help="Leave out METEOR and SPICE, which are slow.")
-@json_option
-def command(results: Path, references: Path, no_java: bool, as_json: bool) -> None:
+def command(results: File, references: File, no_java: NoJavaOption = False, as_json: JsonOption = False) -> None:
     """Score any COCO results file against a COCO captions file. Needs no workspace."""
+    from captioner.commands.tables import print_caption_scores, print_caveats
     from captioner.metrics.results import score_files
-    from captioner.metrics.table import print_caption_scores, print_caveats
 
     report = score_files(results, references, java=not no_java)
     if as_json:
-        console.print_json(report)
+        output.print_json(report)
         print_caveats(report)
     else:
         print_caption_scores(report)
-    console.next_step("captioner eval, in a workspace, adds F1 and scores novel objects' photos apart")
+    output.next_step("captioner eval, in a workspace, adds F1 and scores novel objects' photos apart")

@@ -12,7 +12,7 @@ Only the words of the forms get a column in the table. Any other word keeps what
 from dataclasses import dataclass
 from functools import lru_cache
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 
 Form = tuple[int, ...]
 Constraint = tuple[Form, ...]

@@ -2,17 +2,18 @@
 
 from collections.abc import Collection, Sequence
 
-from captioner.words.vocabulary import Vocabulary
+from captioner.families.protocol import Tokenizer
+from synth.words.tokens import plain_words
 
-BAD_ENDINGS = ("with", "in", "on", "of", "a", "at", "to", "for", "an", "this", "his", "her", "that", "the")
-
-
-def bad_ending_ids(vocabulary: Vocabulary) -> frozenset[int]:
-    return frozenset(vocabulary.encode(word for word in BAD_ENDINGS if word in vocabulary))
+BAD_ENDINGS = frozenset({"with", "in", "on", "of", "a", "at", "to", "for", "an", "this", "his", "her", "that", "the"})
 
 
-def stripped(caption: Sequence[int], bad_endings: Collection[int]) -> list[int]:
-    length = len(caption)
-    while length and caption[length - 1] in bad_endings:
-        length -= 1
-    return list(caption[:length])
+def ends_badly(caption: str, endings: Collection[str] = BAD_ENDINGS) -> bool:
+    return any(word in endings for word in plain_words(caption)[-1:])
+
+
+def stripped(caption: Sequence[int], tokenizer: Tokenizer, endings: Collection[str] = BAD_ENDINGS) -> list[int]:
+    kept = list(caption)
+    while ends_badly(tokenizer.text(kept), endings):
+        kept.pop()
+    return kept

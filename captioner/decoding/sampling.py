@@ -5,14 +5,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from captioner.decoding.stepping import can_drop_rows, next_word_scores
-from captioner.model.decoder import Decoder, RegionBatch
-from captioner.words.vocabulary import BOUNDARY
+from captioner.families.protocol import Decoder
+from captioner.features.encoder import RegionBatch
+from captioner.hardware import can_drop_rows
 
 
 class Samples(NamedTuple):
-    tokens: Tensor  # (photos × samples, max words), padded with the boundary; a photo's samples are adjacent
-    log_probabilities: Tensor  # (photos × samples,), with the closing boundary's unless the limit cut the caption
+    tokens: Tensor  # (photos × samples, max words), padded with the end; a photo's samples are adjacent
+    log_probabilities: Tensor  # (photos × samples,), with the end's unless the limit cut the caption
 
 
 def sample(decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int, greedy: bool = False) -> Samples:
@@ -21,27 +21,27 @@ def sample(decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int,
     # Drawn ahead, so that a row's words do not depend on which other rows have finished.
     draws = torch.rand(max_words, total, device=device)
     reading = decoder.read(batch)
-    state = reading.start(total)
     rows = torch.arange(total, device=device)
-    words = torch.full_like(rows, BOUNDARY)
+    state = reading.start(rows // per_photo)
+    words = torch.full_like(rows, decoder.end)
     running = torch.ones_like(rows, dtype=torch.bool)
-    tokens = torch.full((total, max_words), BOUNDARY, device=device)
+    tokens = torch.full((total, max_words), decoder.end, device=device)
     sums = torch.zeros(total, device=device)
 
     for time in range(max_words):
         logits, state = reading.step(rows // per_photo, words, state)
-        scores = next_word_scores(logits)
+        scores = logits.log_softmax(dim=1, dtype=torch.float32)
         words = scores.argmax(dim=1) if greedy else draw_words(scores.detach(), draws[time, rows])
-        words = words.where(running, BOUNDARY)
+        words = words.where(running, decoder.end)
         tokens[rows, time] = words
         sums = sums.index_add(0, rows, scores.gather(1, words[:, None])[:, 0] * running)
-        running = words != BOUNDARY
+        running = words != decoder.end
         if can_drop_rows(device) and not running.all():
             kept = running.nonzero()[:, 0]
             if not len(kept):
                 break
             rows, words, running = rows[kept], words[kept], running[kept]
-            state = tuple(part.index_select(0, kept) for part in state)
+            state = reading.select(state, kept)
     return Samples(tokens, sums)
 
 

@@ -13,10 +13,10 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from captioner.decoding.constraints import Automaton, Constraint, build_automaton
-from captioner.decoding.stepping import can_drop_rows, in_blocks, next_word_scores
-from captioner.model.decoder import Decoder, RegionBatch
-from captioner.words.vocabulary import BOUNDARY, UNKNOWN
-from synth.errors import UserError
+from captioner.families.protocol import Decoder
+from captioner.features.encoder import RegionBatch
+from captioner.hardware import can_drop_rows, in_blocks
+from synth.core.errors import UserError
 
 TYPICAL_WORDS = 10
 
@@ -24,7 +24,7 @@ TYPICAL_WORDS = 10
 class Tables(NamedTuple):
     """A batch's automata, padded to one size."""
 
-    words: Tensor  # (photos, columns), padded with the unknown word, which is never said
+    words: Tensor  # (photos, columns), padded with the end
     following: Tensor  # (photos, states, columns + 1)
     words_needed: Tensor  # (photos, states)
     beam: Tensor  # (photos, states)
@@ -41,16 +41,16 @@ def beam_search(
     min_words: int = 0,
     small_words: Sequence[int] = (),
 ) -> list[list[int]]:
-    """The most likely caption found for each photo, without its boundaries.
+    """The most likely caption found for each photo, without its end.
 
     `repeat_penalty` is taken off the log-probability of a word for each time that it was said before, as in "a pizza on
     a pizza". One of `small_words` pays only if it also follows the same word as then.
     """
-    photos, device = len(batch.regions), batch.regions.device
+    photos, device, end = len(batch.regions), batch.regions.device, decoder.end
     automata = [build_automaton(each) for each in constraints or [()] * photos]
     if (needed := max(automaton.words_needed[0] for automaton in automata)) > max_words:
         raise UserError(f"The constraints take {needed} words, and a caption has at most {max_words}. Ask for fewer.")
-    tables = _tables(automata, device)
+    tables = _tables(automata, end, device)
     beams = 1 + max(max(automaton.beam) for automaton in automata)
     slots = beams * width
     photo_of_slot = torch.arange(photos, device=device).repeat_interleave(slots)
@@ -59,22 +59,22 @@ def beam_search(
 
     reading = decoder.read(batch, expected_steps=slots * TYPICAL_WORDS)
     # One row for each caption in the running. `slot` is its place in the (photos × slots) grid.
-    slot = torch.arange(photos, device=device) * slots
-    state, parents = reading.start(1), torch.zeros_like(slot)
-    said = torch.full((photos, 1), BOUNDARY, device=device)
+    parents = torch.arange(photos, device=device)
+    slot, state = parents * slots, reading.start(parents)
+    said = torch.full((photos, 1), end, device=device)
     score = torch.zeros(photos, device=device)
     position = torch.zeros_like(slot)  # in the automaton
-    best = torch.full((photos, max_words + 2), BOUNDARY, device=device)
+    best = torch.full((photos, max_words + 2), end, device=device)
     best_score = torch.full((photos,), -torch.inf, device=device)
 
     def ways_on(logits: Tensor, said: Tensor, photo: Tensor, position: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        scores, length = next_word_scores(logits), said.shape[1] - 1
+        scores, length = logits.log_softmax(dim=1, dtype=torch.float32), said.shape[1] - 1
         if length < min(min_words, max_words):
-            scores[:, BOUNDARY] = -torch.inf
+            scores[:, end] = -torch.inf
         if repeat_penalty:
             repeats = (said[:, :-1] == said[:, -1:]) | (said[:, 1:, None] != small).all(dim=2)
             scores.scatter_add_(1, said[:, 1:], repeats.to(scores.dtype) * -repeat_penalty)
-        return _continuations(scores, tables, photo, position, width, max_words - length)
+        return _continuations(scores, tables, photo, position, width, max_words - length, end)
 
     for length in range(max_words + 1):
         photo = photo_of_slot[slot]
@@ -92,7 +92,7 @@ def beam_search(
         position = targets[parent, option]
         said = torch.cat([said[parent], words[parent, option, None]], dim=1)
 
-        ended = said[:, -1] == BOUNDARY
+        ended = said[:, -1] == end
         ended_score, ended_slot = score.where(ended, -torch.inf).view(photos, slots).max(dim=1)
         finished = said.view(photos, slots, -1)[torch.arange(photos, device=device), ended_slot]
         best[:, : length + 2] = finished.where((ended_score > best_score)[:, None], best[:, : length + 2])
@@ -106,27 +106,28 @@ def beam_search(
         parents = parent[slot]
         if can_drop_rows(device):
             fertile, parents = parents.unique(return_inverse=True)
-            state = tuple(part.index_select(0, fertile) for part in state)
+            state = reading.select(state, fertile)
 
-    return [caption[: caption.index(BOUNDARY)] for caption in best[:, 1:].tolist()]
+    return [caption[: caption.index(end)] for caption in best[:, 1:].tolist()]
 
 
 def _continuations(
-    scores: Tensor, tables: Tables, photo: Tensor, position: Tensor, width: int, words_left: int
+    scores: Tensor, tables: Tables, photo: Tensor, position: Tensor, width: int, words_left: int, end: int
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The log-probability, word and next state of all that could enter a beam; each is (rows, options).
 
     Those are the constraints' words, the end, and the best few of the other words, which all lead to one state.
     """
     following = tables.following[photo, position]
-    listed = torch.cat([tables.words[photo], torch.full_like(photo[:, None], BOUNDARY)], dim=1)
+    listed = torch.cat([tables.words[photo], torch.full_like(photo[:, None], end)], dim=1)
     listed_gains = scores.gather(1, listed)
+    listed_gains[:, :-1].masked_fill_(listed[:, :-1] == end, -torch.inf)  # padding
     other_gains, others = scores.scatter_(1, listed, -torch.inf).topk(min(width, scores.shape[1]), dim=1)
 
     words = torch.cat([listed, others], dim=1)
     targets = torch.cat([following, following[:, -1:].expand_as(others)], dim=1)
     needed = tables.words_needed[photo[:, None], targets]
-    allowed = torch.where(words == BOUNDARY, needed == 0, needed < words_left)
+    allowed = torch.where(words == end, needed == 0, needed < words_left)
     return torch.cat([listed_gains, other_gains], dim=1).where(allowed, -torch.inf), words, targets
 
 
@@ -134,14 +135,14 @@ def _on_grid(values: Tensor, slot: Tensor, photos: int, slots: int, empty: float
     return values.new_full((photos * slots, values.shape[1]), empty).index_copy_(0, slot, values).view(photos, 1, -1)
 
 
-def _tables(automata: Sequence[Automaton], device: torch.device) -> Tables:
+def _tables(automata: Sequence[Automaton], end: int, device: torch.device) -> Tables:
     columns = max(len(automaton.words) for automaton in automata)
     padded: dict[int, list[Tensor]] = {}
     for automaton in automata:
         if id(automaton) not in padded:
             spare = columns - len(automaton.words)
             following = [row + row[-1:] * spare for row in automaton.following]
-            parts = automaton.words + (UNKNOWN,) * spare, following, automaton.words_needed, automaton.beam
+            parts = automaton.words + (end,) * spare, following, automaton.words_needed, automaton.beam
             padded[id(automaton)] = [torch.tensor(part, dtype=torch.long) for part in parts]
     by_table = zip(*(padded[id(automaton)] for automaton in automata), strict=True)
     return Tables(*(pad_sequence(list(parts), batch_first=True).to(device) for parts in by_table))

@@ -9,33 +9,30 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from filelock import FileLock
 
 from captioner.decoding.captions import decode, label_constraints
 from captioner.evaluation import evaluate
 from captioner.experiments.plans import Split, Stage
+from captioner.families.registry import load_model
 from captioner.features.extraction import features_of
-from captioner.hardware import product_dtype
 from captioner.metrics.results import read_results
-from captioner.model.trained import Model
+from captioner.presets import settings_of
 from captioner.runs import SCRATCH, StepFolder, Validation
-from captioner.settings import settings_of
-from captioner.training.recipes import recipe_for
+from captioner.training.specs import spec_for
 from captioner.training.steps import train
-from synth.atomic import write_bytes, write_json
+from synth.core.atomic import write_bytes, write_json
+from synth.core.devices import choose_device
 from synth.data.records import PhotoId
-from synth.devices import choose_device
 from synth.generation.generate import generate
-from synth.layering import merged
 from synth.settings import Recipe
 from synth.workspace import Workspace
 
 
 class Lab:
     def __init__(self, workspace: Workspace, device: str | None) -> None:
-        self.workspace = replace(workspace, overrides=merged(workspace.overrides, {"preset": workspace.preset}))
+        self.workspace = workspace.overridden({"preset": workspace.preset})
         self.settings, self.device = settings_of(self.workspace), device
         self._generated: set[str] = set()
         self._trained: dict[str, StepFolder] = {}
@@ -52,16 +49,16 @@ class Lab:
 
     def trained(self, stage: Stage) -> StepFolder:
         parent = self.trained(stage.parent) if stage.parent else None
-        workspace = replace(self.workspace, overrides=merged(self.workspace.overrides, stage.settings))
+        workspace = self.workspace.overridden(stage.settings)
         settings = settings_of(workspace)
         step = f"step3-{settings.step3.variant}" if stage.step == "step3" else stage.step
-        recipe = recipe_for(StepFolder(workspace, "unnamed", step), settings, parent, stage.pairs)
-        run = f"experiment-{_digest(recipe.model_dump(exclude={'inputs'}))}"
+        spec = spec_for(workspace.catalog, workspace.pairs, step, settings, parent, stage.pairs)
+        run = f"experiment-{_digest(spec.model_dump(exclude={'inputs'}))}"
         if run not in self._trained:
             start = str(parent) if parent else None if step == "step1" else SCRATCH
             with self._waiting_for(run):
                 train(workspace, stage.step, run=run, start_from=start, pairs=stage.pairs, device=self.device)
-            self._trained[run] = StepFolder(workspace, run, step)
+            self._trained[run] = StepFolder(workspace.root, run, step)
         return self._trained[run]
 
     def validation(self, stage: Stage) -> Validation:
@@ -78,21 +75,27 @@ class Lab:
             if with_labels:
                 write_json(saved, self._constrained(folder, split))
             else:
-                evaluate(folder.workspace, folder.step, split, run=folder.run, device=self.device, java=False)
+                evaluate(
+                    self.workspace.overridden(stage.settings),
+                    folder.step,
+                    split,
+                    run=folder.run,
+                    device=self.device,
+                    java=False,
+                )
                 write_bytes(saved, (folder.path / f"predictions-{split}.json").read_bytes())
         return read_results(saved)
 
     def _constrained(self, folder: StepFolder, split: Split) -> list[dict[str, object]]:
         catalog, hardware = self.workspace.catalog, choose_device(self.device)
-        model = Model.load(folder.model, hardware)
-        model.network.product_dtype = product_dtype(hardware, self.settings.train.precision)
+        model = load_model(folder.model, hardware, self.settings.train.precision)
         photos, labels = catalog.photos(split), catalog.labels(split)
-        table, rows = features_of(photos, self.workspace.root, model.features, hardware, model.network.region_width)
+        table, rows = features_of(photos, self.workspace.root, model.encoder, hardware, model.width)
         row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
         constraints = label_constraints(model, [model.novel.keys() & labels.get(key, ()) for key in row_of])
         captions = decode(model, [table[row] for row in row_of.values()], constraints, "Captioning with labels")
         return [
-            {"image_id": key, "caption": model.vocabulary.text(words)}
+            {"image_id": key, "caption": model.tokenizer.text(words)}
             for key, words in zip(row_of, captions, strict=True)
         ]
 

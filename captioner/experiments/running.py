@@ -16,12 +16,12 @@ from captioner.experiments.markdown import as_markdown
 from captioner.experiments.plans import Comparison, Plan, Row, Split
 from captioner.experiments.plot import plot_rows
 from captioner.experiments.scoring import Scores, score_models
-from captioner.features.extractor import extractor_key
+from captioner.features.settings import extractor_key
 from captioner.metrics.bootstrap import interval
-from synth import console
-from synth.atomic import write_bytes, write_json
-from synth.devices import choose_device
-from synth.errors import UserError
+from synth.core import events
+from synth.core.atomic import write_bytes, write_json
+from synth.core.devices import choose_device
+from synth.core.errors import UserError
 from synth.workspace import Workspace
 
 FORMAT = 1
@@ -53,7 +53,7 @@ def run_experiment(
 
     plan = EXPERIMENTS[name](lab)
     for number, row in enumerate(plan.rows, 1):
-        console.note(f"Row {number} of {len(plan.rows)}: {row.label}")
+        events.note(f"Row {number} of {len(plan.rows)}: {row.label}")
         for stage in row.stages:
             lab.trained(stage)
     results = {"format": FORMAT, "experiment": name, "title": plan.title, **_setup(lab), **_results(lab, plan, java)}
@@ -61,7 +61,7 @@ def run_experiment(
     for split in plan.splits:
         plot_rows(results["splits"][split]["rows"], folder / f"{name}-{split}.png")
     write_bytes(folder / f"{name}.md", as_markdown(results).encode())
-    console.note(f"The report is in {folder / f'{name}.md'}.")
+    events.note(f"The report is in {folder / f'{name}.md'}.")
     return results
 
 
@@ -85,7 +85,7 @@ def _results(lab: Lab, plan: Plan, java: bool) -> dict[str, Any]:
     unavailable: dict[str, str] = {}
     for split in plan.splits:
         said = [lab.captions(stage, split, row.with_labels) for row in plan.rows for stage in row.stages]
-        scored, unavailable = score_models(lab.workspace, split, said, java)
+        scored, unavailable = score_models(catalog, split, said, java)
         remaining = iter(scored)
         by_seed = {row.label: [next(remaining) for _ in row.stages] for row in plan.rows}
         means[split] = {
@@ -115,7 +115,7 @@ def _row(lab: Lab, row: Row, split: Split, mean: Scores, seeds: list[Scores]) ->
     return {
         "label": row.label,
         "runs": [str(folder) for folder in folders],
-        "reads_held_out_captions": folders[0].trained().recipe.settings["train.all_captions"],
+        "reads_held_out_captions": folders[0].trained().spec.settings["train.all_captions"],
         "uses_labels": row.with_labels,
         "scores": {
             metric: {

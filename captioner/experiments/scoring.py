@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from captioner.decoding.endings import BAD_ENDINGS
+from captioner.decoding.endings import ends_badly
 from captioner.evaluation import RESAMPLES
 from captioner.experiments.plans import Split
 from captioner.metrics.bootstrap import resampled_means
@@ -13,27 +13,25 @@ from captioner.metrics.java import Subset
 from captioner.metrics.naming import NamingCounts, classes_named
 from captioner.metrics.overlap import cider_by_photo
 from captioner.metrics.report import Predictions, java_metrics, tokenised
-from captioner.training.validating import f1_words_of
-from synth import console
-from synth.words.tokens import plain_words
-from synth.workspace import Workspace
+from synth.core import events
+from synth.data.catalog import Catalog
 
 Scores = dict[str, Floats]  # by metric, ×100: the score, and then that of each resample
 
 
 def score_models(
-    workspace: Workspace, split: Split, models: Sequence[Predictions], java: bool
+    catalog: Catalog, split: Split, models: Sequence[Predictions], java: bool
 ) -> tuple[list[Scores], dict[str, str]]:
     """Each model's scores, and why any Java metric could not run."""
-    catalog, words = workspace.catalog, f1_words_of(workspace)
+    novel = catalog.f1_matcher()
     references = {key: texts for key, texts in catalog.captions(split).items() if all(key in said for said in models)}
     outside = catalog.out_of_domain(split)
     domains = {"out": [k for k in references if k in outside], "in": [k for k in references if k not in outside]}
-    positive = classes_named(list(references.values()), words)
+    positive = classes_named(list(references.values()), novel)
     scored: list[Scores] = []
     subsets: dict[tuple[int, str], Subset] = {}
-    for number, said in enumerate(console.track(models, "Scoring")):
-        counts = NamingCounts.of(classes_named([[said[key]] for key in references], words), positive, RESAMPLES)
+    for number, said in enumerate(events.track(models, "Scoring")):
+        counts = NamingCounts.of(classes_named([[said[key]] for key in references], novel), positive, RESAMPLES)
         endings = np.array([ends_badly(said[key]) for key in references], np.float64)
         scores = {
             "f1": counts.macro_f1,
@@ -51,7 +49,3 @@ def score_models(
         for (number, domain), result in zip(subsets, results, strict=True):
             scored[number][f"{domain}_{metric}"] = result
     return [{metric: 100 * values for metric, values in scores.items()} for scores in scored], unavailable
-
-
-def ends_badly(caption: str) -> bool:
-    return any(word in BAD_ENDINGS for word in plain_words(caption)[-1:])

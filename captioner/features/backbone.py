@@ -3,7 +3,6 @@
 import inspect
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,18 +10,20 @@ from PIL import Image as Pillow
 from torch import Tensor
 from torch.nn import functional
 
-from captioner.features.extractor import FeatureSettings, Image, Regions
-from captioner.features.hub import load_network, pixel_statistics
+from captioner.features.encoder import Image, Regions
+from captioner.features.pixels import pixel_statistics
+from captioner.features.settings import FeatureSettings
 from captioner.hardware import autocast
-from synth.errors import UserError
+from synth.core.errors import UserError
+from synth.core.pretrained import Pretrained, hub_name
 
 
 class GridBackbone:
     def __init__(self, settings: FeatureSettings, device: torch.device) -> None:
         from transformers import AutoModel
 
-        name = _hub_name(settings.model)
-        network = load_network(AutoModel, name)
+        self.source = Pretrained(name := hub_name(settings.model), "features.model")
+        network = self.source.network(AutoModel)
         network = getattr(network, "vision_model", network)  # the half of an image-text model that sees
         accepted = inspect.signature(network.forward).parameters
         if "pixel_values" not in accepted or getattr(network.config, "mask_ratio", None):
@@ -31,7 +32,7 @@ class GridBackbone:
         self.timm = getattr(network, "timm_model", None)
         if hasattr(self.timm, "set_input_size"):
             network.timm_model.set_input_size(img_size=(settings.size, settings.size))
-        self.mean, self.deviation = pixel_statistics(name, network, device)
+        self.mean, self.deviation = pixel_statistics(self.source, network, device)
         self.network, self.settings, self.device = network.to(device), settings, device
 
     @torch.inference_mode()
@@ -62,19 +63,3 @@ class GridBackbone:
         side = math.isqrt(tokens - leading)
         feature_map = hidden[:, -side * side :].transpose(1, 2).unflatten(2, (side, side))
         return hidden[:, 0] if tokens > side * side else hidden.mean(dim=1), feature_map
-
-
-def _hub_name(name: str) -> str:
-    """timm's own names, such as "resnet18", are on the hub under "timm/", with the tag of their default weights."""
-    if "/" not in name and not Path(name).is_dir():
-        import timm
-
-        if timm.is_model(name):
-            try:
-                weights = timm.get_pretrained_cfg(name)
-            except RuntimeError:
-                weights = None
-            if weights is None or not weights.hf_hub_id:
-                raise UserError(f"timm has no weights named '{name}'. Choose one of timm.list_pretrained().")
-            return str(weights.hf_hub_id)
-    return name

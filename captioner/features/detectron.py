@@ -12,9 +12,10 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from captioner.features import weight_files
-from captioner.features.extractor import FeatureSettings, Image, Regions
+from captioner.features.encoder import Image, Regions
 from captioner.features.selection import confidence_after_suppression, surest_regions
-from synth.errors import UserError
+from captioner.features.settings import FeatureSettings
+from synth.core.errors import UserError
 
 HEADS = ("Res5ROIHeads", "StandardROIHeads")
 # Heads that give no part of a region, and buffers that older detectron2 saved and the config now determines.
@@ -31,6 +32,8 @@ UNUSED = (
 
 class FasterRcnnRegions:
     """A region is what the box classifier is given: res5's mean for a C4 model, else the box head's output."""
+
+    source = None  # its weights are a file, which the fingerprint stands for
 
     def __init__(self, settings: FeatureSettings, device: torch.device, root: Path) -> None:
         config_path = weight_files.config_path(root, settings.config)

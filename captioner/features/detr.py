@@ -6,11 +6,13 @@ import numpy as np
 import torch
 from PIL import Image as Pillow
 
-from captioner.features.extractor import FeatureSettings, Image, Regions
-from captioner.features.hub import load_network, pixel_statistics
+from captioner.features.encoder import Image, Regions
+from captioner.features.pixels import pixel_statistics
 from captioner.features.selection import surest_regions
+from captioner.features.settings import FeatureSettings
 from captioner.hardware import autocast
-from synth.errors import UserError
+from synth.core.errors import UserError
+from synth.core.pretrained import Pretrained
 
 LONGEST_TO_SHORTER_SIDE = 1333 / 800  # as DETR was trained
 
@@ -21,10 +23,11 @@ class DetrRegions:
     def __init__(self, settings: FeatureSettings, device: torch.device) -> None:
         from transformers import AutoModelForObjectDetection
 
-        network = load_network(AutoModelForObjectDetection, settings.model)
+        self.source = Pretrained(settings.model, "features.model")
+        network = self.source.network(AutoModelForObjectDetection)
         if network.config.model_type != "detr":
             raise UserError(f"'{settings.model}' is not a DETR model. Leave features.model unset for the default.")
-        self.mean, self.deviation = pixel_statistics(settings.model, network, device)
+        self.mean, self.deviation = pixel_statistics(self.source, network, device)
         self.network, self.settings, self.device = network.to(device), settings, device
 
     @torch.inference_mode()

@@ -3,28 +3,20 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from captioner import processes
-from captioner.features.extractor import (
-    Extractor,
-    FeatureSettings,
-    Image,
-    Regions,
-    extractor_key,
-    load_extractor,
-    pinned,
-)
+from captioner.features.encoder import Encoder, Extractor, Image, Regions
 from captioner.features.missing import explain_missing
 from captioner.features.store import FeatureStore, FeatureTable
-from synth import console
+from synth.core import events
+from synth.core.errors import UserError
 from synth.data.photos import read_photo
 from synth.data.records import Photo
-from synth.errors import UserError
 
 Source = Photo | Path  # a real photo, or a pair's image
 
@@ -34,8 +26,8 @@ BYTES_PER_SHARD = 512 * 2**20
 PROBLEMS_SHOWN = 10
 
 
-def open_store(workspace_root: Path, settings: FeatureSettings) -> FeatureStore:
-    return FeatureStore(workspace_root / "features" / extractor_key(pinned(settings, workspace_root)))
+def open_store(workspace_root: Path, encoder: Encoder) -> FeatureStore:
+    return FeatureStore(workspace_root / "features" / encoder.key)
 
 
 def path_of(source: Source) -> Path:
@@ -45,25 +37,29 @@ def path_of(source: Source) -> Path:
 def features_of(
     sources: Sequence[Source],
     workspace_root: Path,
-    settings: FeatureSettings,
+    encoder: Encoder,
     device: torch.device,
     model_width: int | None = None,
 ) -> tuple[FeatureTable, list[int | None]]:
     """A table, and each source's row in it. A photo that cannot be read is listed, and has no row."""
-    settings = pinned(settings, workspace_root)
-    store = open_store(workspace_root, settings)
+    store = open_store(workspace_root, encoder)
     digests = processes.map_shared(store.digests, [path_of(source) for source in sources])
     stored = store.stored()
     processes.wait_for_all()  # so that all see the same missing photos
     missing = {
         digest: source for digest, source in zip(digests, sources, strict=True) if digest and digest not in stored
     }
-    if settings.extractor == "imported":
+
+    @cache
+    def extractor() -> Extractor:
+        loaded = encoder.extractor(device, workspace_root)
+        if loaded.source:
+            loaded.source.record_in(store.folder)
+        return loaded
+
+    if not (batch_size := encoder.photos_at_once(device)):
         problems = explain_missing(list(missing.values()), sources, store.folder)
     else:
-        extractor = cache(partial(load_extractor, settings, device, workspace_root))
-        # A detector takes one photo at a time, and seconds for each on a CPU.
-        batch_size = 64 if device.type != "cpu" else 8 if settings.extractor == "backbone" else 1
         failures = _extract(processes.my_share(list(missing.items())), store, extractor, batch_size)
         problems = [problem for share in processes.gather(failures) for problem in share]
     problems += [
@@ -84,7 +80,7 @@ def features_of(
 def warn_of(problems: Sequence[str], heading: str) -> None:
     if problems:
         more = [f"... and {len(problems) - PROBLEMS_SHOWN:,} more."] if len(problems) > PROBLEMS_SHOWN else []
-        console.warn("\n".join([f"{heading}: {len(problems):,}.", *problems[:PROBLEMS_SHOWN], *more]))
+        events.warn("\n".join([f"{heading}: {len(problems):,}.", *problems[:PROBLEMS_SHOWN], *more]))
 
 
 def _extract(
@@ -96,7 +92,7 @@ def _extract(
     problems: list[str] = []
     pending: dict[str, Regions] = {}
     saved, size = time.monotonic(), 0
-    with ThreadPoolExecutor() as readers, console.progress("Extracting features", len(jobs)) as advance:
+    with ThreadPoolExecutor() as readers, events.progress("Extracting features", len(jobs)) as advance:
         ahead = readers.map(_read, batches[0] if batches else [])
         try:
             for number, batch in enumerate(batches):

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 
 MOST_BYTES_PER_PHOTO = 32 * 2**20  # 1,000 regions of 4,096 floats fit, also as base64
 NPZ_KEYS = ("feat", "z", "features", "x")

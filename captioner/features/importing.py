@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from captioner.features.extractor import MOST_REGIONS, Regions
+from captioner.features.encoder import Regions
 from captioner.features.formats import DAMAGE, Entry, entries_of, feature_files
+from captioner.features.settings import MOST_REGIONS
 from captioner.features.store import FeatureStore
-from synth import console
+from synth.core import events
+from synth.core.errors import UserError
 from synth.data.coco import id_or_none
 from synth.data.records import PhotoId
-from synth.errors import UserError
 
 BYTES_PER_SHARD = 128 * 2**20
 NEVER_MIXED = (
@@ -38,7 +39,7 @@ class ImportReport:
 def import_files(paths: Sequence[Path], images: Mapping[PhotoId, Path], store: FeatureStore) -> ImportReport:
     """Store the features of those `images` that the files name by id or by file name: all of them, or none."""
     files = [file for path in paths for file in feature_files(path)]
-    console.note(f"Matching features to {len(images):,} images.")
+    events.note(f"Matching features to {len(images):,} images.")
     report = ImportReport()
     store.add_all(_shards(_new_regions(files, _digests_by_name(images, store), store, report)))
     if not report.imported and not report.already_stored:
@@ -100,7 +101,7 @@ def _new_regions(
 
 def _tracked_entries(files: Sequence[Path]) -> Iterator[Entry]:
     """Progress counts kibibytes, since a TSV file does not say how many rows it has."""
-    with console.progress("Importing features (KiB)", sum(file.stat().st_size >> 10 for file in files)) as advance:
+    with events.progress("Importing features (KiB)", sum(file.stat().st_size >> 10 for file in files)) as advance:
         for file in files:
             done = 0
             for entry in entries_of(file):

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from synth.atomic import write_bytes
+from synth.core.atomic import write_bytes
+from synth.core.errors import UserError
 from synth.data.records import Photo
-from synth.errors import UserError
 
 LIST_NAME = "missing.jsonl"
 # Published feature files lack a few photos. More than this share means that a file was forgotten.

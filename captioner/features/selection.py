@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from captioner.features.extractor import FeatureSettings, Regions
+from captioner.features.encoder import Regions
+from captioner.features.settings import FeatureSettings
 
 OVERLAP = 0.3
 

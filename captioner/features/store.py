@@ -13,9 +13,9 @@ import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from captioner.features.extractor import Regions
-from synth.atomic import atomic_path
-from synth.errors import UserError, refuse_newer_format
+from captioner.features.encoder import Regions
+from synth.core.atomic import atomic_path
+from synth.core.errors import UserError, refuse_newer_format
 
 IndexRow = tuple[str, str, int, int]  # digest, shard, start, count
 

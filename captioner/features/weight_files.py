@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from synth.errors import UserError
-from synth.layering import merged
+from synth.core.errors import UserError
+from synth.core.layering import merged
 
 OUR_CONFIG = Path(__file__).with_name("resnext152_c4.yaml")
 

@@ -77,10 +77,11 @@ class CiderReward:
         flat = padded[np.arange(padded.shape[1]) < sizes[:, None]]
         return self._score(np.asarray(photo_indexes, np.int64), flat, sizes)
 
-    def score_each(self, captions: Sequence[Sequence[int]]) -> Floats:
-        """Score one caption for each photo, in the order of the references."""
+    def score_each(self, captions: Sequence[Sequence[int]], photos: Integers | None = None) -> Floats:
+        """Score each caption against its photo in `photos`: by default, one a photo in the order of the references."""
+        photos = np.arange(len(captions)) if photos is None else photos
         lengths = np.fromiter(map(len, captions), np.int64)
-        return self._score(np.arange(len(captions)), np.fromiter(chain.from_iterable(captions), np.int64), lengths)
+        return self._score(photos, np.fromiter(chain.from_iterable(captions), np.int64), lengths)
 
     def _score(self, photos: Integers, tokens: Integers, lengths: Integers) -> Floats:
         total = np.zeros(len(photos))

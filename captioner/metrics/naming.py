@@ -1,6 +1,6 @@
 """F1: do captions name a novel object just when a reference does?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from captioner.metrics.bootstrap import resampled_sums
 from captioner.metrics.cider import Floats
-from synth.words.tokens import names_any, plain_words
+from synth.words.naming import NameMatcher
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,7 @@ class NamingCounts:
         return pooled
 
 
-def classes_named(photos: Sequence[Sequence[str]], f1_words: Mapping[str, Sequence[str]]) -> NDArray[np.bool_]:
+def classes_named(photos: Sequence[Sequence[str]], novel: NameMatcher) -> NDArray[np.bool_]:
     """(photos, classes): whether any of a photo's captions names the class."""
-    table = np.zeros((len(photos), len(f1_words)), np.bool_)
-    classes = [tuple(forms) for forms in f1_words.values()]
-    telling = {word for forms in classes for form in forms for word in plain_words(form)}
-    for row, captions in zip(table, photos, strict=True):
-        for words in map(plain_words, captions):
-            if not telling.isdisjoint(words):
-                row |= [names_any(words, forms) for forms in classes]
-    return table
+    rows = [[name in named for name in novel.forms] for named in (novel.named(*captions) for captions in photos)]
+    return np.array(rows, np.bool_).reshape(len(photos), len(novel.forms))

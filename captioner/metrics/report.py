@@ -10,9 +10,10 @@ from captioner.metrics.java import JAVA_METRICS, MetricUnavailable, Subset, java
 from captioner.metrics.naming import NamingCounts, classes_named
 from captioner.metrics.overlap import bleu4, cider_by_photo, rouge_l
 from captioner.metrics.tokens import scoring_tokens
-from synth import console
+from synth.core import events
+from synth.core.errors import UserError
 from synth.data.records import PhotoId
-from synth.errors import UserError
+from synth.words.naming import NameMatcher
 
 Predictions = Mapping[PhotoId, str]
 References = Mapping[PhotoId, Sequence[str]]
@@ -25,7 +26,7 @@ def score_split(
     predictions: Predictions,
     references: References,
     out_of_domain: Collection[PhotoId],
-    f1_words: Mapping[str, Sequence[str]],
+    novel: NameMatcher,
     *,
     java: bool = False,
     resamples: int = 0,
@@ -51,8 +52,8 @@ def score_split(
             for domain, result in zip(subsets, results, strict=True):
                 scores[domain][metric] = result
 
-    named = classes_named([[predictions[photo]] for photo in references], f1_words)
-    counts = NamingCounts.of(named, classes_named(list(references.values()), f1_words), resamples if references else 0)
+    named = classes_named([[predictions[photo]] for photo in references], novel)
+    counts = NamingCounts.of(named, classes_named(list(references.values()), novel), resamples if references else 0)
     any_positive = counts.positive[0].any()
     scores["out_of_domain"]["f1"] = counts.macro_f1 if any_positive else None
     scores["out_of_domain"]["micro_f1"] = counts.micro_f1 if any_positive else None
@@ -60,7 +61,7 @@ def score_split(
         unavailable["f1"] = "No reference caption names a novel object."
     return {
         **{domain: _domain_report(scores[domain], len(photos[domain])) for domain in DOMAINS},
-        "per_class": {name: _class_report(counts, column) for column, name in enumerate(f1_words)},
+        "per_class": {name: _class_report(counts, column) for column, name in enumerate(novel.forms)},
         "unavailable": unavailable,
         "warnings": [f"{name} has one photo. {ONE_PHOTO}" for name in DOMAINS if len(photos[name]) == 1],
     }
@@ -105,7 +106,7 @@ def tokenised(photos: Sequence[PhotoId], predictions: Predictions, references: R
 
 def java_metrics(subsets: Sequence[Subset], resamples: int) -> tuple[dict[str, list[Floats]], dict[str, str]]:
     scores, reasons = {}, {}
-    console.note("Scoring METEOR and SPICE where they can run; Java takes a while to start.")
+    events.note("Scoring METEOR and SPICE where they can run; Java takes a while to start.")
     for metric in JAVA_METRICS:
         try:
             scores[metric] = java_scores(metric, subsets, resamples)

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from captioner.metrics.report import listed_photos, score_captions
+from synth.core.errors import UserError
 from synth.data.coco import photo_id, read_captions, read_json
 from synth.data.records import PhotoId
-from synth.errors import UserError
 
 MOST_CHARACTERS = 5_000
 SHAPE = 'A results file is a JSON list of {"image_id": ..., "caption": "..."}.'

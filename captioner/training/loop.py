@@ -7,7 +7,7 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from captioner import processes
-from captioner.model.trained import Model
+from captioner.families.model import Model
 from captioner.runs import StepFolder
 from captioner.settings import Schedule, Settings, Step3Settings
 from captioner.training import selection
@@ -17,9 +17,9 @@ from captioner.training.rounds import objective_for, pseudo_label
 from captioner.training.saves import Progress, Saves
 from captioner.training.update import NonFiniteLoss, new_optimizer, prefetched, update
 from captioner.training.validating import validate
-from synth import console
-from synth.atomic import write_json
-from synth.errors import UserError
+from synth.core import events
+from synth.core.atomic import write_json
+from synth.core.errors import UserError
 
 ITERATIONS_PER_POINT = 10  # on a curve
 
@@ -50,7 +50,7 @@ class Trainer:
         """Train to the end, leave the chosen checkpoint in the model, and return its iteration."""
         if self.progress.iteration:
             self.saves.restore(self.model.network, self.optimizer)
-            console.note(f"Resuming {self.folder} after iteration {self.progress.iteration:,}.")
+            events.note(f"Resuming {self.folder} after iteration {self.progress.iteration:,}.")
         with ExitStack() as stack:
             if processes.is_leader():
                 writer = SummaryWriter(self.folder.path / "curves", purge_step=self.progress.iteration + 1)
@@ -73,7 +73,7 @@ class Trainer:
         iterations = range(progress.iteration, start + length)
         title = self.folder.step + (f", round {round_number + 1} of {self.rounds}" if self.rounds > 1 else "")
 
-        with console.progress(title, length, progress.iteration - start) as advance:
+        with events.progress(title, length, progress.iteration - start) as advance:
             for iteration, batch in zip(iterations, prefetched(objective, iterations, self.model.device), strict=True):
                 # Seeding each iteration leaves no random state to save.
                 torch.manual_seed(np.random.default_rng([train.seed, iteration, processes.rank()]).integers(2**62))
@@ -101,20 +101,20 @@ class Trainer:
                 {
                     "image_id": photo.id,
                     "labels": sorted(photo.labels),
-                    "captions": [*map(self.model.vocabulary.text, ids)],
+                    "captions": [*map(self.model.tokenizer.text, ids)],
                 }
                 for photo, ids in zip(self.corpus.partial, self.progress.pseudo_labels, strict=True)
             ]
             write_json(self.folder.path / f"pseudo-labels-{round_number + 1}.json", readable)
 
     def _validate(self) -> None:
-        result = validate(self.folder.workspace, self.folder.step, self.model, self.corpus, self.progress.iteration)
+        result = validate(self.folder.step, self.model, self.corpus, self.progress.iteration)
         self.progress.validations.append(result)
         scores = result.model_dump(exclude={"iteration"}, exclude_none=True)
         self._plot("validation", scores)
         if result.in_domain_cider is not None:
             novel = "" if self.folder.step == "step1" else f"CIDEr {result.cider:.1f}, F1 {result.f1:.1f}, "
-            console.note(
+            events.note(
                 f"Iteration {result.iteration:,}, validation: {novel}in-domain CIDEr {result.in_domain_cider:.1f}"
             )
         if processes.is_leader():

@@ -13,13 +13,13 @@ import torch
 from torch import Tensor
 
 from captioner import processes
-from captioner.decoding.captions import region_batch
 from captioner.decoding.sampling import sample
+from captioner.families.protocol import Decoder, Tokenizer
+from captioner.features.encoder import RegionBatch
 from captioner.features.store import FeatureTable
-from captioner.model.decoder import Decoder, RegionBatch
+from captioner.metrics.cider import Floats, Integers
 from captioner.training.mixture import Mixture
 from captioner.training.reward import Reward, Target
-from captioner.words.vocabulary import BOUNDARY
 
 Curves = dict[str, float]  # this process's part of each mean
 
@@ -45,17 +45,18 @@ class CrossEntropy:
     features: FeatureTable
     examples: Mixture[Example]
     max_words: int
+    end: int
 
     def batch(self, iteration: int) -> Batch:
         examples = processes.my_share(self.examples[iteration])
-        tokens = np.full((len(examples), self.max_words + 1), BOUNDARY)
+        tokens = np.full((len(examples), self.max_words + 1), self.end)
         for row, example in zip(tokens, examples, strict=True):
             words = example.words[: self.max_words]
             row[: len(words)] = words
-        return Batch(region_batch([self.features[example.row] for example in examples]), torch.from_numpy(tokens))
+        return Batch(RegionBatch.of([self.features[example.row] for example in examples]), torch.from_numpy(tokens))
 
     def loss(self, decoder: Decoder, batch: Batch) -> tuple[Tensor, Curves]:
-        lengths = (batch.targets != BOUNDARY).sum(dim=1) + 1
+        lengths = (batch.targets != self.end).sum(dim=1) + 1
         return -decoder.log_likelihood(batch.regions, batch.targets, lengths) / self.examples.batch, {}
 
 
@@ -67,25 +68,31 @@ class SelfCritical:
     targets: Sequence[Target]
     places: Mixture[int]
     reward: Reward
+    tokenizer: Tokenizer
     max_words: int
     samples: int
     baseline: Literal["others", "greedy"]
 
     def batch(self, iteration: int) -> Batch:
         places = processes.my_share(self.places[iteration])
-        return Batch(region_batch([self.features[self.targets[place].row] for place in places]), torch.tensor(places))
+        return Batch(RegionBatch.of([self.features[self.targets[place].row] for place in places]), torch.tensor(places))
 
     def loss(self, decoder: Decoder, batch: Batch) -> tuple[Tensor, Curves]:
         places = batch.targets.numpy()
         tokens, log_probabilities = sample(decoder, batch.regions, self.samples, self.max_words)
-        rewards = self.reward(places.repeat(self.samples), tokens.cpu().numpy()).reshape(-1, self.samples)
+        rewards = self._rewards(places.repeat(self.samples), tokens, decoder.end).reshape(-1, self.samples)
         if self.baseline == "others":
             baselines = (rewards.sum(axis=1, keepdims=True) - rewards) / (self.samples - 1)
         else:
             with torch.no_grad():
                 likeliest = sample(decoder, batch.regions, 1, self.max_words, greedy=True).tokens
-            baselines = self.reward(places, likeliest.cpu().numpy())[:, None]
+            baselines = self._rewards(places, likeliest, decoder.end)[:, None]
         advantages = torch.from_numpy(rewards - baselines).flatten().to(log_probabilities)
         photos = self.places.batch
         curves = {"reward": rewards.mean(axis=1).sum() / photos, "baseline": baselines.mean(axis=1).sum() / photos}
         return -(advantages * log_probabilities).sum() / (photos * self.samples), curves
+
+    def _rewards(self, places: Integers, tokens: Tensor, end: int) -> Floats:
+        return self.reward(
+            places, [self.tokenizer.text(each for each in row if each != end) for row in tokens.tolist()]
+        )

@@ -1,16 +1,17 @@
 """The reward of SCST-F1: CIDEr-D, plus α times a term for naming the right novel objects."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
 
-from captioner.decoding.constraints import Constraint
-from captioner.metrics.cider import CiderReward
-from captioner.words.vocabulary import BOUNDARY
+from captioner.metrics.cider import CiderReward, Floats, Integers
+from captioner.metrics.tokens import scoring_tokens
+from synth.words.naming import NameMatcher
 
-Tokens = NDArray[np.int64]  # (captions, words), padded with the boundary
+END = "."  # scored as a word, so that stopping in mid-phrase does not pay
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Target:
     """What the captions of one photo are measured against."""
 
     row: int  # in the feature table
-    captions: Sequence[Sequence[int]]  # a paired photo's own, or a partial photo's pseudo-labels and borrowed captions
+    captions: Sequence[str]  # a paired photo's own, or a partial photo's pseudo-labels and borrowed captions
     labels: frozenset[str] = frozenset()  # must be named; a paired photo has none
     present: frozenset[str] = frozenset()  # may be named at no charge
     weight: float = 1  # of CIDEr-D
@@ -29,42 +30,36 @@ class Reward:
         self,
         targets: Sequence[Target],
         corpus: Sequence[Target],
-        novel: Mapping[str, Constraint],
+        novel: NameMatcher,
         alpha: float,
-        bad_endings: Collection[int] = (),
+        bad_endings: Collection[str] = (),
+        max_words: int | None = None,
     ) -> None:
         """Document frequencies come from `corpus`. `bad_endings` are stripped from a caption before it is scored."""
-        self.cider = CiderReward(_closed(targets), _closed(corpus))
-        self.forms, self.alpha = list(novel.values()), alpha
-        self.labels = np.array([[name in target.labels for name in novel] for target in targets], dtype=bool)
-        self.absent = ~self.labels & ~np.array([[name in target.present for name in novel] for target in targets], bool)
-        self.weights = np.array([target.weight for target in targets])
-        self.endings = np.array([BOUNDARY, *bad_endings])
+        self.targets, self.novel, self.alpha = targets, novel, alpha
+        self.bad_endings, self.max_words = bad_endings, max_words
+        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self.cider = CiderReward(*([[*map(self._numbered, t.captions)] for t in each] for each in (targets, corpus)))
 
-    def __call__(self, photos: NDArray[np.int64], tokens: Tokens) -> NDArray[np.float64]:
+    def __call__(self, photos: Integers, captions: Sequence[str]) -> Floats:
         """The reward of each caption; `photos` gives the place of its target."""
-        trailing = np.logical_and.accumulate(np.isin(tokens, self.endings)[:, ::-1], axis=1)[:, ::-1]
-        tokens = np.where(trailing, BOUNDARY, tokens)
-        # The closing boundary is scored as a word, so that stopping in mid-phrase does not pay.
-        lengths = np.minimum((~trailing).sum(axis=1) + 1, tokens.shape[1])
-        cider = self.cider.score(photos, tokens, lengths)
-        reward: NDArray[np.float64] = self.weights[photos] * cider + self.alpha * self.naming(photos, tokens)
+        numbered = [self._numbered(caption, self.bad_endings)[: self.max_words] for caption in captions]
+        weights = np.array([self.targets[photo].weight for photo in photos])
+        reward: Floats = weights * self.cider.score_each(numbered, photos) + self.alpha * self.naming(photos, captions)
         return reward
 
-    def naming(self, photos: NDArray[np.int64], tokens: Tokens) -> NDArray[np.float64]:
+    def naming(self, photos: Integers, captions: Sequence[str]) -> Floats:
         """From +1 for naming all labels to -1 for naming none, less 1 for each absent object that is named."""
-        named = np.zeros((len(tokens), len(self.forms)), dtype=bool)
-        for column, forms in enumerate(self.forms):
-            for form in forms:
-                if len(form) <= tokens.shape[1]:
-                    windows = np.lib.stride_tricks.sliding_window_view(tokens, len(form), axis=1)
-                    named[:, column] |= (windows == form).all(axis=2).any(axis=1)
-        labels = self.labels[photos]
-        balance = (named & labels).sum(axis=1) - (~named & labels).sum(axis=1)
-        false_mentions = (named & self.absent[photos]).sum(axis=1)
-        term: NDArray[np.float64] = balance / np.maximum(1, labels.sum(axis=1)) - false_mentions
-        return term
+        terms = []
+        for photo, named in zip(photos, map(self.novel.named, captions), strict=True):
+            labels, present = self.targets[photo].labels, self.targets[photo].present
+            terms.append(
+                (len(labels & named) - len(labels - named)) / max(1, len(labels)) - len(named - labels - present)
+            )
+        return np.array(terms)
 
-
-def _closed(targets: Sequence[Target]) -> list[list[list[int]]]:
-    return [[[*caption, BOUNDARY] for caption in target.captions] for target in targets]
+    def _numbered(self, caption: str, bad_endings: Collection[str] = ()) -> list[int]:
+        words = scoring_tokens(caption)
+        while words and words[-1] in bad_endings:
+            words.pop()
+        return [self._numbers[word] for word in (*words, END)]

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from captioner.decoding.captions import constraints_for, decode, label_constraints
-from captioner.decoding.endings import bad_ending_ids
-from captioner.model.trained import Model
+from captioner.decoding.captions import decode, label_constraints
+from captioner.decoding.endings import BAD_ENDINGS
+from captioner.families.model import Model
 from captioner.settings import Settings
 from captioner.training.corpus import Captioned, Corpus, Labelled
 from captioner.training.mixture import Mixture
 from captioner.training.neighbours import nearest
 from captioner.training.objectives import CrossEntropy, Example, Objective, SelfCritical
 from captioner.training.reward import Reward, Target
-from synth.words.tokens import names_any
+from synth.core.events import track
 
 PseudoLabels = list[list[list[int]]]  # for each partial photo: the constrained caption, then the free one
 
@@ -28,7 +28,6 @@ def pseudo_label(model: Model, corpus: Corpus, settings: Settings) -> PseudoLabe
 
 def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, labels: PseudoLabels) -> Objective:
     seed = (settings.train.seed, int(step[len("step")]))
-    max_words = model.network.settings.max_words
     if step in ("step3-sol1", "step3-sol2"):
         return _self_critical(model, corpus, settings, labels, seed)
     extra: list[Example]
@@ -40,39 +39,42 @@ def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, l
         places = _balanced(corpus.partial, settings.step3.balance)
         extra = [Example(corpus.partial[place].row, caption) for place in places for caption in labels[place]]
         share, batch = settings.step3.partial_share, settings.step3.batch
-    return CrossEntropy(corpus.features, Mixture(_examples(model, corpus.paired), extra, share, batch, seed), max_words)
+    return CrossEntropy(
+        corpus.features,
+        Mixture(_examples(model, corpus.paired), extra, share, batch, seed),
+        model.max_tokens,
+        model.network.end,
+    )
 
 
 def _examples(model: Model, photos: Sequence[Captioned]) -> list[Example]:
-    return [Example(photo.row, model.vocabulary.encode(words)) for photo in photos for words in photo.captions]
+    tracked = track(photos, "Tokenising captions")
+    return [Example(photo.row, model.tokenizer.encode(text)) for photo in tracked for text in photo.captions]
 
 
 def _self_critical(
     model: Model, corpus: Corpus, settings: Settings, labels: PseudoLabels, seed: Sequence[int]
 ) -> SelfCritical:
-    step3 = settings.step3
-    paired = [_paired_target(model, photo, corpus.boxed.get(photo.id, frozenset())) for photo in corpus.paired]
+    step3, novel, boxed = settings.step3, corpus.catalog.lexicon.matcher(model.novel), corpus.catalog.labels("paired")
+    # Paired captions can name a novel object: "racquet" under protocol dcc, or an object that was added later.
+    paired = [
+        Target(photo.row, photo.captions, present=novel.named(*photo.captions).union(boxed.get(photo.id, ())))
+        for photo in corpus.paired
+    ]
     partial_rows, paired_rows = [photo.row for photo in corpus.partial], [photo.row for photo in corpus.paired]
-    similar = nearest(corpus.features, model.features, partial_rows, paired_rows, step3.neighbours)
+    similar = nearest(corpus.features, model.encoder, partial_rows, paired_rows, step3.neighbours)
     borrowed = [[caption for place in places for caption in paired[place].captions] for places in similar]
     partial = [
-        Target(photo.row, [*own, *others], photo.labels, weight=step3.pseudo_weight)
+        Target(photo.row, [*map(model.tokenizer.text, own), *others], photo.labels, weight=step3.pseudo_weight)
         for photo, own, others in zip(corpus.partial, labels, borrowed, strict=True)
     ]
     targets = [*paired, *partial]
-    bad_endings = bad_ending_ids(model.vocabulary) if model.strips_endings else ()
-    reward = Reward(targets, paired, constraints_for(model.novel, model.vocabulary), step3.alpha, bad_endings)
+    reward = Reward(targets, paired, novel, step3.alpha, BAD_ENDINGS if model.strips_endings else (), model.max_tokens)
     extra = [len(paired) + place for place in _balanced(corpus.partial, step3.balance)]
     places = Mixture(range(len(paired)), extra, step3.partial_share, step3.batch, seed)
-    max_words = model.network.settings.max_words
-    return SelfCritical(corpus.features, targets, places, reward, max_words, step3.samples, step3.baseline)
-
-
-def _paired_target(model: Model, photo: Captioned, boxed: frozenset[str]) -> Target:
-    # Paired captions can name a novel object: "racquet" under protocol dcc, or an object that was added later.
-    words = [word for caption in photo.captions for word in (*caption, ".")]
-    named = {name for name, forms in model.novel.items() if names_any(words, forms)}
-    return Target(photo.row, [model.vocabulary.encode(caption) for caption in photo.captions], present=boxed | named)
+    return SelfCritical(
+        corpus.features, targets, places, reward, model.tokenizer, model.max_tokens, step3.samples, step3.baseline
+    )
 
 
 def _balanced(photos: Sequence[Labelled], balance: float) -> list[int]:

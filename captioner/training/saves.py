@@ -5,24 +5,24 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import torch
-from pydantic import BaseModel
+from pydantic import Field
 from safetensors import safe_open
 from safetensors.torch import load_file, save
-from torch import Tensor, nn
+from torch import Tensor
 
-from captioner.runs import STATE_FILE, Recipe, Validation
-from synth.atomic import atomic_path
-from synth.errors import refuse_newer_format
+from captioner.families.protocol import Decoder
+from captioner.runs import STATE_FILE, Specified, Validation
+from synth.core.atomic import atomic_path
+from synth.core.errors import refuse_newer_format
 
 FORMAT = 1
 
 
-class Progress(BaseModel):
+class Progress(Specified):
     format: int = FORMAT
-    recipe: Recipe
     iteration: int = 0  # how many are done, over all rounds
-    validations: list[Validation] = []
-    pseudo_labels: list[list[list[int]]] = []  # of the round under way
+    validations: list[Validation] = Field(default_factory=list)
+    pseudo_labels: list[list[list[int]]] = Field(default_factory=list)  # of the round under way
 
 
 class Saves:
@@ -38,13 +38,13 @@ class Saves:
         refuse_newer_format(self.state, stored["format"], FORMAT)
         return Progress.model_validate(stored)
 
-    def save(self, progress: Progress, network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+    def save(self, progress: Progress, network: Decoder, optimizer: torch.optim.Optimizer) -> None:
         tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
         for number, slots in optimizer.state_dict()["state"].items():
             tensors.update({f"{number}/{name}": tensor for name, tensor in slots.items()})
         _write(self.state, tensors, {"progress": progress.model_dump_json()})
 
-    def restore(self, network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+    def restore(self, network: Decoder, optimizer: torch.optim.Optimizer) -> None:
         parts: dict[str, dict[str, Tensor]] = {}
         for key, tensor in load_file(self.state).items():
             owner, name = key.split("/")
@@ -53,10 +53,10 @@ class Saves:
         state = {int(number): slots for number, slots in parts.items()}
         optimizer.load_state_dict({"state": state, "param_groups": optimizer.state_dict()["param_groups"]})
 
-    def save_checkpoint(self, iteration: int, network: nn.Module) -> None:
+    def save_checkpoint(self, iteration: int, network: Decoder) -> None:
         _write(self._checkpoint(iteration), network.state_dict())
 
-    def load_checkpoint(self, iteration: int, network: nn.Module) -> None:
+    def load_checkpoint(self, iteration: int, network: Decoder) -> None:
         network.load_state_dict(load_file(self._checkpoint(iteration)))
 
     def keep_checkpoints(self, iterations: Iterable[int]) -> None:

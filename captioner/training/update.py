@@ -8,8 +8,8 @@ import torch
 from torch import nn
 
 from captioner import processes
-from captioner.model.decoder import RegionBatch
-from captioner.model.updown import UpDown
+from captioner.families.protocol import Decoder
+from captioner.features.encoder import RegionBatch
 from captioner.settings import TrainSettings
 from captioner.training.objectives import Batch, Curves, Objective
 
@@ -18,7 +18,7 @@ class NonFiniteLoss(Exception):
     """Raised before the weights are touched."""
 
 
-def new_optimizer(network: nn.Module, settings: TrainSettings) -> torch.optim.Optimizer:
+def new_optimizer(network: Decoder, settings: TrainSettings) -> torch.optim.Optimizer:
     if settings.optimizer == "sgd":
         return torch.optim.SGD(
             network.parameters(), momentum=settings.momentum, weight_decay=settings.weight_decay, fused=True
@@ -47,7 +47,7 @@ def prefetched(objective: Objective, iterations: range, device: torch.device) ->
 
 
 def update(
-    network: UpDown, optimizer: torch.optim.Optimizer, objective: Objective, batch: Batch, rate: float, max_norm: float
+    network: Decoder, optimizer: torch.optim.Optimizer, objective: Objective, batch: Batch, rate: float, max_norm: float
 ) -> Curves:
     network.train()
     optimizer.zero_grad()

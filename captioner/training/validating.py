@@ -3,29 +3,23 @@
 import numpy as np
 
 from captioner.decoding.captions import describe
+from captioner.families.model import Model
 from captioner.metrics.naming import NamingCounts, classes_named
 from captioner.metrics.report import score_split
-from captioner.model.trained import Model
 from captioner.runs import Validation
 from captioner.training.corpus import Corpus
-from synth.workspace import Workspace
 
 
-def f1_words_of(workspace: Workspace) -> dict[str, tuple[str, ...]]:
-    protocol = workspace.settings.data.protocol
-    return {name: workspace.lexicon.f1_words(name, protocol) for name in workspace.catalog.novel()}
-
-
-def validate(workspace: Workspace, step: str, model: Model, corpus: Corpus, iteration: int) -> Validation:
-    catalog = workspace.catalog
+def validate(step: str, model: Model, corpus: Corpus, iteration: int) -> Validation:
+    catalog = corpus.catalog
     references = {key: texts for key, texts in catalog.captions("val").items() if texts and key in corpus.val_rows}
     if not references:
         return Validation(iteration=iteration, cider=0, f1=0)  # all tie, and the last wins
     captions = describe(model, [corpus.features[row] for row in corpus.val_rows.values()], "Validating")
     predictions = dict(zip(corpus.val_rows, captions, strict=True))
-    words = f1_words_of(workspace)
+    novel = catalog.f1_matcher()
     novel_photos = catalog.out_of_domain("val") & references.keys()
-    report = score_split({key: predictions[key] for key in references}, references, novel_photos, words)
+    report = score_split({key: predictions[key] for key in references}, references, novel_photos, novel)
     outside, inside = report["out_of_domain"], report["in_domain"]["cider"]
     if step == "step1" and not model.read_held_out_captions:
         cider, f1 = inside or 0.0, 0.0
@@ -33,7 +27,7 @@ def validate(workspace: Workspace, step: str, model: Model, corpus: Corpus, iter
         cider, f1 = outside["cider"] or 0, outside["f1"] or 0
     else:
         labels = catalog.labels("val")
-        positive = np.array([[name in labels.get(key, ()) for name in words] for key in predictions], dtype=bool)
-        by_labels = float(NamingCounts.of(classes_named([[text] for text in captions], words), positive).macro_f1[0])
+        positive = np.array([[name in labels.get(key, ()) for name in novel.forms] for key in predictions], dtype=bool)
+        by_labels = float(NamingCounts.of(classes_named([[text] for text in captions], novel), positive).macro_f1[0])
         cider, f1 = inside or 0, 100 * by_labels
     return Validation(iteration=iteration, cider=cider, f1=f1, in_domain_cider=inside)

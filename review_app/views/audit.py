@@ -3,6 +3,7 @@
 from review_app import panel, payloads, session
 from review_app.panel import Event
 from review_app.views import judging
+from synth.review.audit import Audit
 
 _INTRODUCTION = (
     "An audit draws pairs at random from what step II would train on, and estimates its noise rate from your verdicts "
@@ -12,7 +13,7 @@ _INTRODUCTION = (
 
 def show() -> None:
     panel.handle(_act)
-    audit = session.store().audit(session.set_name())
+    audit = Audit(session.store(), session.set_name())
     start = {"type": "start", "label": "Start a new audit"}
     if (estimate := audit.estimate()) is None:
         panel.message("Is it safe to stop?", _INTRODUCTION, buttons=({**start, "label": "Start an audit"},))
@@ -37,7 +38,7 @@ def _act(event: Event) -> str | None:
     log, reviewer = session.store().verdicts, session.reviewer()
     match event["type"]:
         case "start":
-            session.store().audit(session.set_name()).start()
+            Audit(session.store(), session.set_name()).start()
         case "judge":
             log.judge([event["pair"]], event["reason"], reviewer, audit=event["audit"])
             return payloads.verdict_notice("the last pair", event["reason"])

@@ -6,10 +6,10 @@ import streamlit as st
 
 from review_app import panel, payloads, session
 from review_app.panel import Event
-from synth.errors import UserError
-from synth.pairs.browsing import PairFilter
+from synth.core.errors import UserError
 from synth.pairs.standing import STATUSES
 from synth.pairs.verdicts import REASONS
+from synth.review.browsing import PairFilter
 
 
 def show() -> None:

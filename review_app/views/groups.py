@@ -8,7 +8,7 @@ from review_app import panel, payloads, session
 from review_app.panel import Event
 from review_app.payloads import Payload
 from review_app.views import judging
-from synth.pairs.groups import KINDS, Groups
+from synth.review.groups import KINDS, Groups
 
 SUSPECTS_OF_EACH_KIND = 6
 

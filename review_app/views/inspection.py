@@ -7,9 +7,9 @@ import streamlit as st
 from review_app import panel, payloads, session
 from review_app.panel import Event
 from review_app.views import judging
-from synth.pairs.groups import group_label, groups_of
-from synth.pairs.queue import ReviewQueue, Walk
 from synth.pairs.traits import word_key
+from synth.review.groups import group_label, groups_of
+from synth.review.queue import ReviewQueue, Walk
 
 
 def show() -> None:

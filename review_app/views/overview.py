@@ -3,16 +3,17 @@
 from dataclasses import asdict
 
 from review_app import panel, payloads, session
+from synth.review.summary import summarise
 
 
 def show() -> None:
     store, set_name = session.store(), session.set_name()
-    summary = store.review_summary(set_name)
+    summary = summarise(store, set_name)
     panel.show(
         "overview",
         summary=asdict(summary),
         asked={novel: report.get("k") for novel, report in store.reports(set_name).items()},
-        curation=session.workspace().settings.curation.model_dump(),
+        curation=store.curation.model_dump(),
         audit=payloads.estimate(summary.audit),
         top_up="synth generate --top-up" + ("" if set_name == store.current_set() else f" --pairs {set_name}"),
     )

@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 
 from review_app import panel, session
-from synth.pairs.browsing import page_within
-from synth.pairs.previews import THUMBNAIL_SIDE, photo_preview
-from synth.pairs.results import OUTCOMES, SPLITS, Comparison, Split, evaluated_steps
+from synth.review.browsing import page_within
+from synth.review.previews import THUMBNAIL_SIDE, photo_preview
+from synth.review.results import OUTCOMES, SPLITS, Comparison, Split, evaluated_steps
 
 PHOTOS_PER_PAGE = 12
 MOST_STEPS = 5
@@ -16,14 +16,14 @@ MOST_STEPS = 5
 
 def show() -> None:
     workspace = session.workspace()
-    if not (splits := [split for split in SPLITS if evaluated_steps(workspace, split)]):
+    if not (splits := [split for split in SPLITS if evaluated_steps(workspace.root, split)]):
         text = "Each step that you train and evaluate shows up here."
         panel.message("Nothing has been evaluated yet", text, "captioner eval")
         return
     linked: dict[str, Any] = {"bind": "query-params", "on_change": panel.turn_to_page}
     columns = st.columns([5, 1.5, 1.5, 1])
     split = columns[3].selectbox("Split", splits, key="split", **linked)
-    files, comparison = evaluated_steps(workspace, split), _comparison(split, session.settings_stamp())
+    files, comparison = evaluated_steps(workspace.root, split), _comparison(split, session.settings_stamp())
     steps = columns[0].multiselect(
         "Runs and steps", list(files), list(files)[:MOST_STEPS], key="steps", max_selections=MOST_STEPS, **linked
     )
@@ -44,7 +44,7 @@ def show() -> None:
             {
                 **asdict(row),
                 "photo_id": str(row.photo_id),
-                "picture": asdict(photo_preview(workspace, row.photo_id, THUMBNAIL_SIDE)),
+                "picture": asdict(photo_preview(session.photo, row.photo_id, THUMBNAIL_SIDE)),
             }
             for row in rows[(page - 1) * PHOTOS_PER_PAGE : page * PHOTOS_PER_PAGE]
         ],
@@ -56,4 +56,4 @@ def show() -> None:
 
 @st.cache_resource(max_entries=len(SPLITS), show_spinner=False)
 def _comparison(split: Split, stamp: int) -> Comparison:
-    return Comparison(session.workspace(), split)
+    return Comparison(session.workspace().catalog, split)

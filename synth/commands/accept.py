@@ -1,18 +1,17 @@
-"""`synth accept`."""
+from typing import Annotated
 
-import click
+from typer import Argument
 
-from synth import console
-from synth.command_line import with_workspace
+from synth.terminal import output
+from synth.terminal.options import ReviewerOption, with_workspace
 from synth.workspace import Workspace
 
 
-@click.command("accept")
-@click.argument("pair_ids", metavar="ID...", nargs=-1, required=True)
-@click.option("--reviewer", metavar="NAME", help="Whose verdict it is. Default: $PSNOC_REVIEWER, or your login.")
 @with_workspace
-def command(workspace: Workspace, pair_ids: tuple[str, ...], reviewer: str | None) -> None:
+def command(
+    workspace: Workspace, pair_ids: Annotated[list[str], Argument(metavar="ID...")], reviewer: ReviewerOption = None
+) -> None:
     """Accept pairs, also ones that were flagged."""
     workspace.pairs.accept(pair_ids, reviewer)
-    console.say(f"Accepted: {len(set(pair_ids)):,}.")
-    console.next_step("captioner train step2")
+    output.say(f"Accepted: {len(set(pair_ids)):,}.")
+    output.next_step("captioner train step2")

@@ -1,25 +1,24 @@
-"""`synth card`"""
-
 from pathlib import Path
+from typing import Annotated
 
-import click
+from typer import Option
 
-from synth import console
-from synth.command_line import pairs_option, with_workspace
+from synth.terminal import output
+from synth.terminal.options import (
+    PairsOption,
+    with_workspace,
+)
 from synth.workspace import Workspace
 
 
-@click.command()
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for SET.md and its pictures. Default: data_cards/ in the workspace.",
-)
-@pairs_option
 @with_workspace
-def command(workspace: Workspace, out: Path | None, set_name: str | None) -> None:
-    """Write the data card of a set of pairs."""
+def command(
+    workspace: Workspace,
+    out: Annotated[Path | None, Option(file_okay=False, help="Default: data_cards/ in the workspace.")] = None,
+    set_name: PairsOption = None,
+) -> None:
+    """Write the data card of a set of pairs: SET.md and its pictures."""
     from synth.publishing.card import write_card
 
-    console.say(f"Wrote {write_card(workspace, out, set_name)}")
-    console.next_step("synth export OUT")
+    output.say(f"Wrote {write_card(workspace, out, set_name)}")
+    output.next_step("synth export OUT")

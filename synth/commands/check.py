@@ -1,41 +1,45 @@
-"""`synth check`"""
-
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import click
+from typer import Argument
 
-from synth import console
-from synth.command_line import json_option, with_workspace_opener
+from synth.core import events
+from synth.terminal import output
+from synth.terminal.options import (
+    JsonOption,
+    with_workspace_opener,
+)
 from synth.workspace import Workspace
 
 
-@click.command()
-@click.argument("file", required=False, type=click.Path(path_type=Path))
-@json_option
 @with_workspace_opener
-def command(folder: Path | None, overrides: dict[str, Any], file: Path | None, as_json: bool) -> None:
+def command(
+    folder: Path | None,
+    overrides: dict[str, Any],
+    file: Annotated[Path | None, Argument()] = None,
+    as_json: JsonOption = False,
+) -> None:
     """List every problem of the workspace's data, or of one COCO FILE.
 
     The exit status is 1 if there is an error. Warnings name what is left out, and leave it 0.
     """
-    from synth.data.checking import check_file, check_workspace
     from synth.data.problems import counted
+    from synth.intake.checking import check_file, check_workspace
 
     report = check_file(file) if file else check_workspace(Workspace.open(folder, overrides))
     errors = report.problems.errors
     counts = {"images": report.images, "annotations": report.annotations, "categories": report.categories}
     if as_json:
         splits = {} if report.splits is None else {"splits": report.splits}
-        console.print_json(counts | {"problems": [asdict(problem) for problem in report.problems]} | splits)
+        output.print_json(counts | {"problems": [asdict(problem) for problem in report.problems]} | splits)
         for error in errors:
-            console.note(f"Error: {error.message}")
+            events.note(f"Error: {error.message}")
     else:
-        console.print_table(["", "Count"], (counts | (report.splits or {})).items())
+        output.print_table(["", "Count"], (counts | (report.splits or {})).items())
         for problem in report.problems:
-            console.say(f"{problem.severity.capitalize()}: {problem.message}")
-        console.say(f"{counted(len(errors), 'error')}, {counted(len(report.problems) - len(errors), 'warning')}.")
+            output.say(f"{problem.severity.capitalize()}: {problem.message}")
+        output.say(f"{counted(len(errors), 'error')}, {counted(len(report.problems) - len(errors), 'warning')}.")
     if errors:
         raise SystemExit(1)
-    console.next_step("synth init --coco DIR" if file else "synth generate")
+    output.next_step("synth init --coco DIR" if file else "synth generate")

@@ -1,21 +1,20 @@
-"""`synth download`"""
-
 import shlex
 from pathlib import Path
+from typing import Annotated
 
-import click
+from typer import Argument, BadParameter, Option
 
-from synth import console
+from synth.terminal import output
 
 DEFAULT_PHOTOS = 4000
 
 
-@click.command()
-@click.argument("folder", default="coco", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--photos", type=click.IntRange(10), metavar="N", help=f"How many. Default: {DEFAULT_PHOTOS:,}, 0.9 GB.")
-@click.option("--all", "everything", is_flag=True, help="All 123,287 photos, 20 GB.")
-@click.option("--mirror", metavar="URL", help="A server to use in place of the publishers'.")
-def command(folder: Path, photos: int | None, everything: bool, mirror: str | None) -> None:
+def command(
+    folder: Annotated[Path, Argument(file_okay=False)] = Path("coco"),
+    photos: Annotated[int | None, Option(min=10, help=f"How many. Default: {DEFAULT_PHOTOS:,}, 0.9 GB.")] = None,
+    everything: Annotated[bool, Option("--all", help="All 123,287 photos, 20 GB.")] = False,
+    mirror: Annotated[str | None, Option(metavar="URL", help="A server to use in place of the publishers'.")] = None,
+) -> None:
     """Get COCO 2014 and the official held-out lists into FOLDER (default: coco).
 
     If it is interrupted, the same command carries on.
@@ -23,7 +22,7 @@ def command(folder: Path, photos: int | None, everything: bool, mirror: str | No
     from synth.data.downloading.coco2014 import download_coco
 
     if everything and photos:
-        raise click.UsageError("Give --photos or --all, not both.")
+        raise BadParameter("Give --photos or --all, not both.")
     count = download_coco(folder, None if everything else photos or DEFAULT_PHOTOS, mirror)
-    console.say(f"{count:,} photos are in {folder}. They keep their authors' licences: see cocodataset.org/#termsofuse")
-    console.next_step(shlex.join(["synth", "init", "--coco", str(folder), "--splits", str(folder / "splits")]))
+    output.say(f"{count:,} photos are in {folder}. They keep their authors' licences: see cocodataset.org/#termsofuse")
+    output.next_step(shlex.join(["synth", "init", "--coco", str(folder), "--splits", str(folder / "splits")]))

@@ -1,25 +1,24 @@
-"""`synth export`"""
-
 from pathlib import Path
+from typing import Annotated, Literal
 
-import click
+from typer import Argument, Option
 
-from synth import console
-from synth.command_line import pairs_option, with_workspace
+from synth.core import events
+from synth.terminal import output
+from synth.terminal.options import (
+    PairsOption,
+    with_workspace,
+)
 from synth.workspace import Workspace
 
 
-@click.command()
-@click.argument("out", type=click.Path(file_okay=False, path_type=Path))
-@click.option(
-    "--format",
-    type=click.Choice(["coco", "imagefolder"]),
-    default="coco",
-    help="'coco' is for pycocotools, and 'imagefolder' for Hugging Face datasets. Default: coco.",
-)
-@pairs_option
 @with_workspace
-def command(workspace: Workspace, out: Path, format: str, set_name: str | None) -> None:
+def command(
+    workspace: Workspace,
+    out: Annotated[Path, Argument(file_okay=False)],
+    format: Annotated[Literal["coco", "imagefolder"], Option(help="For pycocotools, or for datasets.")] = "coco",
+    set_name: PairsOption = None,
+) -> None:
     """Write the curated pairs, with provenance and a data card.
 
     OUT is a new or empty folder, or an earlier export, which is then replaced.
@@ -27,10 +26,10 @@ def command(workspace: Workspace, out: Path, format: str, set_name: str | None) 
     from synth.publishing.export import export_pairs
 
     done = export_pairs(workspace, out, format, set_name)
-    console.say(f"Exported set '{done.set_name}' to {out} (pairs: {done.pairs:,}, captions: {done.captions:,}).")
+    output.say(f"Exported set '{done.set_name}' to {out} (pairs: {done.pairs:,}, captions: {done.captions:,}).")
     if done.no_derivatives_sources:
-        console.warn(
+        events.warn(
             f"The licence of {done.no_derivatives_sources:,} of the source photos forbids derivatives. "
             "`synth generate --licenses derivatives` makes a set without them."
         )
-    console.next_step(f"read the licences in {out / 'README.md'} before you share it")
+    output.next_step(f"read the licences in {out / 'README.md'} before you share it")

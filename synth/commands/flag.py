@@ -1,20 +1,21 @@
-"""`synth flag`."""
+from typing import Annotated
 
-import click
+from typer import Argument, Option
 
-from synth import console
-from synth.command_line import with_workspace
 from synth.pairs.verdicts import REASONS
+from synth.terminal import output
+from synth.terminal.options import ReviewerOption, with_workspace
 from synth.workspace import Workspace
 
 
-@click.command("flag")
-@click.argument("pair_ids", metavar="ID...", nargs=-1, required=True)
-@click.option("--reason", required=True, metavar="REASON", help=f"One of: {', '.join(REASONS)}.")
-@click.option("--reviewer", metavar="NAME", help="Whose verdict it is. Default: $PSNOC_REVIEWER, or your login.")
 @with_workspace
-def command(workspace: Workspace, pair_ids: tuple[str, ...], reason: str, reviewer: str | None) -> None:
+def command(
+    workspace: Workspace,
+    pair_ids: Annotated[list[str], Argument(metavar="ID...")],
+    reason: Annotated[str, Option(help=f"One of: {', '.join(REASONS)}.")],
+    reviewer: ReviewerOption = None,
+) -> None:
     """Flag pairs, which keeps them out of training and export."""
     workspace.pairs.flag(pair_ids, reason, reviewer)
-    console.say(f"Flagged: {len(set(pair_ids)):,}.")
-    console.next_step("synth generate --top-up")
+    output.say(f"Flagged: {len(set(pair_ids)):,}.")
+    output.next_step("synth generate --top-up")

@@ -1,13 +1,12 @@
-"""`synth generate`"""
+from typing import Annotated
 
-from typing import Any, get_args
+from typer import Option
 
-import click
-
-from synth import console
-from synth.command_line import json_option, with_workspace
-from synth.errors import UserError
+from synth.core import events
+from synth.core.errors import UserError
 from synth.settings import Licenses, Recipe
+from synth.terminal import output
+from synth.terminal.options import JsonOption, with_workspace
 from synth.workspace import Workspace
 
 COLUMNS = {
@@ -20,36 +19,33 @@ COLUMNS = {
 }
 
 
-@click.command()
-@click.option("--novel", multiple=True, metavar="NAME", help="Only these novel objects. Default: all.")
-@click.option("--k", type=click.IntRange(min=1), help="Pairs for each object. Default: the preset's.")
-@click.option("--recipe", type=click.Choice(get_args(Recipe)), help="Default: clean.")
-@click.option("--seed", type=int, help="Another seed makes another set. Default: 0.")
-@click.option("--workers", type=click.IntRange(min=1), help="Default: one for each core, up to 8.")
-@click.option("--top-up", is_flag=True, help="Make K pairs that are not flagged.")
-@click.option(
-    "--licenses",
-    type=click.Choice(get_args(Licenses)),
-    help="'derivatives' leaves out photos whose licence forbids altering them. Default: any.",
-)
-@click.option("--pairs", "set_name", metavar="NAME", help="The set to make or extend. Default: RECIPE-SEED.")
-@json_option
 @with_workspace
-def command(workspace: Workspace, as_json: bool, **options: Any) -> None:
+def command(
+    workspace: Workspace,
+    novel: Annotated[list[str] | None, Option(metavar="NAME", help="Only these novel objects. Default: all.")] = None,
+    k: Annotated[int | None, Option("--k", min=1, help="Pairs for each object. Default: the preset's.")] = None,
+    recipe: Annotated[Recipe | None, Option(help="Default: clean.")] = None,
+    seed: Annotated[int | None, Option(help="Another seed makes another set. Default: 0.")] = None,
+    workers: Annotated[int | None, Option(min=1, help="Default: one for each core, up to 8.")] = None,
+    top_up: Annotated[bool, Option("--top-up", help="Make K pairs that are not flagged.")] = False,
+    licenses: Annotated[Licenses | None, Option(help="'derivatives' uses only photos that may be altered.")] = None,
+    set_name: Annotated[str | None, Option("--pairs", help="The set to make or extend. Default: RECIPE-SEED.")] = None,
+    as_json: JsonOption = False,
+) -> None:
     """Paste novel objects into paired photos, and rewrite their captions."""
     from synth.generation.generate import generate
 
-    reports = generate(workspace, **options)
+    reports = generate(workspace, novel, k, recipe, seed, workers, top_up, set_name, licenses)
     if as_json:
-        console.print_json(reports)
+        output.print_json(reports)
     else:
         rows = [(novel, *(report[key] for key in COLUMNS.values())) for novel, report in reports.items()]
-        console.print_table(("Object", *COLUMNS), rows, title=f"Set '{workspace.pairs.current_set()}'")
+        output.print_table(("Object", *COLUMNS), rows, title=f"Set '{workspace.pairs.current_set()}'")
     for message in sorted({message for report in reports.values() for message in report["unreadable"]}):
-        console.warn(f"Left out: {message}")
-    for novel, report in reports.items():
+        events.warn(f"Left out: {message}")
+    for name, report in reports.items():
         if report["shortfall"]:
-            console.warn(f"{novel} is {report['shortfall']}")
+            events.warn(f"{name} is {report['shortfall']}")
     if not any(report["pairs"] for report in reports.values()):
         raise UserError("No pair could be made, for the reasons above.")
-    console.next_step("synth review")
+    output.next_step("synth review")

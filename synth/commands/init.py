@@ -1,44 +1,39 @@
-"""`synth init`"""
-
 from pathlib import Path
-from typing import get_args
+from typing import Annotated
 
-import click
+from typer import Context, Option
 
-from synth import console
-from synth.settings import Preset, Protocol
+from synth.settings import ProtocolName
+from synth.terminal import output
+from synth.terminal.options import (
+    PresetOption,
+)
 from synth.workspace import nearest_root
 
-FOLDER = click.Path(path_type=Path)
 
-
-@click.command()
-@click.option("--coco", type=FOLDER, metavar="DIR", help="The folder with COCO annotations and photos.")
-@click.option("--splits", type=FOLDER, metavar="DIR", help="train.txt, val.txt and test.txt. Default: a seeded split.")
-@click.option("--novel", metavar="A,B", help="The objects to hold out, or 'none'. Default: the paper's eight.")
-@click.option("--protocol", type=click.Choice(get_args(Protocol)), help="'dcc' uses the published word lists.")
-@click.option("--preset", type=click.Choice(get_args(Preset)), help="Default: by the size of the data.")
-@click.option("--workspace", "folder", type=FOLDER, envvar="PSNOC_WORKSPACE", help="Default: the current folder.")
 def command(
-    coco: Path | None,
-    splits: Path | None,
-    novel: str | None,
-    protocol: Protocol | None,
-    preset: Preset | None,
-    folder: Path | None,
+    context: Context,
+    coco: Annotated[Path | None, Option(help="The folder with COCO annotations and photos.")] = None,
+    splits: Annotated[Path | None, Option(help="A folder of train.txt, val.txt and test.txt. Default: seeded.")] = None,
+    novel: Annotated[str | None, Option(help="Objects to hold out, as A,B or none. Default: the paper's.")] = None,
+    protocol: Annotated[ProtocolName | None, Option(help="'dcc' uses the published word lists.")] = None,
+    preset: PresetOption = None,
+    folder: Annotated[
+        Path | None, Option("--workspace", envvar="PSNOC_WORKSPACE", help="Default: this folder.")
+    ] = None,
 ) -> None:
     """Make this folder a workspace, and split the data.
 
     Run it again after the data or psnoc.toml has changed. Pairs, verdicts, added objects and runs all stay.
     """
-    from synth.data.creation import init_workspace
+    from synth.intake.creation import init_workspace
 
-    folder = folder or click.get_current_context().find_root().params.get("folder")
+    folder = folder or context.find_root().params.get("folder")
     folder = folder or (None if coco else nearest_root()) or Path.cwd()
     names = None if novel is None else [] if novel.strip().lower() == "none" else novel.split(",")
     catalog = init_workspace(folder, coco, splits, names, protocol, preset).catalog
 
-    console.print_table(
+    output.print_table(
         ["Part", "Photos", "Out-of-domain"],
         [
             ["paired", catalog.count("paired"), None],
@@ -47,5 +42,5 @@ def command(
             ["test", catalog.count("test"), len(catalog.out_of_domain("test"))],
         ],
     )
-    console.say(f"Novel objects: {', '.join(catalog.novel()) or 'none yet'}")
-    console.next_step(console.command_for_first_pairs(catalog.novel()))
+    output.say(f"Novel objects: {', '.join(catalog.novel()) or 'none yet'}")
+    output.next_step(catalog.command_for_first_pairs())

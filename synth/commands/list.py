@@ -1,18 +1,18 @@
-"""`synth list`."""
+from pathlib import Path
 
-import click
-
-from synth import console
-from synth.command_line import json_option, pairs_option, with_workspace
+from synth.core import events
 from synth.pairs.standing import ReviewedPair
+from synth.terminal import output
+from synth.terminal.options import (
+    JsonOption,
+    PairsOption,
+    with_workspace,
+)
 from synth.workspace import Workspace
 
 
-@click.command("list")
-@pairs_option
-@json_option
 @with_workspace
-def command(workspace: Workspace, set_name: str | None, as_json: bool) -> None:
+def command(workspace: Workspace, set_name: PairsOption = None, as_json: JsonOption = False) -> None:
     """List the pairs and their verdicts.
 
     Each line has a pair's id, status, noise score, object and first caption.
@@ -20,18 +20,18 @@ def command(workspace: Workspace, set_name: str | None, as_json: bool) -> None:
     """
     entries = workspace.pairs.pairs(set_name)
     if as_json:
-        console.print_json([_as_json(workspace, entry) for entry in entries])
+        output.print_json([_as_json(workspace.root, entry) for entry in entries])
         return
     count = 0
     for entry in entries:
         count += 1
         caption = " ".join(entry.captions[0].text.split()) if entry.captions else ""
-        click.echo(f"{entry.pair.id}  {entry.status:<10}  {entry.pair.noise:.2f}  {entry.pair.novel:<10}  {caption}")
-    console.note(f"{count:,} pairs." if count else "There are no pairs yet.")
-    console.next_step("synth review" if count else "synth generate")
+        print(f"{entry.pair.id}  {entry.status:<10}  {entry.pair.noise:.2f}  {entry.pair.novel:<10}  {caption}")
+    events.note(f"{count:,} pairs." if count else "There are no pairs yet.")
+    output.next_step("synth review" if count else "synth generate")
 
 
-def _as_json(workspace: Workspace, entry: ReviewedPair) -> dict[str, object]:
+def _as_json(root: Path, entry: ReviewedPair) -> dict[str, object]:
     pair = entry.pair
     return {
         "id": pair.id,
@@ -39,7 +39,7 @@ def _as_json(workspace: Workspace, entry: ReviewedPair) -> dict[str, object]:
         "candidate": pair.candidate,
         "host_id": pair.host_id,
         "donor_ids": [paste.donor_id for paste in pair.pastes],
-        "image": str(workspace.root / pair.image),
+        "image": str(root / pair.image),
         "captions": [caption.text for caption in entry.captions],
         "status": entry.status,
         "reason": entry.reason,

@@ -1,34 +1,29 @@
-"""`synth rewrite`."""
-
 import json
 import sys
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any
 
-import click
+from typer import Argument, Option
 
-from synth import console
-from synth.command_line import with_workspace_opener
-from synth.errors import UserError
+from synth.core import events
+from synth.core.errors import UserError
 from synth.settings import Recipe
+from synth.terminal import output
+from synth.terminal.options import (
+    with_workspace_opener,
+)
 from synth.workspace import Workspace, nearest_root
 
 
-@click.command("rewrite")
-@click.argument("text", required=False)
-@click.option("--candidate", metavar="NAME", help="The object that the caption names.")
-@click.option("--novel", metavar="NAME", help="The object to name in its place.")
-@click.option("--recipe", type=click.Choice(get_args(Recipe)), default="clean", show_default=True)
-@click.option("--jsonl", is_flag=True, help="Read caption, candidate and novel from each JSON line of stdin.")
 @with_workspace_opener
 def command(
     folder: Path | None,
     overrides: dict[str, Any],
-    text: str | None,
-    candidate: str | None,
-    novel: str | None,
-    recipe: Recipe,
-    jsonl: bool,
+    text: Annotated[str | None, Argument()] = None,
+    candidate: Annotated[str | None, Option(help="The object that the caption names.")] = None,
+    novel: Annotated[str | None, Option(help="The object to name in its place.")] = None,
+    recipe: Recipe = "clean",
+    jsonl: Annotated[bool, Option("--jsonl", help="Read JSON lines of caption, candidate and novel.")] = False,
 ) -> None:
     """Rewrite a caption so that it names a novel object.
 
@@ -51,10 +46,10 @@ def command(
     if text is not None and candidate and novel:
         result = rewriter.rewrite(text, candidate, novel)
         if result.caption is None:
-            console.note(f"Refused: {result.reason}.")
+            events.note(f"Refused: {result.reason}.")
         else:
-            console.say(result.caption)
-        console.next_step("synth generate" if in_workspace else "synth init --coco DIR")
+            output.say(result.caption)
+        output.next_step("synth generate" if in_workspace else "synth init --coco DIR")
         return
     for request in read_requests(sys.stdin.buffer, candidate, novel):
         result = rewriter.rewrite(*request)

@@ -4,14 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
 
 from synth.data.boxes import StoredBox
+from synth.data.own_photos import OwnPhoto
 from synth.data.records import Box, PhotoId
 from synth.data.schema import INSERT_BOX, INSERT_PHOTO, connect_additions
-
-if TYPE_CHECKING:
-    from synth.data.adding.own_photos import OwnPhoto
 
 
 class Additions:
@@ -28,7 +25,7 @@ class Additions:
         with self._transaction() as connection:
             return dict(connection.execute("SELECT photo, score FROM origins WHERE object = ?", (name,)))
 
-    def save_object(self, name: str, folder: Path, photos: Sequence["OwnPhoto"], parts: Mapping[PhotoId, str]) -> int:
+    def save_object(self, name: str, folder: Path, photos: Sequence[OwnPhoto], parts: Mapping[PhotoId, str]) -> int:
         """Make `photos` what this folder gives the object, and return how many it no longer gives.
 
         A withdrawn photo keeps its record and its file, because stored pairs may have it as their donor.

@@ -6,17 +6,16 @@ import sqlite3
 import threading
 from collections import defaultdict
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
+from synth.core.errors import UserError
 from synth.data import schema
 from synth.data.boxes import StoredBox
 from synth.data.records import Box, Part, Photo, PhotoId
 from synth.data.sources import Sources
-from synth.data.splits import photos_naming
-from synth.errors import UserError
-
-if TYPE_CHECKING:
-    from synth.workspace import Workspace
+from synth.words.lexicon import Lexicon
+from synth.words.naming import NameMatcher
 
 # An unlabelled photo becomes partial once a detector has found a novel object in it.
 _PHOTOS_VIEW = """
@@ -39,13 +38,10 @@ _FILES = ("main", "additions")
 class Catalog:
     """Read-only, and safe to share between threads and to send to other processes."""
 
-    def __init__(self, workspace: "Workspace") -> None:
-        self._workspace = workspace
-        self._root = workspace.root
+    def __init__(self, root: Path, sources: Sources, lexicon: Lexicon) -> None:
+        self.root, self.sources, self.lexicon = root, sources, lexicon
         self._lock = threading.Lock()
         self._connections: dict[int, sqlite3.Connection] = {}
-        table = workspace.user_settings.get("data", {})
-        self.sources = Sources.of(self._root, table, workspace.lexicon, workspace.settings_source)
         if not self.sources.coco.is_dir():
             raise UserError(
                 f"The data of this workspace, {self.sources.coco}, is not there. "
@@ -53,14 +49,17 @@ class Catalog:
             )
         if change := self.sources.change_since(self.fact("stamp")):
             raise UserError(
-                f"The catalog in {self._root} is out of date: {change}. Run `synth init` again; nothing will be lost."
+                f"The catalog in {self.root} is out of date: {change}. Run `synth init` again; nothing will be lost."
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Catalog, (type(self._workspace)(self._root, self._workspace.overrides),)
+        return Catalog, (self.root, self.sources, self.lexicon)
 
     def novel(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.sources.novel + self.added()))
+
+    def command_for_first_pairs(self) -> str:
+        return "synth generate" if self.novel() else "synth add NAME --photos DIR"
 
     def added(self) -> tuple[str, ...]:
         """The objects from `synth add`, oldest first."""
@@ -110,9 +109,19 @@ class Catalog:
     def out_of_domain(self, part: Part) -> set[PhotoId]:
         """The validation or test photos with a caption that names a novel object, added ones included."""
         ids = {key for (key,) in self._rows("SELECT id FROM main.photos WHERE part = ? AND out_of_domain", part)}
-        lexicon, protocol = self._workspace.lexicon, self.sources.protocol
-        words = [word for name in self.added() for word in lexicon.split_words(name, protocol)]
-        return ids | photos_naming(self.captions(part), words) if words and part in ("val", "test") else ids
+        if (added := self.added()) and part in ("val", "test"):
+            ids |= self.lexicon.split_matcher(added, self.sources.protocol).photos_naming(self.captions(part))
+        return ids
+
+    def f1_matcher(self) -> NameMatcher:
+        """Finds the novel objects as F1 counts them."""
+        protocol = self.sources.protocol
+        return self.lexicon.matcher({name: self.lexicon.f1_words(name, protocol) for name in self.novel()}, protocol)
+
+    def stored_split(self) -> dict[PhotoId, tuple[str, bool]]:
+        """Each photo's part as `synth init` decided it, and whether it is out-of-domain."""
+        rows = self._rows("SELECT id, part, out_of_domain FROM main.photos")
+        return {key: (part, bool(outside)) for key, part, outside in rows}
 
     def boxes(self, photo_id: PhotoId) -> list[Box]:
         query = "SELECT * FROM {}.boxes WHERE photo = ? ORDER BY rowid"
@@ -139,7 +148,7 @@ class Catalog:
 
     def _photo(self, key: PhotoId, path: str, width: int, height: int, *credit_and_origin: Any) -> Photo:
         *credit, added = credit_and_origin
-        return Photo(key, (self._root if added else self.sources.coco) / path, width, height, *credit)
+        return Photo(key, (self.root if added else self.sources.coco) / path, width, height, *credit)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         with self._lock:
@@ -149,8 +158,8 @@ class Catalog:
             return self._connections[os.getpid()].execute(query, values).fetchall()
 
     def _connect(self) -> sqlite3.Connection:
-        connection = schema.connect(self._root / schema.CATALOG_FILE, "Run `synth init` to make it again.")
-        with closing(schema.connect_additions(self._root)):
-            connection.execute("ATTACH ? AS additions", (str(self._root / schema.ADDITIONS_FILE),))
+        connection = schema.connect(self.root / schema.CATALOG_FILE, "Run `synth init` to make it again.")
+        with closing(schema.connect_additions(self.root)):
+            connection.execute("ATTACH ? AS additions", (str(self.root / schema.ADDITIONS_FILE),))
         connection.executescript(_PHOTOS_VIEW)
         return connection

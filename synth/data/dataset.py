@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from synth import console
+from synth.core import events
+from synth.core.errors import UserError
 from synth.data.boxes import Owner, StoredBox, boxes_in
 from synth.data.coco import CocoFile, Image, NotCoco, id_or_none, read_coco, text_or_none
 from synth.data.layout import PhotoFinder, climbs_out, is_absolute, is_named_like_annotations, subset_of
 from synth.data.photos import MAX_PIXELS, upright_size
 from synth.data.problems import Problems, counted, listed
 from synth.data.records import Photo, PhotoId
-from synth.errors import UserError
 
 
 @dataclass(slots=True)
@@ -84,7 +84,7 @@ def refuse_climbing(file: CocoFile, names: list[str], problems: Problems) -> Non
 
 def _parsed(paths: list[Path], problems: Problems) -> list[CocoFile]:
     files = []
-    for path in console.track(paths, "Reading annotations"):
+    for path in events.track(paths, "Reading annotations"):
         try:
             files.append(read_coco(path, problems))
         except UserError as error:

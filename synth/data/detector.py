@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,10 +11,11 @@ from numpy.typing import NDArray
 from PIL import Image
 from torchvision.ops import box_convert, nms
 
-from synth import console
+from synth.core import events
+from synth.core.devices import choose_device
+from synth.core.pretrained import Pretrained
 from synth.data.records import Rect
-from synth.devices import choose_device
-from synth.errors import UserError
+from synth.settings import DetectorSettings
 
 SHARE_OF_BEST_SCORE = 0.6
 MOST_OVERLAP = 0.3
@@ -29,25 +31,11 @@ class Detection(NamedTuple):
 class Detector:
     def __init__(self, model: str, device: str | None) -> None:
         from transformers import OwlViTForObjectDetection, OwlViTProcessor
-        from transformers.utils import logging
 
-        console.note(f"Loading the detector, {model}")
-        logging.disable_progress_bar()
-        self._device = choose_device(device)
-        try:
-            self._processor: Any = OwlViTProcessor.from_pretrained(model)
-            loaded: Any = OwlViTForObjectDetection.from_pretrained(
-                model, use_safetensors=True, output_loading_info=True
-            )
-            network, report = loaded
-            if report["missing_keys"]:
-                raise ValueError("it is not an OWL-ViT detector")
-        except (OSError, ValueError) as error:
-            raise UserError(
-                f"The detector '{model}' could not be loaded: {str(error).splitlines()[0]} "
-                "Connect to Hugging Face once, or set detector.model to a folder with an OWL-ViT model."
-            ) from None
-        self._network = network.to(self._device).eval()
+        events.note(f"Loading the detector, {model}")
+        self._device, self.source = choose_device(device), Pretrained(model, "detector.model")
+        self._processor = self.source.part(OwlViTProcessor)
+        self._network = self.source.network(OwlViTForObjectDetection, self._device)
         self._vectors: dict[str, torch.Tensor] = {}
 
     def word_vectors(self, phrases: Sequence[str]) -> NDArray[np.float32]:
@@ -83,9 +71,13 @@ class Detector:
         return torch.stack([self._vectors[phrase] for phrase in phrases])
 
 
-@cache
-def load_detector(model: str, device: str | None = None) -> Detector:
-    return Detector(model, device)
+_loaded = cache(Detector)
+
+
+def load_detector(settings: DetectorSettings, workspace_root: Path) -> Detector:
+    detector = _loaded(settings.model, settings.device)
+    detector.source.record_in(workspace_root)
+    return detector
 
 
 def _distinct(corners: torch.Tensor, scores: torch.Tensor, threshold: float) -> list[Detection]:

@@ -6,8 +6,8 @@ import re
 import unicodedata
 from pathlib import Path
 
+from synth.core.errors import UserError
 from synth.data.photos import is_clutter
-from synth.errors import UserError
 
 _OTHER_TASKS = ("person_keypoints", "image_info", "panoptic", "stuff", "densepose", "labels_")
 _TELLING_NAME = re.compile("annotation|caption|instance|coco|^labels|^result", re.IGNORECASE)

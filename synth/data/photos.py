@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from synth.core.errors import UserError
 from synth.data.records import Photo
-from synth.errors import UserError
 
 MAX_PIXELS = 150_000_000
 MAX_PHOTO_BYTES = 1 << 30

@@ -4,40 +4,40 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
-from synth import console
+from synth.core import events
+from synth.core.errors import UserError
 from synth.data.additions import Additions
+from synth.data.catalog import Catalog
 from synth.data.photos import read_photo
 from synth.data.problems import counted, listed
 from synth.data.records import Box, Photo, PhotoId
-from synth.data.splits import photos_naming
-from synth.errors import UserError
+from synth.settings import DetectorSettings
 from synth.words.lexicon import Entry
-from synth.workspace import Workspace
 
 
-def predict_missing_boxes(workspace: Workspace, novel: Iterable[str]) -> int:
+def predict_missing_boxes(catalog: Catalog, settings: DetectorSettings, novel: Iterable[str]) -> int:
     """Find hosts, and donors too, for the novel objects. Return the number of new boxes.
 
     A candidate is looked for only where a paired caption names it. Each photo's result is saved at once, and no search
     is repeated. When the annotations cover every class that is needed, nothing is loaded.
     """
-    wanted = _searches_left(workspace, list(novel))
+    wanted = _searches_left(catalog, settings.photos_per_class, list(novel))
     if not wanted:
         return 0
     from synth.data.detector import load_detector
 
     classes = sorted({name for names in wanted.values() for name in names})
-    console.note(f"The annotations have no boxes of {', '.join(classes)}: looking in {counted(len(wanted), 'photo')}.")
-    settings, additions = workspace.settings.detector, Additions(workspace.root)
-    detector = load_detector(settings.model, settings.device)
+    events.note(f"The annotations have no boxes of {', '.join(classes)}: looking in {counted(len(wanted), 'photo')}.")
+    additions = Additions(catalog.root)
+    detector = load_detector(settings, catalog.root)
     count, unreadable = 0, []
-    for photo, names in console.track(wanted.items(), "Predicting boxes"):
+    for photo, names in events.track(wanted.items(), "Predicting boxes"):
         try:
             pixels = read_photo(photo)
         except UserError as error:
             unreadable.append(str(error))
             continue
-        phrases = {name: search_phrases(workspace.lexicon.entry(name)) for name in names}
+        phrases = {name: search_phrases(catalog.lexicon.entry(name)) for name in names}
         found = {
             name: [Box(photo.id, name, detection.rect, predicted=True) for detection in detections]
             for name, detections in detector.find(pixels, phrases, settings.threshold).items()
@@ -45,7 +45,7 @@ def predict_missing_boxes(workspace: Workspace, novel: Iterable[str]) -> int:
         additions.save_search(photo.id, found)
         count += sum(map(len, found.values()))
     if unreadable:
-        console.warn(f"Left out {counted(len(unreadable), 'photo')}:\n  " + listed(unreadable, "\n  "))
+        events.warn(f"Left out {counted(len(unreadable), 'photo')}:\n  " + listed(unreadable, "\n  "))
     return count
 
 
@@ -54,15 +54,14 @@ def search_phrases(entry: Entry) -> list[str]:
     return [entry.singular, *(other for other in entry.forms + entry.synonyms if other.endswith(f" {entry.singular}"))]
 
 
-def _searches_left(workspace: Workspace, novel: list[str]) -> dict[Photo, list[str]]:
-    catalog, lexicon = workspace.catalog, workspace.lexicon
-    annotated, most = set(catalog.annotated_classes()), workspace.settings.detector.photos_per_class
+def _searches_left(catalog: Catalog, most: int, novel: list[str]) -> dict[Photo, list[str]]:
+    lexicon, annotated = catalog.lexicon, set(catalog.annotated_classes())
     places: dict[str, list[Photo]] = {}
 
     candidates = sorted({candidate for name in novel for candidate in lexicon.entry(name).candidates} - annotated)
     captions = catalog.captions("paired") if candidates else {}
     for name in candidates:
-        naming = photos_naming(captions, lexicon.entry(name).forms + lexicon.entry(name).synonyms)
+        naming = lexicon.matcher_of(name, synonyms=True).photos_naming(captions)
         places[name] = [catalog.photo(key) for key in sorted(naming, key=_shuffled)[:most]]
 
     # A held-out photo's captions may not say which object it shows, so each is searched for all of them.
@@ -73,7 +72,7 @@ def _searches_left(workspace: Workspace, novel: list[str]) -> dict[Photo, list[s
 
     wanted = defaultdict(list)
     for name, photos in places.items():
-        done = Additions(workspace.root).searched(name)
+        done = Additions(catalog.root).searched(name)
         for photo in photos:
             if photo.id not in done:
                 wanted[photo].append(name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 
 ITEMS_SHOWN = 10
 

@@ -11,8 +11,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from synth.atomic import atomic_path
-from synth.errors import UserError, refuse_newer_format
+from synth.core.atomic import atomic_path
+from synth.core.errors import UserError, refuse_newer_format
 
 if TYPE_CHECKING:
     from synth.data.survey import Survey

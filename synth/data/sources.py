@@ -8,13 +8,8 @@ from typing import Any, Self
 
 from synth.data.layout import annotation_files
 from synth.data.splits import list_files
-from synth.layering import Section, validated
-from synth.settings import DataSettings, Protocol
+from synth.settings import DataSettings, ProtocolName
 from synth.words.lexicon import Lexicon
-
-
-class _DataTable(Section):
-    data: DataSettings
 
 
 @dataclass(frozen=True)
@@ -24,13 +19,12 @@ class Sources:
     coco: Path
     splits: Path | None
     novel: tuple[str, ...]
-    protocol: Protocol
+    protocol: ProtocolName
     seed: int
     split_words: tuple[str, ...]
 
     @classmethod
-    def of(cls, root: Path, table: object, lexicon: Lexicon, origin: str) -> Self:
-        data = validated(_DataTable, {"data": table}, origin).data
+    def of(cls, root: Path, data: DataSettings, lexicon: Lexicon) -> Self:
         novel = tuple(dict.fromkeys(lexicon.canonical(name) for name in data.novel if name.strip()))
         words = tuple(sorted({word for name in novel for word in lexicon.split_words(name, data.protocol)}))
         splits = root / Path(data.splits).expanduser() if data.splits else None

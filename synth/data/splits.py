@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
-from synth import console
+from synth.core import events
+from synth.core.errors import UserError
 from synth.data.coco import photo_id, read_captions
 from synth.data.problems import Problems, listed
 from synth.data.records import PhotoId
 from synth.data.text_files import read_text
-from synth.errors import UserError
-from synth.settings import Protocol
+from synth.settings import ProtocolName
 from synth.words.lexicon import Lexicon
-from synth.words.tokens import names_any, plain_words
+from synth.words.naming import NameMatcher
 
 LIST_NAMES = {
     "train": ("train.txt", "coco2014_cocoid.train.txt"),
@@ -66,10 +66,10 @@ def seeded_id_lists(captioned: Collection[PhotoId], others: Iterable[PhotoId], s
     return {"train": [*shuffled[2 * size :], *others], "val": shuffled[:size], "test": shuffled[size : 2 * size]}
 
 
-def hold_out(lists: IdLists, captions: Mapping[PhotoId, Sequence[str]], words: Collection[str]) -> HeldOutSplit:
-    """Divide the listed photos that have captions by whether a caption has one of `words`."""
+def hold_out(lists: IdLists, captions: Mapping[PhotoId, Sequence[str]], novel: NameMatcher) -> HeldOutSplit:
+    """Divide the listed photos that have captions by whether a caption names a novel object."""
     present = {split: in_order(key for key in ids if key in captions) for split, ids in lists.items()}
-    naming = photos_naming({key: captions[key] for ids in present.values() for key in ids}, words)
+    naming = novel.photos_naming({key: captions[key] for ids in present.values() for key in ids})
     return HeldOutSplit(
         paired=[key for key in present["train"] if key not in naming],
         partial=[key for key in present["train"] if key in naming],
@@ -79,7 +79,7 @@ def hold_out(lists: IdLists, captions: Mapping[PhotoId, Sequence[str]], words: C
 
 
 def split_by_captions(
-    caption_files: Iterable[Path], folder: Path, novel: Iterable[str], protocol: Protocol = "default"
+    caption_files: Iterable[Path], folder: Path, novel: Iterable[str], protocol: ProtocolName = "default"
 ) -> HeldOutSplit:
     """The held-out split of the ids listed in `folder`, from captions alone."""
     problems, lexicon = Problems(), Lexicon.load()
@@ -93,22 +93,10 @@ def split_by_captions(
         raise UserError(f"No photo listed in {folder} has a caption. List ids such as {next(iter(captions), 1)}.")
     for split, ids in lists.items():
         if unknown := [key for key in ids if key not in captions]:
-            console.warn(
+            events.warn(
                 f"Left out {len(unknown):,} of the {len(ids):,} {split} ids with no caption: {listed(unknown)}."
             )
-    words = [word for name in novel if name.strip() for word in lexicon.split_words(name, protocol)]
-    return hold_out(lists, captions, words)
-
-
-def photos_naming(captions: Mapping[PhotoId, Sequence[str]], words: Collection[str]) -> set[PhotoId]:
-    forms = tuple(words)
-    first_words = {word for form in forms for word in plain_words(form)[:1]}
-    return {
-        key
-        for key, texts in captions.items()
-        if not first_words.isdisjoint(plain_words(" ".join(texts)))
-        and any(names_any(plain_words(text), forms) for text in texts)
-    }
+    return hold_out(lists, captions, lexicon.split_matcher(filter(str.strip, novel), protocol))
 
 
 def in_order(ids: Iterable[PhotoId]) -> list[PhotoId]:

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from synth import console
+from synth.core import events
+from synth.core.errors import UserError
 from synth.data.dataset import Dataset, read_dataset
 from synth.data.layout import annotation_files
 from synth.data.photos import glance_at, read_photo
 from synth.data.problems import Problems, counted, listed
 from synth.data.records import Photo, PhotoId
 from synth.data.sources import Sources
-from synth.data.splits import IdLists, hold_out, in_order, photos_naming, read_id_lists, seeded_id_lists
-from synth.errors import UserError
+from synth.data.splits import IdLists, hold_out, in_order, read_id_lists, seeded_id_lists
 from synth.settings import PAPER_NOVEL_OBJECTS
 from synth.words.lexicon import Lexicon
 
@@ -49,12 +49,12 @@ def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False) -> Surve
     if decode or len(dataset.photos) <= MOST_PHOTOS_OPENED_AT_INIT:
         _open_photos(dataset, read_photo if decode else glance_at, problems)
     else:
-        console.note(f"The {len(dataset.photos):,} photos were found but not opened. `synth check` reads each.")
+        events.note(f"The {len(dataset.photos):,} photos were found but not opened. `synth check` reads each.")
 
     if lists is not None and dataset.photos:
         if sources.splits:
             lists = _matched(lists, dataset, sources.splits, problems)
-        _divide(result, lists, sources)
+        _divide(result, lists, sources, lexicon)
     if not problems.errors:
         _check_usable(result, sources, lexicon)
     return result
@@ -62,7 +62,7 @@ def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False) -> Surve
 
 def _open_photos(dataset: Dataset, read: Callable[[Photo], object], problems: Problems) -> None:
     faults = {}
-    for entry in console.track(dataset.photos.values(), "Opening photos"):
+    for entry in events.track(dataset.photos.values(), "Opening photos"):
         try:
             read(entry.photo(dataset.root))
         except UserError as error:
@@ -81,10 +81,10 @@ def _matched(lists: IdLists, dataset: Dataset, folder: Path, problems: Problems)
     return lists
 
 
-def _divide(result: Survey, lists: IdLists, sources: Sources) -> None:
+def _divide(result: Survey, lists: IdLists, sources: Sources, lexicon: Lexicon) -> None:
     dataset, parts = result.dataset, result.parts
     lists = {split: [key for key in ids if key in dataset.photos] for split, ids in lists.items()}
-    split = hold_out(lists, dataset.captions, sources.split_words)
+    split = hold_out(lists, dataset.captions, lexicon.split_matcher(sources.novel, sources.protocol))
     labelled = {box.photo for box in dataset.boxes if box.category in sources.novel}
     parts.update(dict.fromkeys(split.paired, "paired"))
     parts.update({key: "partial" if key in labelled else "unlabelled" for key in split.partial})
@@ -128,7 +128,7 @@ def _check_usable(result: Survey, sources: Sources, lexicon: Lexicon) -> None:
     }
     for name in sources.novel:
         near = [] if name in known else difflib.get_close_matches(name, sorted(known), n=1, cutoff=0.8)
-        if near and not photos_naming(dataset.captions, lexicon.forms(name)):
+        if near and not lexicon.matcher_of(name).photos_naming(dataset.captions):
             message = f"No caption or class in {sources.coco} has the novel object '{name}'."
             problems.error("unknown-novel", f"{message} Did you mean '{near[0]}'?")
     if dataset.boxes and (lacking := [name for name in sources.novel if name not in donated]):

@@ -5,7 +5,7 @@ import json
 import zlib
 from pathlib import Path
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 
 MAX_FILE_BYTES = 1 << 30  # COCO's largest, instances_train2017.json, is under half of this
 

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pycocotools import mask as coco_masks
 
-from synth import console
-from synth.atomic import write_bytes, write_json
+from synth.core import events
+from synth.core.atomic import write_bytes, write_json
+from synth.core.errors import UserError
 from synth.demo.composition import compose
 from synth.demo.figures import FIGURES
-from synth.errors import UserError
 
 NOVEL = ("pizza", "zebra")
 # Every split deals its subjects in this order, so that even a small one has a fifth of novel photos.
@@ -59,7 +59,7 @@ def draw_dataset(folder: Path | str, photos: int = 600, seed: int = 0) -> DrawnD
     images: list[dict[str, Any]] = []
     boxes: list[dict[str, Any]] = []
     captions: list[dict[str, Any]] = []
-    for photo_id, (_, subject) in enumerate(console.track(plan, "Drawing photos"), start=1):
+    for photo_id, (_, subject) in enumerate(events.track(plan, "Drawing photos"), start=1):
         rng = Random(f"{seed}/{photo_id}")
         scene = compose(subject, rng)
         name = f"{photo_id:06d}.jpg"

@@ -10,12 +10,12 @@ from cv2.typing import MatLike
 from numpy.typing import NDArray
 from pycocotools import mask as rle
 
+from synth.data.geometry import photo_side, side, surrounds, window
 from synth.data.masks import encode_mask, mask_of
 from synth.data.photos import read_photo
 from synth.data.records import Box, Photo, Rect
 from synth.generation.erasing import erase
-from synth.generation.geometry import photo_side, side, surrounds, window
-from synth.generation.records import Host
+from synth.quality.records import Host
 
 # An owner map says whose each pixel is: the host's, nobody's, or that of the paste with this number, from 1.
 HOST, NOBODY = 0, 255

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from synth import console
+from synth.core import events
 from synth.data.catalog import Catalog
+from synth.data.geometry import gap, side, towards
 from synth.data.records import Box, Photo
-from synth.generation.geometry import gap, side, towards
-from synth.generation.records import Donor, Refusals
+from synth.generation.records import Refusals
 from synth.quality.donor_signals import Outline, UsualShape, donor_signals, off_its_feet
 from synth.quality.noise import noise_of, strongest
+from synth.quality.records import Donor
 
 SMALLEST_SIDE = 20  # pixels
 MOST_SHORTLISTED = 1500
@@ -25,7 +26,7 @@ RECTANGLE_WEIGHTS = {
 def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool], refusals: Refusals) -> list[Donor]:
     found: list[tuple[Photo, Box, Outline]] = []
     seen = set()
-    for box in console.track(catalog.boxes_of(novel, "partial"), f"Measuring {novel} donors"):
+    for box in events.track(catalog.boxes_of(novel, "partial"), f"Measuring {novel} donors"):
         photo = catalog.photo(box.photo_id)
         # Pair ids round boxes to a tenth of a pixel, so an object that was labelled twice must count once.
         place = photo.id, tuple(round(value * 10) for value in box.rect)

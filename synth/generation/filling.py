@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-from synth import console
+from synth.core import events
 from synth.data.records import PhotoId
 from synth.generation.painter import Unreadable
 from synth.generation.records import Plan, Refusals
@@ -45,7 +45,7 @@ class Filling:
 
     def fill(self, plans: Iterator[Plan]) -> None:
         self._read_statuses()
-        with console.progress(f"Painting {self.novel}", self.k) as advance:
+        with events.progress(f"Painting {self.novel}", self.k) as advance:
             # A plan can turn out unreadable, or flagged in another set, so one pass may not be enough.
             while (missing := self.missing) > 0:
                 self._paint(self._unpainted(plans, missing, advance), advance)

@@ -8,9 +8,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from synth.core.errors import UserError
+from synth.core.layering import validated
+from synth.data.catalog import Catalog
 from synth.data.predicted import predict_missing_boxes
 from synth.data.records import Photo
-from synth.errors import UserError
 from synth.generation.donors import MOST_SHORTLISTED, as_rectangle, find_donors, shortlisted, trusted
 from synth.generation.filling import Filling
 from synth.generation.host_captions import CaptionWriter
@@ -21,7 +23,7 @@ from synth.generation.planner import Planner
 from synth.generation.records import Plan, Refusals
 from synth.generation.reports import Supply, build_report
 from synth.generation.workers import Workers, default_workers
-from synth.layering import validated
+from synth.pairs.store import PairStore
 from synth.quality.claims import ClaimChecker
 from synth.quality.donor_looks import DonorViewer
 from synth.quality.rectangle_looks import with_looks
@@ -52,9 +54,10 @@ def generate(
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
         raise UserError(f"--workers must be between 1 and {MOST_WORKERS}, not {workers}.")
     given = {"k": k, "recipe": recipe, "seed": seed, "licenses": licenses}
-    set_name, settings = _choose_set(workspace, {key: v for key, v in given.items() if v is not None}, set_name, top_up)
-    names = _novel_objects(workspace, novel)
-    predict_missing_boxes(workspace, names)
+    given = {key: value for key, value in given.items() if value is not None}
+    set_name, settings = _choose_set(workspace.pairs, workspace.settings.generate, given, set_name, top_up)
+    names = _novel_objects(workspace.catalog, novel)
+    predict_missing_boxes(workspace.catalog, workspace.settings.detector, names)
     store, folder = workspace.pairs, f"pairs/{set_name}"
     reports = {}
     with _only_writer(workspace.root / folder, set_name):
@@ -65,25 +68,25 @@ def generate(
         earlier = store.reports(set_name) if top_up else {}
         if earlier and not novel:
             names = [name for name in names if name in earlier]
-        writer = CaptionWriter(Rewriter.for_workspace(workspace, settings.recipe), ClaimChecker(workspace))
-        viewer = DonorViewer(settings.donor_model, workspace.root / "cache")
+        writer = CaptionWriter(Rewriter.for_workspace(workspace, settings.recipe), ClaimChecker(workspace.catalog))
+        viewer = DonorViewer(settings.donor_model, workspace.root)
         with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
             for name in names:
                 wanted = earlier[name]["k"] if k is None and name in earlier else settings.k
                 filling = Filling(store, set_name, name, wanted, top_up, pool, Refusals())
-                reports[name] = _generate_object(workspace, writer, viewer, settings, filling)
+                reports[name] = _generate_object(workspace.catalog, writer, viewer, settings, filling)
                 store.save_report(set_name, name, reports[name])
     return reports
 
 
 def _generate_object(
-    workspace: Workspace, writer: CaptionWriter, viewer: DonorViewer, settings: GenerateSettings, filling: Filling
+    catalog: Catalog, writer: CaptionWriter, viewer: DonorViewer, settings: GenerateSettings, filling: Filling
 ) -> dict[str, Any]:
     def licensed(photo: Photo) -> bool:
         return settings.licenses == "any" or not forbids_derivatives(photo)
 
-    catalog, novel, refusals = workspace.catalog, filling.novel, filling.refusals
-    entry = workspace.lexicon.entry(novel)
+    novel, refusals = filling.novel, filling.refusals
+    entry = catalog.lexicon.entry(novel)
     more = entry.more_candidates if settings.recipe == "clean" and settings.more_candidates else ()
     candidates = [name for name in dict.fromkeys((*entry.candidates, *more)) if name != novel]
     donors = find_donors(catalog, novel, licensed, refusals)
@@ -96,7 +99,7 @@ def _generate_object(
         donors = viewer.judged(shortlisted(donors, refusals), novel, filling.unreadable)
     if novel in catalog.added():
         donors = list(map(trusted, donors))
-    finder = HostFinder(workspace, writer, settings.recipe, novel, licensed, donors, refusals)
+    finder = HostFinder(catalog, writer, settings.recipe, novel, licensed, donors, refusals)
     planner = Planner(settings.recipe, novel, donors, settings.seed, settings.max_noise, refusals)
     hosts = finder.find(candidates, show_progress=True)
     if settings.recipe == "clean" and hosts and not filling.store.stored(filling.set_name, novel):
@@ -105,7 +108,7 @@ def _generate_object(
     def plans() -> Iterator[Plan]:
         yield from planner.plans(hosts)
         if settings.recipe == "clean" and settings.reserve_candidates and novel not in catalog.added():
-            reserve = [name for name in _reserve_candidates(workspace, novel) if name not in candidates]
+            reserve = [name for name in _reserve_candidates(catalog, novel) if name not in candidates]
             yield from planner.plans(finder.find(reserve, show_progress=False))
 
     filling.fill(plans())
@@ -121,28 +124,28 @@ def _generate_object(
     )
 
 
-def _reserve_candidates(workspace: Workspace, novel: str) -> list[str]:
+def _reserve_candidates(catalog: Catalog, novel: str) -> list[str]:
     """Classes whose own candidates hold both the novel object and one of its candidates: a bowl, for a pizza."""
-    lexicon = workspace.lexicon
+    lexicon = catalog.lexicon
     listed = set(lexicon.entry(novel).candidates)
-    others = [lexicon.entry(name) for name in lexicon.names() if name not in {*listed, *workspace.catalog.novel()}]
+    others = [lexicon.entry(name) for name in lexicon.names() if name not in {*listed, *catalog.novel()}]
     return [entry.name for entry in others if novel in entry.candidates and listed.intersection(entry.candidates)]
 
 
 def _choose_set(
-    workspace: Workspace, given: dict[str, Any], name: str | None, top_up: bool
+    store: PairStore, defaults: GenerateSettings, given: dict[str, Any], name: str | None, top_up: bool
 ) -> tuple[str, GenerateSettings]:
     if name is None and top_up and given.keys() <= {"k"}:
-        name = workspace.pairs.current_set()
+        name = store.current_set()
     fixed: dict[str, Any] = {}
-    for known in workspace.pairs.sets():
+    for known in store.sets():
         if known.name == name:
             fixed = {"recipe": known.recipe, "seed": known.seed, "licenses": known.settings.get("licenses", "any")}
-    values = workspace.settings.generate.model_dump() | fixed | given
+    values = defaults.model_dump() | fixed | given
     settings = validated(GenerateSettings, values, "the options of `synth generate`")
     if name is None:
         name = f"{settings.recipe}-{settings.seed}{'' if settings.licenses == 'any' else '-' + settings.licenses}"
-        return _choose_set(workspace, settings.model_dump(), name, top_up)
+        return _choose_set(store, defaults, settings.model_dump(), name, top_up)
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise UserError(f"'{name}' cannot name a set. Use up to 64 letters, digits, dots, hyphens and underscores.")
     for key, value in fixed.items():
@@ -151,10 +154,10 @@ def _choose_set(
     return name, settings
 
 
-def _novel_objects(workspace: Workspace, asked: str | Sequence[str] | None) -> list[str]:
-    known = workspace.catalog.novel()
+def _novel_objects(catalog: Catalog, asked: str | Sequence[str] | None) -> list[str]:
+    known = catalog.novel()
     texts = [asked] if isinstance(asked, str) else asked or ()
-    names = [workspace.lexicon.canonical(name) for text in texts for name in text.split(",") if name.strip()]
+    names = [catalog.lexicon.canonical(name) for text in texts for name in text.split(",") if name.strip()]
     for name in names:
         if name not in known:
             raise UserError(

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from synth import console
+from synth.core import events
+from synth.data.catalog import Catalog
+from synth.data.geometry import photo_side, side
 from synth.data.records import Box, Photo
-from synth.generation.geometry import photo_side, side
 from synth.generation.host_captions import CaptionWriter, HostCaption
 from synth.generation.placement import PaperPlacer
-from synth.generation.records import Donor, Host, Refusals
+from synth.generation.records import Refusals
 from synth.generation.scenes import (
     SMALLEST_SLOT,
     Scene,
@@ -32,8 +33,8 @@ from synth.quality.paste_signals import (
     lost_class_signals,
     rider_signal,
 )
+from synth.quality.records import Donor, Host
 from synth.settings import Recipe
-from synth.workspace import Workspace
 
 MOST_CLEAN_SLOTS = 4
 MOST_ERASED = 0.4  # of a named object
@@ -42,7 +43,7 @@ SLIGHT_DOUBT = 0.05  # a caption with no more is kept beside better ones
 
 @dataclass(frozen=True)
 class HostFinder:
-    workspace: Workspace
+    catalog: Catalog
     writer: CaptionWriter
     recipe: Recipe
     novel: str
@@ -51,12 +52,10 @@ class HostFinder:
     refusals: Refusals
 
     def find(self, candidates: Sequence[str], show_progress: bool) -> list[Host]:
-        catalog = self.workspace.catalog
+        catalog = self.catalog
         places = dict.fromkeys((box.photo_id, name) for name in candidates for box in catalog.boxes_of(name, "paired"))
         hosts = []
-        for photo_id, candidate in (
-            console.track(places, f"Finding hosts for {self.novel}") if show_progress else places
-        ):
+        for photo_id, candidate in events.track(places, f"Finding hosts for {self.novel}") if show_progress else places:
             host = self._host(catalog.photo(photo_id), candidate)
             if isinstance(host, str):
                 self.refusals.hosts[host] += 1
@@ -68,15 +67,15 @@ class HostFinder:
         """The host, or the name of the reason why the photo is not one."""
         if not self.licensed(photo):
             return "license"
-        if not (sources := self.writer.naming(self.workspace.catalog.captions_of(photo.id), candidate)):
+        if not (sources := self.writer.naming(self.catalog.captions_of(photo.id), candidate)):
             return "not-named"
-        boxes = self.workspace.catalog.boxes(photo.id)
+        boxes = self.catalog.boxes(photo.id)
         old = sorted((box for box in boxes if box.category == candidate), key=lambda box: -box.rect.area)
         usable = [box for box in old if not box.crowd and side(box.rect) >= SMALLEST_SLOT * photo_side(photo)]
         if not usable:
             return "tiny"
         rest = [box for box in boxes if box.category != candidate]
-        animals = [box for box in rest if "animal" in self.workspace.lexicon.entry(box.category).groups]
+        animals = [box for box in rest if "animal" in self.catalog.lexicon.entry(box.category).groups]
         scene = Scene(photo, candidate, old, usable, rest, animals)
         classes = {box.category for box in scene.rest}
         if not (captions := self.writer.rewritten(sources, candidate, self.novel, classes, self.refusals)):
@@ -184,7 +183,7 @@ class HostFinder:
             if noise_of(caption.signals) > SLIGHT_DOUBT:  # or hosts with many captions would come last
                 yield from caption.signals
         # A van may be boxed as a truck and captioned as a car: then the caption is not about the slot at all.
-        lexicon = self.workspace.lexicon
+        lexicon = self.catalog.lexicon
         peers = {*lexicon.entry(self.novel).candidates} & {*lexicon.entry(scene.candidate).candidates}
         unnamed = peers.difference(*(caption.named for caption in captions))
         if self.recipe == "clean":  # an oven that is boxed as a microwave would be left in plain view

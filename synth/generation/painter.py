@@ -13,15 +13,16 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from synth import atomic
+from synth.core import atomic
+from synth.core.errors import UserError
+from synth.data.geometry import Window, side, towards, window
 from synth.data.records import Box, PhotoId, Rect
-from synth.errors import UserError
 from synth.generation.canvas import NOBODY, Canvas, boxes_after, prepare
-from synth.generation.cutouts import Cutout, brightened, cut_out, resized
-from synth.generation.geometry import Window, side, towards, window
-from synth.generation.records import Donor, Plan
+from synth.generation.records import Plan
 from synth.pairs.records import Pair, Paste
+from synth.quality.cutouts import Cutout, brightened, cut_out, resized
 from synth.quality.noise import noise_of
+from synth.quality.records import Donor
 
 JPEG_QUALITY = 90
 CACHE_BYTES = 160 * 2**20  # for hosts, and again for donors, in each worker

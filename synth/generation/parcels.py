@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from synth.generation.records import Donor, Host, Plan
+from synth.generation.records import Plan
+from synth.quality.records import Donor, Host
 
 
 class Parcel(NamedTuple):

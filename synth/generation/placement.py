@@ -7,9 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from synth.data.geometry import photo_side, side, towards, whole_pixels
 from synth.data.records import Rect
-from synth.generation.geometry import photo_side, side, towards, whole_pixels
-from synth.generation.records import Donor, Host
 from synth.pairs.records import Signal
 from synth.quality.noise import cost_of, noise_of, ramp
 from synth.quality.paste_signals import (
@@ -20,6 +19,7 @@ from synth.quality.paste_signals import (
     hidden_share,
     lost_contact,
 )
+from synth.quality.records import Donor, Host
 
 Floats = NDArray[np.float64]
 

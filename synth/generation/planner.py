@@ -16,11 +16,12 @@ import numpy as np
 
 from synth.data.records import PhotoId
 from synth.generation.placement import CleanPlacer, Floats, PaperPlacer, Placer
-from synth.generation.records import Donor, Host, Plan, Refusals
+from synth.generation.records import Plan, Refusals
 from synth.pairs.records import pair_id
 from synth.quality.noise import cost_of, noise_of, strongest
 from synth.quality.paper_weights import plainest_paste_signals
 from synth.quality.paste_signals import paste_signals
+from synth.quality.records import Donor, Host
 from synth.settings import Recipe
 
 COST_OF_DOUBLING = 0.13  # using a host or donor twice as often weighs as much as this much noise

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from synth.data.geometry import gap, photo_side, side, surrounds
 from synth.data.records import Box, Photo, Rect
-from synth.generation.geometry import gap, photo_side, side, surrounds
 from synth.generation.host_captions import HostCaption
 from synth.pairs.records import Signal
 from synth.quality.noise import ramp

@@ -14,7 +14,7 @@ from typing import Self
 
 import cv2
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.generation.painter import Painter, Unreadable, augmentation
 from synth.generation.parcels import Packer, Parcel
 from synth.generation.records import Plan

@@ -1,1 +1,1 @@
-"""Stored pairs, and the verdicts on them."""
+"""The store of pairs and their verdicts."""

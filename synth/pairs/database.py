@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from synth.errors import UserError, refuse_newer_format
+from synth.core.errors import UserError, refuse_newer_format
 from synth.pairs import schema
 
 SECONDS_TO_WAIT_FOR_A_WRITER = 60

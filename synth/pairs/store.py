@@ -4,24 +4,19 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
+from synth.core.errors import UserError
 from synth.data.records import PhotoId, Rect
-from synth.errors import UserError
 from synth.pairs import standing
-from synth.pairs.audit import Audit
 from synth.pairs.database import Database
 from synth.pairs.records import CuratedPair, Pair, Signal
 from synth.pairs.rows import PairRow, row_of
 from synth.pairs.standing import PAIR_JSON, ReviewedPair
-from synth.pairs.summary import ReviewSummary, summarise
 from synth.pairs.traits import parse_donor_key, source_keys
 from synth.pairs.verdicts import VerdictLog
-
-if TYPE_CHECKING:
-    from synth.workspace import Workspace
-
-__all__ = ["PairStore", "ReviewSummary", "ReviewedPair", "SetInfo"]
+from synth.settings import CurationSettings
 
 DATABASE_FILE = "pairs.sqlite"
 
@@ -37,9 +32,9 @@ class SetInfo:
 class PairStore:
     """Wherever a method takes `set_name`, None means the current set. Before there is one, it reads as empty."""
 
-    def __init__(self, workspace: "Workspace") -> None:
-        self.workspace = workspace
-        self.database = Database(workspace.root / DATABASE_FILE)
+    def __init__(self, root: Path, curation: CurationSettings) -> None:
+        self.root, self.curation = root, curation
+        self.database = Database(root / DATABASE_FILE)
         self.verdicts = VerdictLog(self.database)
 
     def open_set(self, name: str, recipe: str, seed: int, settings: Mapping[str, Any], current: bool = True) -> None:
@@ -128,7 +123,7 @@ class PairStore:
 
     def curated_pairs(self, set_name: str | None = None) -> Iterator[ReviewedPair]:
         """The pairs that the curation policy lets through, each with at least one caption."""
-        return self._matching(self.resolve(set_name), standing.curated_condition(self.workspace.settings.curation))
+        return self._matching(self.resolve(set_name), standing.curated_condition(self.curation))
 
     def curated(self, set_name: str | None = None) -> list[CuratedPair]:
         """What step II trains on."""
@@ -136,7 +131,7 @@ class PairStore:
             CuratedPair(
                 kept.pair.id,
                 kept.pair.novel,
-                self.workspace.root / kept.pair.image,
+                self.root / kept.pair.image,
                 tuple(caption.text for caption in kept.captions),
             )
             for kept in self.curated_pairs(set_name)
@@ -171,14 +166,6 @@ class PairStore:
 
     def accept(self, pair_ids: Iterable[str], reviewer: str | None = None) -> None:
         self.verdicts.judge(pair_ids, None, reviewer)
-
-    def audit(self, set_name: str | None = None) -> Audit:
-        return Audit(self.database, self.resolve(set_name), self.workspace.settings.curation)
-
-    def review_summary(self, set_name: str | None = None) -> ReviewSummary:
-        name, estimate = self.resolve(set_name), self.audit(set_name).estimate()
-        with self.database.reading() as connection:
-            return summarise(connection, name, self.workspace.settings.curation, estimate)
 
     def _matching(self, set_name: str, condition: str) -> Iterator[ReviewedPair]:
         with self.database.reading() as connection:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.pairs import standing
 from synth.pairs.database import Database
 from synth.pairs.standing import PAIR_JSON, CaptionStatus, Status

@@ -16,6 +16,7 @@ from synth.publishing.curated_set import CuratedSet
 from synth.publishing.destination import replacing
 from synth.publishing.markdown import literal
 from synth.publishing.plots import plot_counts, plot_noise
+from synth.review.summary import summarise
 from synth.workspace import Workspace
 
 SIZE_CATEGORIES = {"n<1K": 10**3, "1K<n<10K": 10**4, "10K<n<100K": 10**5, "100K<n<1M": 10**6, "1M<n<10M": 10**7}
@@ -24,17 +25,17 @@ SIZE_CATEGORIES = {"n<1K": 10**3, "1K<n<10K": 10**4, "10K<n<100K": 10**5, "100K<
 def write_card(workspace: Workspace, out: Path | str | None = None, set_name: str | None = None) -> Path:
     """Write `SET.md` and its pictures in `SET/` to the folder `out` (default: `data_cards/` in the workspace)."""
     folder = workspace.root / "data_cards" if out is None else Path(out).expanduser()
-    curated = CuratedSet.load(workspace, set_name)
+    curated = CuratedSet.load(workspace.catalog, workspace.pairs, workspace.settings.preset, set_name)
     name = curated.info.name
-    with replacing(workspace, folder, f".{name}.psnoc-card", shared=True) as unfinished:
+    with replacing(workspace.root, folder, f".{name}.psnoc-card", shared=True) as unfinished:
         render_card(curated, unfinished / f"{name}.md", name)
     return folder / f"{name}.md"
 
 
 def render_card(curated: CuratedSet, page: Path, pictures: str, data_files: str | None = None) -> None:
     """`pictures` names a folder beside `page`. `data_files` is the pattern by which `datasets` finds the pairs."""
-    store, name = curated.workspace.pairs, curated.info.name
-    review, reports = store.review_summary(name), store.reports(name)
+    store, name = curated.store, curated.info.name
+    review, reports = summarise(store, name), store.reports(name)
     scores: defaultdict[Status, list[float]] = defaultdict(list)
     for reviewed in store.pairs(name):
         scores[reviewed.status].append(reviewed.pair.noise)

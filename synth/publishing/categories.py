@@ -21,10 +21,9 @@ class _Classes(msgspec.Struct):
 
 def categories_of(curated: CuratedSet) -> dict[str, Category]:
     """By the lexicon's name. A class that has no whole number of its own, such as an added one, gets a new one."""
-    workspace = curated.workspace
     names: dict[str, str] = {}
     numbers: dict[str, int] = {}
-    for path in annotation_files(workspace.catalog.sources.coco):
+    for path in annotation_files(curated.catalog.sources.coco):
         try:
             listed = msgspec.json.decode(read_text(path), type=_Classes).categories or []
         except msgspec.DecodeError:
@@ -32,7 +31,7 @@ def categories_of(curated: CuratedSet) -> dict[str, Category]:
         for entry in listed:
             if entry.get("name") is None:
                 continue
-            name, number = workspace.lexicon.canonical(str(entry["name"])), id_or_none(entry.get("id"))
+            name, number = curated.catalog.lexicon.canonical(str(entry["name"])), id_or_none(entry.get("id"))
             names.setdefault(name, str(entry["name"]).strip())
             if isinstance(number, int) and number not in numbers.values():
                 numbers.setdefault(name, number)

@@ -9,7 +9,7 @@ import matplotlib
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from synth.data.photos import read_photo
-from synth.pairs.store import ReviewedPair
+from synth.pairs.standing import ReviewedPair
 
 SAMPLE_SIZE, COLUMNS = 16, 4
 PICTURE = (300, 225)

@@ -5,36 +5,38 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from synth.core.errors import UserError
+from synth.data.catalog import Catalog
 from synth.data.records import Photo, PhotoId
-from synth.errors import UserError
 from synth.pairs.records import Pair
-from synth.pairs.store import ReviewedPair, SetInfo
-from synth.workspace import Workspace
+from synth.pairs.standing import ReviewedPair
+from synth.pairs.store import PairStore, SetInfo
 
 
 @dataclass(frozen=True)
 class CuratedSet:
-    workspace: Workspace
+    catalog: Catalog
+    store: PairStore
+    preset: str
     info: SetInfo
     pairs: list[ReviewedPair]
     sources: dict[PhotoId, Photo]  # the hosts and donors of these pairs
 
     @classmethod
-    def load(cls, workspace: Workspace, set_name: str | None) -> Self:
-        store = workspace.pairs
+    def load(cls, catalog: Catalog, store: PairStore, preset: str, set_name: str | None) -> Self:
         name = store.resolve(set_name)
         if not name:
-            raise UserError(f"{workspace.root} has no pairs yet. Run `synth generate` first.")
+            raise UserError(f"{store.root} has no pairs yet. Run `synth generate` first.")
         pairs = list(store.curated_pairs(name))
         photo_ids = dict.fromkeys(photo_id for kept in pairs for photo_id in source_ids(kept.pair))
-        sources = {photo_id: workspace.catalog.photo(photo_id) for photo_id in photo_ids}
-        return cls(workspace, next(info for info in store.sets() if info.name == name), pairs, sources)
+        sources = {photo_id: catalog.photo(photo_id) for photo_id in photo_ids}
+        return cls(catalog, store, preset, next(info for info in store.sets() if info.name == name), pairs, sources)
 
     def sources_of(self, pair: Pair) -> Iterator[Photo]:
         return (self.sources[photo_id] for photo_id in source_ids(pair))
 
     def picture_of(self, pair: Pair) -> Path:
-        path = self.workspace.root / pair.image
+        path = self.store.root / pair.image
         if not path.is_file():
             raise UserError(f"{path} is missing. `synth generate --pairs {self.info.name} --top-up` paints it again.")
         return path

@@ -13,10 +13,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from synth.atomic import write_json
+from synth.core.atomic import write_json
+from synth.core.errors import UserError, refuse_newer_format
 from synth.data.photos import is_clutter
-from synth.errors import UserError, refuse_newer_format
-from synth.workspace import Workspace
 
 FORMAT = 1
 UNFINISHED = ".psnoc-unfinished"
@@ -28,7 +27,7 @@ class _Manifest(BaseModel):
 
 
 @contextmanager
-def replacing(workspace: Workspace, folder: Path, manifest_name: str, *, shared: bool) -> Iterator[Path]:
+def replacing(workspace_root: Path, folder: Path, manifest_name: str, *, shared: bool) -> Iterator[Path]:
     """Yield an empty folder. What is written there then takes the place of the manifest's files in `folder`.
 
     Unless it is `shared`, a folder with no manifest must be empty but for hidden files, such as a clone's `.git`.
@@ -36,7 +35,7 @@ def replacing(workspace: Workspace, folder: Path, manifest_name: str, *, shared:
     manifest, staging = folder / manifest_name, folder / UNFINISHED
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file. Name a folder.")
-    with _only_writer(workspace):
+    with _only_writer(workspace_root):
         if not shared and not manifest.exists():
             _refuse_contents(folder)
         _unchanged_files(manifest)  # so that a refusal comes before the work, too
@@ -51,11 +50,11 @@ def replacing(workspace: Workspace, folder: Path, manifest_name: str, *, shared:
 
 
 @contextmanager
-def _only_writer(workspace: Workspace) -> Iterator[None]:
+def _only_writer(workspace_root: Path) -> Iterator[None]:
     try:
-        lock = FileLock(workspace.root / ".publishing.lock").acquire(timeout=0)
+        lock = FileLock(workspace_root / ".publishing.lock").acquire(timeout=0)
     except Timeout:
-        raise UserError(f"An export or card is being written from {workspace.root}. Wait for it to end.") from None
+        raise UserError(f"An export or card is being written from {workspace_root}. Wait for it to end.") from None
     with lock:
         yield
 

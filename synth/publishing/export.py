@@ -4,8 +4,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from synth import console
-from synth.errors import UserError
+from synth.core import events
+from synth.core.errors import UserError
 from synth.generation.licenses import forbids_derivatives
 from synth.publishing.card import render_card
 from synth.publishing.curated_set import CuratedSet
@@ -35,7 +35,7 @@ def export_pairs(workspace: Workspace, out: Path | str, format: str = "coco", se
     data = workspace.catalog.sources.coco.resolve()
     if format == "coco" and out.resolve().parent == data and not (data / "annotations").is_dir():
         raise UserError(f"{out} would be read as part of the data in {data}. Name a folder outside it.")
-    curated = CuratedSet.load(workspace, set_name)
+    curated = CuratedSet.load(workspace.catalog, workspace.pairs, workspace.settings.preset, set_name)
     if not curated.pairs:
         raise UserError(
             f"No pair of set '{curated.info.name}' passes curation.policy '{workspace.settings.curation.policy}'. "
@@ -43,9 +43,9 @@ def export_pairs(workspace: Workspace, out: Path | str, format: str = "coco", se
         )
 
     pictures, write_index = LAYOUTS[format]
-    with replacing(workspace, out, MANIFEST, shared=False) as folder:
+    with replacing(workspace.root, out, MANIFEST, shared=False) as folder:
         (folder / pictures).mkdir()
-        for kept in console.track(curated.pairs, "Copying pictures"):
+        for kept in events.track(curated.pairs, "Copying pictures"):
             shutil.copyfile(curated.picture_of(kept.pair), folder / pictures / picture_name(kept.pair))
         write_index(curated, folder)
         records = (provenance(curated, kept, f"{pictures}/{picture_name(kept.pair)}") for kept in curated.pairs)

@@ -7,7 +7,7 @@ from typing import Any
 
 from synth.data.records import Photo
 from synth.generation.licenses import forbids_derivatives
-from synth.pairs.store import ReviewedPair
+from synth.pairs.standing import ReviewedPair
 from synth.publishing.curated_set import CuratedSet
 
 FORMAT = 1

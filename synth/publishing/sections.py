@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
+from synth.core.pretrained import recorded_revisions
 from synth.generation.licenses import forbids_derivatives
-from synth.pairs.audit import AuditEstimate
-from synth.pairs.store import ReviewedPair, ReviewSummary
+from synth.pairs.standing import ReviewedPair
 from synth.publishing.curated_set import CuratedSet
 from synth.publishing.markdown import counted, literal, table
 from synth.publishing.provenance import web_address
+from synth.review.audit import AuditEstimate
+from synth.review.summary import ReviewSummary
 
 Reports = Mapping[str, Mapping[str, Any]]
 
@@ -36,7 +38,7 @@ def examples(sample: Sequence[ReviewedPair]) -> str:
 
 
 def sources(curated: CuratedSet) -> str:
-    catalog = curated.workspace.catalog
+    catalog = curated.catalog
     files = [(name, size, f"{checksum:08x}") for name, (size, _, checksum) in catalog.fact("stamp")["files"].items()]
     lines = [
         f"The data folder “{literal(catalog.sources.coco.resolve().name)}” gave "
@@ -52,17 +54,18 @@ def sources(curated: CuratedSet) -> str:
 
 
 def settings(curated: CuratedSet) -> str:
-    info, chosen = curated.info, curated.workspace.settings
+    info, data, curation = curated.info, curated.catalog.sources, curated.store.curation
     values = {
         "psnoc version": version("psnoc"),
-        "preset": chosen.preset,
-        "data.protocol": chosen.data.protocol,
-        **({} if chosen.data.splits else {"data.seed": chosen.data.seed}),
+        "preset": curated.preset,
+        "data.protocol": data.protocol,
+        **({} if data.splits else {"data.seed": data.seed}),
         "generate.recipe": info.recipe,
         "generate.seed": info.seed,
         **{f"generate.{key}": value for key, value in info.settings.items()},
-        "curation.policy": chosen.curation.policy,
-        **({"curation.threshold": chosen.curation.threshold} if chosen.curation.policy == "under-threshold" else {}),
+        "curation.policy": curation.policy,
+        **({"curation.threshold": curation.threshold} if curation.policy == "under-threshold" else {}),
+        **{f"revision of {name}": ", ".join(used) for name, used in recorded_revisions(curated.store.root).items()},
     }
     return table(("Setting", "Value"), [(key, str(value)) for key, value in values.items()])
 

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from synth import console
+from synth.core import events
+from synth.core.errors import UserError
+from synth.core.pretrained import Pretrained
 from synth.data.photos import read_photo
 from synth.data.records import Rect
-from synth.errors import UserError
 from synth.pairs.records import Pair, Signal
 from synth.quality.noise import noise_of, ramp, strongest
+from synth.words.lexicon import Lexicon
 from synth.workspace import Workspace
 
 MODEL = "google/siglip-base-patch16-224"
@@ -38,8 +40,9 @@ def score_pairs(workspace: Workspace, set_name: str | None = None, device: str |
     waiting = [pair for pair in pairs if all(signal.kind != MISMATCH for signal in pair.signals)]
     unreadable: list[str] = []
     if waiting:
-        judge = Judge(workspace, device)
-        with console.progress("Scoring pairs", len(waiting)) as advance:
+        judge = Judge(workspace.lexicon, device)
+        judge.source.record_in(workspace.root)
+        with events.progress("Scoring pairs", len(waiting)) as advance:
             for start in range(0, len(waiting), BATCH):
                 batch, scores = waiting[start : start + BATCH], {}
                 for pair in batch:
@@ -57,22 +60,13 @@ def score_pairs(workspace: Workspace, set_name: str | None = None, device: str |
 
 
 class Judge:
-    def __init__(self, workspace: Workspace, device: str | None) -> None:
+    def __init__(self, lexicon: Lexicon, device: str | None) -> None:
         from transformers import AutoModel, AutoTokenizer
-        from transformers.utils import logging
 
-        from synth.devices import choose_device
+        from synth.core.devices import choose_device
 
-        self.device = choose_device(device)
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
-        try:
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(MODEL)
-            self.network = AutoModel.from_pretrained(MODEL, use_safetensors=True).eval()
-        except OSError as error:
-            raise UserError(f"Could not load '{MODEL}': {error} Check that huggingface.co answers.") from None
-        self.network.to(self.device)
-        self.lexicon = workspace.lexicon
+        self.lexicon, self.device, self.source = lexicon, choose_device(device), Pretrained(MODEL)
+        self.tokenizer, self.network = self.source.part(AutoTokenizer), self.source.network(AutoModel, self.device)
         self._texts: dict[str, Any] = {}  # hosts are reused, and their captions with them
 
     def signals(self, pair: Pair, picture: Image.Image) -> list[Signal]:

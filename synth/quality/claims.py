@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+from synth.data.catalog import Catalog
 from synth.pairs.records import Signal
 from synth.quality.wording import Usage, slips
 from synth.rewriting import grammar as g
 from synth.words.english import verb_forms
 from synth.words.lexicon import Entry
 from synth.words.tokens import plain_words
-from synth.workspace import Workspace
 
 _DETERMINER = r"(?:(?:a|an|the|his|her|their|its|this|that|some|two|three) )?"
 _RELATIVE = r"(?:(?:that|which) )?(?:(?:is|are) )?"
@@ -88,11 +88,11 @@ class Relations:
 
 
 class ClaimChecker:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
 
     def signals(self, caption: str, novel: str) -> Iterator[Signal]:
-        entry, text = self.workspace.lexicon.entry(novel), " ".join(plain_words(caption))
+        entry, text = self.catalog.lexicon.entry(novel), " ".join(plain_words(caption))
         quoted = set()
         for fault, strength, pattern in _CLAIMS:
             if found := _compiled(pattern, _names(entry)).search(text):
@@ -111,7 +111,7 @@ class ClaimChecker:
         yield from self._usage.signals(caption, own)
 
     def relations(self, caption: str, novel: str) -> Relations:
-        entry, text = self.workspace.lexicon.entry(novel), " ".join(plain_words(caption))
+        entry, text = self.catalog.lexicon.entry(novel), " ".join(plain_words(caption))
         carries, held, upright = (
             bool(_compiled(each, _names(entry)).search(text)) for each in (_CARRIES, _HELD, _UPRIGHT)
         )
@@ -120,7 +120,7 @@ class ClaimChecker:
 
     @cached_property
     def _usage(self) -> Usage:
-        return Usage(self.workspace.catalog.captions("paired").values())
+        return Usage(self.catalog.captions("paired").values())
 
 
 def _names(entry: Entry) -> tuple[str, ...]:

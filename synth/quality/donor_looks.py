@@ -16,14 +16,15 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from synth import atomic, console
+from synth.core import atomic, events
+from synth.core.errors import UserError
+from synth.core.pretrained import Pretrained, hub_name
+from synth.data.geometry import side
 from synth.data.records import PhotoId
-from synth.errors import UserError
-from synth.generation.cutouts import Cutout, cut_out, resized
-from synth.generation.geometry import side
-from synth.generation.records import Donor
 from synth.pairs.records import Signal
+from synth.quality.cutouts import Cutout, cut_out, resized
 from synth.quality.noise import ramp, strongest
+from synth.quality.records import Donor
 
 FORMAT = 2  # part of the cache's name, so another release never reads it
 TILE = 160
@@ -51,8 +52,8 @@ class Look:
 class DonorViewer:
     """Looks at each donor once, and keeps what it saw in the workspace's cache."""
 
-    def __init__(self, model_name: str, cache: Path) -> None:
-        self.model_name, self.cache = model_name, cache
+    def __init__(self, model_name: str, workspace_root: Path) -> None:
+        self.model_name, self.root, self.cache = model_name, workspace_root, workspace_root / "cache"
 
     def judged(self, donors: Sequence[Donor], novel: str, unreadable: dict[PhotoId, str]) -> list[Donor]:
         """The donors with their signals revised. Those whose photos cannot be read go to `unreadable` instead."""
@@ -69,7 +70,7 @@ class DonorViewer:
         unseen = [(key, donor) for key, donor in zip(keys, donors, strict=True) if key not in looks]
         if unseen:
             network = self._network
-            with console.progress(f"Looking at {novel} donors", len(unseen)) as advance:
+            with events.progress(f"Looking at {novel} donors", len(unseen)) as advance:
                 for start in range(0, len(unseen), BATCH):
                     batch = unseen[start : start + BATCH]
                     looks |= _look(network, self._cutouts(batch, unreadable, rectangles))
@@ -90,17 +91,16 @@ class DonorViewer:
 
     @cached_property
     def _network(self) -> Any:
-        import timm
         import torch
+        from transformers import AutoModelForImageClassification
 
-        try:
-            network = timm.create_model(self.model_name, pretrained=True).eval()
+        source = Pretrained(hub_name(self.model_name), 'generate.donor_model ("none" does without)')
+        classifier = source.network(AutoModelForImageClassification)
+        with source.loading():
+            network = classifier.timm_model
             network(torch.zeros(1, 3, TILE, TILE))
-        except (OSError, RuntimeError, ValueError, AssertionError) as error:
-            raise UserError(
-                f"The classifier '{self.model_name}' could not be loaded to look at donors: {error}. "
-                "Check generate.donor_model and that huggingface.co answers, or pass --set generate.donor_model=none."
-            ) from None
+        network.pretrained_cfg = classifier.config.pretrained_cfg
+        source.record_in(self.root)
         return network.to(memory_format=torch.channels_last)
 
 

@@ -8,9 +8,9 @@ from typing import Self
 import cv2
 import numpy as np
 
+from synth.data.geometry import photo_side, side, surrounds, window
 from synth.data.masks import mask_of
 from synth.data.records import Box, Photo
-from synth.generation.geometry import photo_side, side, surrounds, window
 from synth.pairs.records import Signal
 from synth.quality.noise import ramp, strongest
 

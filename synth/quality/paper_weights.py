@@ -6,12 +6,12 @@ That recipe keeps every caption, so slight doubts about wording pile up on good 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from synth.data.geometry import photo_side, side
 from synth.data.records import Rect
-from synth.generation.geometry import photo_side, side
-from synth.generation.records import Donor, Host
 from synth.pairs.records import Signal
 from synth.quality.noise import noise_of, ramp, strongest
 from synth.quality.paste_signals import fit_signals, small_signal
+from synth.quality.records import Donor, Host
 
 MOST_JUDGED = 5  # of a host's pastes, largest first
 PASTE_WEIGHTS = {"stretch": 0.85, "blur": 0.6, "pose": 0.25}

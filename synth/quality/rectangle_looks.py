@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from synth.generation.records import Donor
 from synth.pairs.records import Signal
 from synth.quality.donor_looks import Look, likenesses_of
 from synth.quality.noise import noise_of, ramp, strongest
+from synth.quality.records import Donor
 
 
 def with_looks(donors: Sequence[Donor], seen: Sequence[tuple[Donor, Look]], novel: str) -> list[Donor]:

@@ -35,7 +35,7 @@ def rewrite_cleanly(sentence: Sentence, swap: Swap) -> Rewrite:
     if not counts:
         raise Refusal("unclear", f"it is unclear which words name the {swap.old.entry.name}")
     for span in swap.anywhere.spans(sentence.words):
-        harmless = swap.new.all.spans(sentence.words) + g.FIXED_NOUNS.spans(sentence.words)
+        harmless = swap.new.all.spans(sentence) + g.FIXED_NOUNS.spans(sentence.words)
         if not any(span.start in name for name in harmless):
             raise _old_context(sentence, span, swap)
     _refuse_nesting(sentence, swap)
@@ -60,7 +60,7 @@ def _refuse_unless_named(sentence: Sentence, swap: Swap) -> None:
         raise Refusal("not-named", f"the caption does not name the {old}")
     if not any(_stands_for_object(sentence, mention, swap) for mention in mentions):
         raise Refusal("not-the-object", f"'{sentence.quote(mentions[0].phrase)}' is not the {old} itself")
-    for span in swap.new.forms.spans(sentence.words):
+    for span in swap.new.forms.spans(sentence):
         if not any(span.start in mention.name for mention in mentions):
             raise Refusal("already-named", f"the caption already names the {swap.new.entry.name}")
 
@@ -186,7 +186,7 @@ def _fit_governor(sentence: Sentence, phrase: NounPhrase, swap: Swap) -> None:
 
 def _refuse_nesting(sentence: Sentence, swap: Swap) -> None:
     """Refuse where "a cup of tea in a paper cup", which is one object, has become "a bottle in a bottle"."""
-    for left, right in pairwise(swap.new.forms.spans(sentence.words)):
+    for left, right in pairwise(swap.new.forms.spans(sentence)):
         if [word for word in sentence.words[left.stop : right.start] if word not in g.ARTICLES] in (["in"], ["of"], []):
             raise _named_twice(sentence, range(left.start, right.stop))
 

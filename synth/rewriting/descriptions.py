@@ -38,7 +38,7 @@ def description_to_cut(words: list[str], start: int, swap: Swap) -> range | None
 def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
     """Whether the cut takes nothing of the scene with it, and leaves no loose end."""
     inside, rest = words[cut.start : cut.stop], words[cut.stop :]
-    if not g.PEOPLE.isdisjoint(inside) or '"' in inside or swap.new.forms.spans(inside):
+    if not g.PEOPLE.isdisjoint(inside) or '"' in inside or swap.new.forms.named(" ".join(inside)):
         return False
     if any(word in swap.old.traits.neighbours for word in inside) and inside[0] == "with":  # "with ham and fries"
         return False

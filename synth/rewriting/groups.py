@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.words.lexicon import Entry
 
 _GROUPS = tomllib.loads(Path(__file__).with_name("groups.toml").read_text(encoding="utf-8"))

@@ -12,12 +12,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from synth import atomic, console
+from synth.core import atomic, events
 from synth.data.records import PhotoId
 from synth.rewriting import grammar as g
 from synth.words.lexicon import Entry
 from synth.words.tokens import plain_words
-from synth.workspace import Workspace
 
 FORMAT = 1  # a part of the cache's name, so another format is never read
 LEAST_PHOTOS = 4
@@ -41,7 +40,7 @@ class LearnedContext:
         vocabulary: dict[str, int] = {}
         words: list[int] = []
         lengths, photos = [], []
-        for photo, texts in enumerate(console.track(captions.values(), "Learning context")):
+        for photo, texts in enumerate(events.track(captions.values(), "Learning context")):
             for text in texts:
                 split = plain_words(text)
                 words += [vocabulary.setdefault(word, len(vocabulary)) for word in split]
@@ -49,10 +48,6 @@ class LearnedContext:
                 photos.append(photo)
         owners = np.repeat(np.arange(len(lengths), dtype=np.int32), np.array(lengths, np.int32))
         return cls(vocabulary, np.array(words, np.int32), owners, np.array(photos, np.int32))
-
-    @classmethod
-    def for_workspace(cls, workspace: Workspace) -> Self:
-        return cls.cached(workspace.catalog.captions("paired"), workspace.root / "cache")
 
     @classmethod
     def cached(cls, captions: Mapping[PhotoId, Sequence[str]], folder: Path) -> Self:

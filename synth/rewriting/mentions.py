@@ -24,10 +24,11 @@ class Mention:
 
 def find_mentions(sentence: Sentence, names: Names) -> list[Mention]:
     """A loose synonym such as "bag" counts only where no better name does."""
-    spans = _without_breaks(names.all.spans(sentence.words))
+    matches = names.all.matches(sentence)
+    spans = _without_breaks([match.span for match in matches])
     if not spans:
         return []
-    senses = names.other_senses.spans(sentence.words)
+    senses = [*names.other_senses.spans(sentence.words), *(match.inside for match in matches if match.inside)]
     mentions = [_mention(sentence, span, senses, names) for span in spans]
     exact = [mention for mention in mentions if sentence.quote(mention.name) not in names.entry.loose]
     if any(mention.role is Role.OBJECT for mention in exact):

@@ -12,11 +12,11 @@ MOST_MODIFIERS = 2
 def rewrite_simply(sentence: Sentence, swap: Swap) -> Rewrite:
     """Raises `Refusal` if the caption does not name the candidate."""
     old, new = swap.old.entry, swap.new.entry
-    if not swap.old.forms.spans(sentence.words):
+    if not swap.old.forms.spans(sentence):
         raise Refusal("not-named", f"the caption does not name the {old.name}")
     _drop_colours(sentence, swap)
     several, limit = False, len(sentence.words)
-    for name in reversed(swap.old.forms.spans(sentence.words)):
+    for name in reversed(swap.old.forms.spans(sentence)):
         if name.stop > limit:
             continue
         plural = sentence.quote(name) in old.plurals
@@ -31,7 +31,7 @@ def rewrite_simply(sentence: Sentence, swap: Swap) -> Rewrite:
 def _drop_colours(sentence: Sentence, swap: Swap) -> None:
     """Drop each run of colours, such as "red, white and blue", unless it is a part of the candidate's name."""
     words = sentence.words
-    named = {index for name in swap.old.forms.spans(words) for index in name}
+    named = {index for name in swap.old.forms.spans(sentence) for index in name}
     end = len(words)
     while end > 0:
         start = end

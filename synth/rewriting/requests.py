@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from pydantic import BaseModel, ValidationError
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 
 MAX_LINE_BYTES = 1_000_000
 _EXAMPLE = '{"caption": "A cake on a plate.", "candidate": "cake", "novel": "pizza"}'

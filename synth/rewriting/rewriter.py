@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Self
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.pairs.records import Signal
 from synth.rewriting.clean import rewrite_cleanly
 from synth.rewriting.mentions import Role, find_mentions
@@ -13,7 +13,6 @@ from synth.rewriting.signals import caption_signals
 from synth.rewriting.swap import Names, Swap
 from synth.settings import Recipe
 from synth.words.lexicon import Lexicon
-from synth.words.tokens import folded
 from synth.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -43,7 +42,8 @@ class Rewriter:
         """Also use what the workspace's paired captions teach. Recipe `paper` uses that for its signals only."""
         from synth.rewriting.learned import LearnedContext
 
-        return cls(workspace.lexicon, recipe, LearnedContext.for_workspace(workspace))
+        context = LearnedContext.cached(workspace.catalog.captions("paired"), workspace.root / "cache")
+        return cls(workspace.lexicon, recipe, context)
 
     def rewrite(self, caption: str, candidate: str, novel: str) -> Rewrite:
         swap = self._swap(candidate, novel)
@@ -57,7 +57,7 @@ class Rewriter:
     def mentions(self, caption: str, name: str) -> bool:
         """Whether the caption names the object, by any synonym. A "hot dog" does not name a dog."""
         names = self._names_of(name)
-        if not names.may_occur(folded(caption)):
+        if not names.all.may_occur(caption):
             return False
         return any(mention.role is not Role.OTHER_SENSE for mention in find_mentions(Sentence(caption), names))
 
@@ -70,7 +70,7 @@ class Rewriter:
             entry = self.lexicon.entry(name)
             if not entry.name:
                 raise UserError(f"'{name}' cannot name an object. Give a name with a letter or a digit.")
-            self._names[name] = Names(entry)
+            self._names[name] = Names(self.lexicon, name)
         return self._names[name]
 
     def _swap(self, candidate: str, novel: str) -> Swap:

@@ -1,23 +1,17 @@
 """A caption as tokens that can be edited, and written out again with its own spelling and capitals."""
 
-import re
 from collections.abc import Sequence
 
 from synth.rewriting.grammar import ARTICLES, at
 from synth.words.english import article_for
-from synth.words.tokens import folded, one_line
-
-# A hyphen or slash inside a word belongs to the gap, so "fire-truck" is read as "fire truck" is.
-_TOKEN = re.compile(r"( ?|(?<=\w)[-/])((?<=\w)'[sS]\b|[^\W_]+(?:'(?![sS]\b)[^\W_]+)*|(?!(?<=\w)[-/][^\W_])\S)")
+from synth.words.naming import Words
+from synth.words.tokens import one_line
 
 
-class Sentence:
+class Sentence(Words):
     def __init__(self, caption: str) -> None:
+        super().__init__(caption)
         line = one_line(caption)
-        tokens = _TOKEN.findall(line)
-        self.gaps: list[str] = [gap for gap, _ in tokens]
-        self.texts: list[str] = [text for _, text in tokens]
-        self.words: list[str] = list(map(str.lower if line.isascii() else folded, self.texts))
         self._shouts = line.isupper()
         self._capitalised = line[:1].isupper()
 

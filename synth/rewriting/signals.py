@@ -13,7 +13,6 @@ from synth.rewriting.old_context import unfitting
 from synth.rewriting.sentence import Sentence
 from synth.rewriting.swap import Swap
 from synth.words.english import article_for
-from synth.words.tokens import names_any
 
 
 def caption_signals(source: Sentence, result: Sentence, swap: Swap) -> list[Signal]:
@@ -37,12 +36,12 @@ def caption_signals(source: Sentence, result: Sentence, swap: Swap) -> list[Sign
 
 def _naming_faults(result: Sentence, swap: Swap) -> Iterator[Signal]:
     old, new = swap.old.entry, swap.new.entry
-    names = swap.new.forms.spans(result.words)
+    names = swap.new.forms.spans(result)
     if not names:
         yield Signal("not-named", f"does not name the {new.name}", 1.0)
     for mention in find_mentions(result, swap.old):
         word = result.quote(mention.name)
-        inside_new_name = any(mention.name.start in name for name in swap.new.all.spans(result.words))
+        inside_new_name = any(mention.name.start in name for name in swap.new.all.spans(result))
         if mention.role is not Role.OTHER_SENSE and word not in old.loose and not inside_new_name:
             yield Signal("leftover", f"'{word}' still names the {old.name}", 0.8, word)
     for left, right in pairwise(names):
@@ -53,13 +52,13 @@ def _naming_faults(result: Sentence, swap: Swap) -> Iterator[Signal]:
 
 def _sense_faults(source: Sentence, result: Sentence, swap: Swap) -> Iterator[Signal]:
     """Places where the name was swapped although it did not mean the object: "at racket", "a bus track"."""
-    names = swap.new.forms.spans(result.words)
+    names = swap.new.forms.spans(result)
     beside = {at(result.words, index) for name in names for index in (name.start - 1, name.stop)}
-    all_swapped = len(names) == len(swap.old.all.spans(source.words))
+    all_swapped = len(names) == len(swap.old.all.matches(source))
     for mention in find_mentions(source, swap.old):
         phrase = source.quote(mention.phrase)
         last = source.words[mention.phrase.stop - 1]
-        if mention.role is Role.OBJECT or last in swap.shared.parts or names_any(result.words, [phrase]):
+        if mention.role is Role.OBJECT or last in swap.shared.parts or g.Phrases([phrase]).spans(result.words):
             continue
         others = {source.words[index] for index in mention.phrase if index not in mention.name}
         if beside & others or (all_swapped and mention.role is Role.OTHER_SENSE):
@@ -68,7 +67,7 @@ def _sense_faults(source: Sentence, result: Sentence, swap: Swap) -> Iterator[Si
 
 def _context_faults(result: Sentence, swap: Swap) -> Iterator[Signal]:
     words = result.words
-    names = swap.new.forms.spans(words)
+    names = swap.new.forms.spans(result)
 
     def belongs(span: range, strength: float) -> Signal:
         quoted = result.quote(span)

@@ -1,12 +1,11 @@
 """All that is known about putting one novel object in place of one candidate, worked out once."""
 
-import re
 from collections.abc import Iterable
 
 from synth.rewriting.grammar import Phrases, is_content
 from synth.rewriting.groups import groups_of, traits_of
 from synth.words.english import plural_of, verb_forms
-from synth.words.lexicon import Entry
+from synth.words.lexicon import Lexicon
 
 NEVER_SHARED = frozenset({"particular", "divisible", "topped"})
 # How a name behaves in a sentence cannot be guessed from the object that it replaces.
@@ -16,19 +15,14 @@ NEVER_ASSUMED = frozenset({"mass", "paired"})
 class Names:
     """The words for one object."""
 
-    def __init__(self, entry: Entry) -> None:
-        self.entry = entry
+    def __init__(self, lexicon: Lexicon, name: str) -> None:
+        self.entry = entry = lexicon.entry(name)
         self.groups = groups_of(entry)
         self.traits = traits_of(self.groups)
-        self.all = Phrases(entry.forms + entry.synonyms)
-        self.forms = Phrases(entry.forms)
+        self.all = lexicon.matcher_of(name, synonyms=True)
+        self.forms = lexicon.matcher_of(name)
         self.labels = Phrases(entry.labels)
         self.other_senses = Phrases(form for sense in entry.other_senses for form in _sense_forms(sense))
-        self._first_words = re.compile("|".join({name.split()[0] for name in entry.forms + entry.synonyms}))
-
-    def may_occur(self, folded_text: str) -> bool:
-        """A quick test that spares most captions a full reading."""
-        return self._first_words.search(folded_text) is not None
 
 
 class Swap:

@@ -1,20 +1,20 @@
 """What each object is called, and which classes it can replace."""
 
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import AfterValidator
 
-from synth import atomic
-from synth.errors import UserError, refuse_newer_format
-from synth.layering import Section, validated
-from synth.settings import Protocol
+from synth.core import atomic
+from synth.core.errors import UserError
+from synth.core.layering import Section, read_toml, validated
+from synth.settings import ProtocolName
 from synth.words.english import plural_of
+from synth.words.naming import NameMatcher
 from synth.words.tokens import plain_words
 
 FORMAT = 1
@@ -108,13 +108,25 @@ class Lexicon:
     def forms(self, name: str) -> tuple[str, ...]:
         return self.entry(name).forms
 
-    def f1_words(self, name: str, protocol: Protocol) -> tuple[str, ...]:
+    def f1_words(self, name: str, protocol: ProtocolName) -> tuple[str, ...]:
         listed = self._table(name).dcc_f1 if protocol == "dcc" else ()
         return _unique(map(normalised, listed)) or self.forms(name)
 
-    def split_words(self, name: str, protocol: Protocol) -> tuple[str, ...]:
+    def split_words(self, name: str, protocol: ProtocolName) -> tuple[str, ...]:
         listed = self._table(name).dcc_split if protocol == "dcc" else ()
         return _unique(map(normalised, listed)) or self.f1_words(name, protocol)
+
+    def matcher(self, forms: Mapping[str, Iterable[str]], protocol: ProtocolName = "default") -> NameMatcher:
+        """Looks for these forms, and lets any longer name of another object win."""
+        others = {entry.name: entry.forms + entry.synonyms for entry in map(self.entry, self._tables)}
+        return NameMatcher(forms, others, published=protocol == "dcc")
+
+    def matcher_of(self, name: str, *, synonyms: bool = False) -> NameMatcher:
+        entry = self.entry(name)
+        return self.matcher({entry.name: entry.forms + (entry.synonyms if synonyms else ())})
+
+    def split_matcher(self, names: Iterable[str], protocol: ProtocolName) -> NameMatcher:
+        return self.matcher({self.canonical(name): self.split_words(name, protocol) for name in names}, protocol)
 
     def _table(self, name: str) -> _Table:
         return self._tables.get(self.canonical(name), _Table())
@@ -175,7 +187,7 @@ def _written(name: str, table: _Table) -> tuple[str, str]:
 def _forms(name: str, table: _Table) -> tuple[str, ...]:
     listed = [word for form in table.forms for word in _both_numbers(form)]
     own = [word for word in _written(name, table) if not any(word.endswith(f" {form}") for form in listed if form)]
-    # Plain words lose their hyphens, so "teddy-bear" arrives as "teddybear".
+    # Captions often run two words together: "teddybear".
     return _unique([*own, *listed, *(word.replace(" ", "") for word in own if word.count(" ") == 1)])
 
 
@@ -195,25 +207,13 @@ def _built_in_tables() -> dict[str, _Table]:
 
 
 def _read_tables(path: Path, canonical: Callable[[str], str]) -> dict[str, _Table]:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise UserError(f"{path} is over {MAX_FILE_BYTES:,} bytes, the limit for a lexicon. Check that it is one.")
     tables = {}
-    for key, values in _read_document(path).items():
+    for key, values in read_toml(path, FORMAT).items():
         if not isinstance(values, dict):
             raise UserError(f"{path}: '{key}' is outside any object. Put it under a heading such as [pizza].")
         if not (name := canonical(key)) or name in tables:
             raise UserError(f"{path}: [{key}] is blank or names an object twice. Give each object one heading.")
         tables[name] = validated(_Table, values, f"{path}, under [{key}]")
     return tables
-
-
-def _read_document(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise UserError(f"{path} is over {MAX_FILE_BYTES:,} bytes, the limit for a lexicon. Check that it is one.")
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise UserError(f"{path} is not valid TOML in UTF-8: {error}. Correct the file.") from None
-    version = document.pop("format", FORMAT)
-    if not isinstance(version, int):
-        raise UserError(f"{path}: 'format' must be a whole number. Restore `format = {FORMAT}`.")
-    refuse_newer_format(path, version, FORMAT)
-    return document

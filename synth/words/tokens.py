@@ -1,8 +1,8 @@
-"""Two ways to split a caption: for finding names, and for training."""
+"""Two ways to split a caption into words: for counting and searching them, and for training."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from functools import cache
 
 _STRAIGHT = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": " - "})
@@ -27,21 +27,19 @@ def folded(text: str) -> str:
     return text.lower()
 
 
+def plain_text(text: str) -> str:
+    """Lower case, with all but letters, digits and spaces deleted."""
+    return _NOT_PLAIN.sub("", folded(text))
+
+
 def plain_words(text: str) -> list[str]:
-    """Words as F1 and the split see them: lower case, with all but letters, digits and spaces deleted."""
-    return _NOT_PLAIN.sub("", folded(text)).split()
+    return plain_text(text).split()
 
 
 def caption_words(text: str) -> list[str]:
     """Words as the captioner learns them: Treebank tokens in lower case, without punctuation."""
     tokens = _treebank()(_INNER_PUNCTUATION.sub(" ", folded(text)))
     return [token if token == "'s" else token.strip("-'") for token in tokens if _ALPHANUMERIC.search(token)]
-
-
-def names_any(words: Sequence[str], forms: Iterable[str]) -> bool:
-    """Whether any form, which may be a phrase, occurs among the words."""
-    line = f" {' '.join(words)} "
-    return any(f" {form} " in line for form in forms)
 
 
 @cache

@@ -1,13 +1,11 @@
 import shutil
-from dataclasses import replace
 
 import pytest
 import torch
 
-from captioner.model.decoder import RegionBatch
-from captioner.model.updown import UpDown
-from captioner.settings import ModelSettings
-from synth.layering import merged
+from captioner.families.updown.network import UpDown
+from captioner.families.updown.settings import ModelSettings
+from captioner.features.encoder import RegionBatch
 from synth.workspace import Workspace
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
@@ -65,8 +63,8 @@ def tiny_network():
 @pytest.fixture(scope="session")
 def quick_workspace():
     """Makes a workspace with pairs and quick settings on drawn data."""
-    from synth.data.creation import init_workspace
     from synth.generation.generate import generate
+    from synth.intake.creation import init_workspace
 
     def make(folder, data, recipe="paper"):
         folder.mkdir()
@@ -97,4 +95,4 @@ def trained(trained_once, tmp_path):
 
 @pytest.fixture(scope="session")
 def overridden():
-    return lambda workspace, **tables: replace(workspace, overrides=merged(workspace.overrides, tables))
+    return lambda workspace, **tables: workspace.overridden(tables)

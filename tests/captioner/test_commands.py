@@ -10,8 +10,8 @@ from captioner import Captioner
 from captioner.cli import main
 from captioner.runs import StepFolder
 from captioner.status import command_to_train
-from synth.data.creation import init_workspace
-from synth.errors import UserError
+from synth.core.errors import UserError
+from synth.intake.creation import init_workspace
 
 
 def run(workspace, *arguments):
@@ -77,7 +77,10 @@ def test_an_untrained_workspace_names_the_next_command(workspace):
 
 def test_without_a_novel_object_step2_waits_for_one_to_be_added(drawn_data, tmp_path):
     workspace = init_workspace(tmp_path, drawn_data.coco, drawn_data.splits, [], preset="demo")
-    assert command_to_train(StepFolder(workspace, "default", "step2")) == "synth add NAME --photos DIR"
+    assert (
+        command_to_train(StepFolder(workspace.root, "default", "step2"), workspace.catalog, workspace.pairs)
+        == "synth add NAME --photos DIR"
+    )
 
 
 def test_help_does_not_import_torch():

@@ -1,6 +1,8 @@
 """Lists the public names, commands and flags of whichever psnoc is installed, as JSON-ready values."""
 
 import inspect
+import re
+from pathlib import Path
 
 import captioner
 import captioner.cli
@@ -46,9 +48,15 @@ def _flags(command):
             "required": each.required,
             "repeats": each.multiple or each.nargs == -1,
             "takes_value": not getattr(each, "is_flag", False),
-            "default": each.default if isinstance(each.default, str) else None,
-            "choices": list(getattr(each.type, "choices", ())),
+            "default": str(each.default) if isinstance(each.default, str | Path) else None,
+            "choices": _choices(each),
             "variable": each.envvar,
         }
         for each in command.params
     }
+
+
+def _choices(parameter):
+    """As the help shows them: <val|test>."""
+    shown = parameter.display_type(None)
+    return re.findall(r"[\w-]+", shown) if "|" in shown else []

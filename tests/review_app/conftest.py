@@ -11,8 +11,8 @@ from click.testing import CliRunner
 from playwright.sync_api import expect, sync_playwright
 
 from synth.cli import main
-from synth.data.creation import init_workspace
 from synth.generation.generate import generate
+from synth.intake.creation import init_workspace
 from synth.workspace import Workspace
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from synth.generation.generate import generate
 from synth.pairs.records import PairCaption, Signal
+from synth.review.summary import summarise
 
 MARKUP = "<b>x</b> <img src=x onerror=alert(1)> ![](x) $a$ :red[x] =1+1 &amp;"
 
@@ -80,7 +81,7 @@ def test_every_kind_of_verdict_survives_a_reload_and_a_killed_server(review, pai
     trained_on = {pair.id: list(pair.captions) for pair in pairs_workspace.pairs.curated()}
     assert set(trained_on) == {key for key in listed if expected.get(key, "accepted") == "accepted"}
     assert trained_on[edited] == captions
-    assert pairs_workspace.pairs.review_summary().reviewers == ("first",)
+    assert summarise(pairs_workspace.pairs).reviewers == ("first",)
 
     generate(pairs_workspace, top_up=True, workers=1)
     topped_up = [pair for pair in server.listed().values() if pair["status"] != "flagged"]

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from synth.atomic import write_json
+from synth.core.atomic import write_json
 from synth.generation.generate import generate
 
 

@@ -10,7 +10,7 @@ from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowe
 
 from review_app.server import configure
 from synth.cli import main
-from synth.pairs.serving import Launch
+from synth.review.serving import Launch
 
 
 @pytest.fixture

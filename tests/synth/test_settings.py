@@ -1,7 +1,7 @@
 import pytest
 
-from synth.errors import UserError
-from synth.layering import parse_assignments
+from synth.core.errors import UserError
+from synth.core.layering import parse_assignments
 from synth.workspace import Workspace
 
 

@@ -11,15 +11,15 @@ from pathlib import Path, PurePosixPath
 import msgspec
 from filelock import FileLock, Timeout
 
-from synth import console
-from synth.atomic import write_bytes
+from synth.core import events
+from synth.core.atomic import write_bytes
+from synth.core.errors import UserError
 from synth.data.coco import Annotation, Image
 from synth.data.downloading.transfer import NotOnServer, fetch, require_room
 from synth.data.problems import Problems, counted, listed
 from synth.data.records import PhotoId
 from synth.data.splits import LIST_NAMES, IdLists, read_id_lists
 from synth.data.text_files import MAX_FILE_BYTES
-from synth.errors import UserError
 
 COCO_URL = "http://images.cocodataset.org"
 LISTS_URL = "https://raw.githubusercontent.com/LisaAnne/DCC/03e1d248ceaa31f31e350944e4bc5840f523b18a/utils/image_list"
@@ -106,7 +106,7 @@ def _write_annotations(path: Path, folder: Path, subset: str, wanted: set[PhotoI
     with _opened_zip(path) as archive:
         for kind in ("instances", "captions"):
             name = f"annotations/{kind}_{subset}.json"
-            console.note(f"Unpacking {name}")
+            events.note(f"Unpacking {name}")
             data = _member(archive, name, MAX_FILE_BYTES)
             document = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
             if wanted is not None:
@@ -138,13 +138,13 @@ def _fetch_photos(coco_url: str, folder: Path, paths: list[str]) -> None:
 
     pool = ThreadPoolExecutor(CONNECTIONS)
     try:
-        absent = [path for path in console.track(pool.map(fetch_one, paths), "Photos", len(paths)) if path]
+        absent = [path for path in events.track(pool.map(fetch_one, paths), "Photos", len(paths)) if path]
     finally:
         pool.shutdown(cancel_futures=True)
     if absent and not any(next((folder / subset).glob("*.jpg"), None) for subset in SUBSETS):
         raise UserError(f"{coco_url} has none of the photos, such as {absent[0]}. Try --all, or another --mirror.")
     if absent:
-        console.warn(
+        events.warn(
             f"The server lacks {counted(len(absent), 'photo')}, which `synth init` leaves out: {listed(absent)}"
         )
 
@@ -155,6 +155,6 @@ def _fetch_subset(coco_url: str, folder: Path, subset: str, names: list[str]) ->
     lacking = [f"{subset}/{name}" for name in names if not (folder / subset / name).exists()]
     with _opened_zip(path) as archive:
         require_room(folder, sum(archive.getinfo(name).file_size for name in lacking), f"Unpacking {path.name}")
-        for name in console.track(lacking, f"Unpacking {path.name}"):
+        for name in events.track(lacking, f"Unpacking {path.name}"):
             write_bytes(folder / name, _member(archive, name, LARGEST_SMALL_FILE))
     path.unlink()

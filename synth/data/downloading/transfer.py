@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-from synth import console
-from synth.errors import UserError
+from synth.core import events
+from synth.core.errors import UserError
 
 ATTEMPTS = 4
 PAUSE_SECONDS = 1.0
@@ -78,7 +78,7 @@ def _continue(url: str, unfinished: Path, most_bytes: int, show_progress: bool) 
         require_room(unfinished.parent, total - start, url)
 
         title = f"{url.rpartition('/')[2]}, MB"
-        bar = console.progress(title, total // MEGABYTE, start // MEGABYTE) if show_progress else nullcontext()
+        bar = events.progress(title, total // MEGABYTE, start // MEGABYTE) if show_progress else nullcontext()
         with bar as advance, unfinished.open("ab") as file:
             file.truncate(start)
             while block := response.read(min(MEGABYTE, total - start)):

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from benchmarks.reference import Reference
 from captioner.decoding.captions import constraints_for
 from captioner.decoding.constraints import MAX_SEPARATE_BEAMS, build_automaton
-from captioner.decoding.endings import bad_ending_ids, stripped
+from captioner.decoding.endings import stripped
 from captioner.decoding.sampling import sample
 from captioner.decoding.search import beam_search
-from captioner.words.vocabulary import BOUNDARY, RESERVED, Vocabulary
-from synth.errors import UserError
+from captioner.families.updown.vocabulary import BOUNDARY, RESERVED, Vocabulary
+from synth.core.errors import UserError
 
 HOT, DOG = 2, 3
 CASES = [
@@ -74,7 +74,7 @@ def test_narrow_beams_equal_the_reference(tiny_network, device, width, drops_row
 def test_taking_a_few_rows_at_a_time_changes_no_caption(tiny_network, monkeypatch):
     network, batch = tiny_network(words=15, photos=len(CASES))
     whole = beam_search(network, batch, 3, 8, CASES, repeat_penalty=2, min_words=4)
-    monkeypatch.setattr("captioner.decoding.stepping.BLOCK_VALUES", 100)
+    monkeypatch.setattr("captioner.hardware.BLOCK_VALUES", 100)
     assert beam_search(network, batch, 3, 8, CASES, repeat_penalty=2, min_words=4) == whole
 
 
@@ -159,4 +159,4 @@ def test_constraints_take_the_forms_that_can_be_said():
 )
 def test_bad_endings_are_stripped_until_none_is_left(caption, expected):
     vocabulary = Vocabulary([*RESERVED, "a", "cat", "on", "top", "of", "the"])
-    assert vocabulary.text(stripped(vocabulary.encode(caption.split()), bad_ending_ids(vocabulary))) == expected
+    assert vocabulary.text(stripped(vocabulary.encode(caption), vocabulary)) == expected

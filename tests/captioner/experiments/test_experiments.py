@@ -11,11 +11,12 @@ from captioner.cli import main
 from captioner.experiments.findings import finding, overall
 from captioner.experiments.lab import Lab
 from captioner.experiments.scoring import ends_badly, score_models
+from captioner.features.regions import RegionEncoder
+from captioner.presets import settings_of
 from captioner.runs import StepFolder
-from captioner.settings import settings_of
 from captioner.training import corpus, loop
 from synth import Workspace
-from synth.errors import UserError
+from synth.core.errors import UserError
 
 BRIEF = {
     "generate": {"k": 6},
@@ -80,7 +81,7 @@ def test_a_stopped_experiment_resumes_and_shares_its_steps(lab_workspace, monkey
     assert len(updates) == 2 * 2  # two seeds were left
     assert run_experiment(lab_workspace, "seeds", device="cpu", java=False) == seeds and len(updates) == 4
     records = [folder_of(lab_workspace, row).trained() for row in rows_of(seeds).values()]
-    assert len({record.recipe.parent for record in records}) == 1 and len({r.weights for r in records}) == 4
+    assert len({record.spec.parent for record in records}) == 1 and len({r.weights for r in records}) == 4
 
     ablation = run_experiment(lab_workspace, "ablation", device="cpu", java=False)
     assert rows_of(ablation)["sol2"]["runs"] == rows_of(seeds)["Seed 0"]["runs"]
@@ -122,14 +123,22 @@ def test_complete_trains_from_scratch_by_the_command(lab_workspace, tmp_path):
     results = json.loads(result.stdout)
     assert results == json.loads((tmp_path / "complete.json").read_text())
     record = folder_of(lab_workspace, rows_of(results)["All captions + synthetic"]).trained()
-    assert record.recipe.parent is None
-    assert record.recipe.settings["step2.iterations"] == 37
+    assert record.spec.parent is None
+    assert record.spec.settings["step2.iterations"] == 37
 
 
 def test_only_an_all_captions_run_reads_held_out_captions_and_its_heirs_stay_marked(trained, overridden, monkeypatch):
     everything = overridden(trained, train={"all_captions": True})
     settings = settings_of(everything)
-    photos = corpus.Corpus(everything, "step1", None, settings, settings.features, torch.device("cpu")).paired
+    photos = corpus.Corpus(
+        everything.catalog,
+        everything.pairs,
+        "step1",
+        None,
+        settings,
+        RegionEncoder(settings.features),
+        torch.device("cpu"),
+    ).paired
     assert {photo.id for photo in photos} == {
         p.id for part in ("paired", "partial") for p in trained.catalog.photos(part)
     }
@@ -144,7 +153,9 @@ def test_only_an_all_captions_run_reads_held_out_captions_and_its_heirs_stay_mar
 
 def test_most_pairs_keeps_the_first_or_the_least_noisy(trained, overridden):
     def kept(**step2):
-        pairs = corpus._chosen_pairs(trained, None, settings_of(overridden(trained, step2=step2)).step2)
+        pairs = corpus._chosen_pairs(
+            trained.catalog, trained.pairs, None, settings_of(overridden(trained, step2=step2)).step2
+        )
         return [pair.id for pair in pairs if pair.novel == "pizza"], len(pairs)
 
     pizzas = [reviewed.pair for reviewed in trained.pairs.pairs() if reviewed.pair.novel == "pizza"]
@@ -157,7 +168,7 @@ def test_most_pairs_keeps_the_first_or_the_least_noisy(trained, overridden):
 
 def test_differences_are_paired(trained):
     said = {photo: captions[0] for photo, captions in trained.catalog.captions("test").items()}
-    (first, second), _ = score_models(trained, "test", [said, dict(reversed(said.items()))], java=False)
+    (first, second), _ = score_models(trained.catalog, "test", [said, dict(reversed(said.items()))], java=False)
     assert first["in_cider"].std() > 0 and (first["in_cider"] == second["in_cider"]).all()
 
 

@@ -12,9 +12,10 @@ from safetensors.torch import save_file
 from captioner.cli import main
 from captioner.features.detectron import build_detector
 from captioner.features.extraction import features_of
-from captioner.features.extractor import FeatureSettings, load_extractor
+from captioner.features.regions import RegionEncoder, load_extractor
+from captioner.features.settings import FeatureSettings, pinned
 from captioner.features.weight_files import OUR_CONFIG
-from synth.errors import UserError
+from synth.core.errors import UserError
 
 detectron2 = pytest.importorskip("detectron2", reason="run by `make test-detectron2`")
 
@@ -119,10 +120,14 @@ def test_the_command_extracts_a_workspace_and_new_weights_give_new_features(tmp_
     assert report["ready"] > 100
 
     photo = workspace.catalog.photos("val")[0]
-    before = features_of([photo], workspace.root, settings, CPU)[0][0]
-    assert np.array_equal(before, features_of([photo.path], workspace.root, settings, CPU)[0][0])  # as a pair's image
+    before = features_of([photo], workspace.root, RegionEncoder(pinned(settings, workspace.root)), CPU)[0][0]
+    assert np.array_equal(
+        before, features_of([photo.path], workspace.root, RegionEncoder(pinned(settings, workspace.root)), CPU)[0][0]
+    )  # as a pair's image
     torch.save(random_weights(tmp_path / "config.yaml", seed=1), tmp_path / "model.pth")
-    assert not np.array_equal(before, features_of([photo], workspace.root, settings, CPU)[0][0])
+    assert not np.array_equal(
+        before, features_of([photo], workspace.root, RegionEncoder(pinned(settings, workspace.root)), CPU)[0][0]
+    )
 
 
 def test_weights_that_give_nan_store_nothing_and_name_the_photo(tmp_path, thin, workspace):
@@ -130,5 +135,5 @@ def test_weights_that_give_nan_store_nothing_and_name_the_photo(tmp_path, thin, 
     torch.save(thin, workspace.root / "model.pth")
     photo = workspace.catalog.photos("val")[0]
     with pytest.raises(UserError, match=f"NaN.*{photo.path.name}"):
-        features_of([photo], workspace.root, settings_for(tmp_path), CPU)
+        features_of([photo], workspace.root, RegionEncoder(pinned(settings_for(tmp_path), workspace.root)), CPU)
     assert not list(workspace.root.glob("features/*/*.npy"))

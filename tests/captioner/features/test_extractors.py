@@ -5,10 +5,11 @@ import pytest
 import torch
 from PIL import Image
 
-from captioner.features.extractor import FeatureSettings, extractor_key, load_extractor
+from captioner.features.regions import load_extractor
 from captioner.features.selection import confidence_after_suppression, surest_regions
+from captioner.features.settings import FeatureSettings, extractor_key
+from synth.core.errors import UserError
 from synth.data.photos import read_photo
-from synth.errors import UserError
 
 CPU = torch.device("cpu")
 

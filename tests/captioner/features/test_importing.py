@@ -14,10 +14,10 @@ from filelock import FileLock
 from captioner.cli import main
 from captioner.features import formats, importing
 from captioner.features.extraction import features_of
-from captioner.features.extractor import load_extractor
-from captioner.settings import settings_of
+from captioner.features.regions import RegionEncoder, load_extractor
+from captioner.presets import settings_of
+from synth.core.errors import UserError
 from synth.data.records import Part
-from synth.errors import UserError
 from synth.generation.generate import generate
 from synth.workspace import Workspace
 
@@ -80,7 +80,7 @@ def run(workspace):
 def stored(workspace, sources, **options):
     """What training would be given."""
     settings = settings_of(Workspace.open(workspace.root)).features
-    table, rows = features_of(sources, workspace.root, settings, CPU, **options)
+    table, rows = features_of(sources, workspace.root, RegionEncoder(settings), CPU, **options)
     return [None if row is None else table[row].tolist() for row in rows]
 
 

@@ -9,9 +9,10 @@ import pytest
 import torch
 
 from captioner.features.detectron import read_checkpoint
-from captioner.features.extractor import FeatureSettings, extractor_key, load_extractor, pinned
+from captioner.features.regions import load_extractor
+from captioner.features.settings import FeatureSettings, extractor_key, pinned
 from captioner.features.weight_files import read_config
-from synth.errors import UserError
+from synth.core.errors import UserError
 
 SETTINGS = FeatureSettings(extractor="detectron2", config="config.yaml", weights="model.pth")
 

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from captioner.metrics import java
 from captioner.metrics.report import score_captions, score_split
+from synth.words.naming import NameMatcher
 
 pycocoevalcap = pytest.importorskip("pycocoevalcap")
 
@@ -32,7 +33,7 @@ def fake_java(tmp_path, monkeypatch):
 def test_without_java_the_rest_stands(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert set(java.java_metric_obstacles()) == {"meteor", "spice"}
-    report = score_split(PREDICTIONS, REFERENCES, set(), {}, java=True)
+    report = score_split(PREDICTIONS, REFERENCES, set(), NameMatcher({}), java=True)
     assert (report["in_domain"]["meteor"], report["in_domain"]["spice"]) == (None, None)
     assert report["in_domain"]["cider"] == pytest.approx(375)
     assert "no `java`" in report["unavailable"]["meteor"]

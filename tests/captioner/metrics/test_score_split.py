@@ -3,12 +3,13 @@ import json
 import numpy as np
 import pytest
 
+from captioner.commands.tables import print_scores
 from captioner.metrics.bootstrap import interval, resampled_means
 from captioner.metrics.report import score_captions, score_split
-from captioner.metrics.table import print_scores
-from synth.errors import UserError
+from synth.core.errors import UserError
+from synth.words.naming import NameMatcher
 
-WORDS = {"bus": ("bus", "buses"), "hot dog": ("hot dog",), "zebra": ("zebra",)}
+WORDS = NameMatcher({"bus": ("bus", "buses"), "hot dog": ("hot dog",), "zebra": ("zebra",)})
 REFERENCES = {
     1: ["A red bus on a road.", "A vehicle on a road."],
     2: ["Two BUSES at a stop."],

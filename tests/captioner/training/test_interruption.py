@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 
 from captioner.evaluation import evaluate
 from captioner.training.steps import train
-from synth.errors import UserError
+from synth.core.errors import UserError
 
 # Each child is forked after the imports, and dies by SIGKILL at its next rename or update, whichever the plan names.
 KILLER = """

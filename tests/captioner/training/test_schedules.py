@@ -2,12 +2,13 @@ from collections import Counter
 
 import pytest
 
+from captioner.families.registry import FAMILIES, family_named
+from captioner.presets import settings_of
 from captioner.runs import Validation
-from captioner.settings import Settings, settings_of
 from captioner.training.loop import rate_at
 from captioner.training.mixture import Mixture
 from captioner.training.selection import chosen
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.settings import CAPTIONER_TABLES
 from synth.settings import Settings as SynthSettings
 
@@ -52,4 +53,5 @@ def test_a_misspelt_setting_gets_the_nearest(workspace, overridden):
 
 
 def test_synth_knows_which_tables_are_the_captioners():
-    assert set(CAPTIONER_TABLES) == set(Settings.model_fields) - set(SynthSettings.model_fields)
+    tables = {table for name in FAMILIES for table in family_named(name).schema.model_fields}
+    assert set(CAPTIONER_TABLES) == tables - set(SynthSettings.model_fields)

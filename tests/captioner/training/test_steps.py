@@ -9,19 +9,19 @@ from safetensors.torch import load_file, save
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from captioner import Captioner, evaluate
+from captioner.families.registry import load_model
+from captioner.families.updown.network import UpDown
 from captioner.features.extraction import features_of
-from captioner.model.trained import Model
-from captioner.model.updown import UpDown
+from captioner.features.regions import RegionEncoder
+from captioner.presets import settings_of
 from captioner.runs import StepFolder
-from captioner.settings import settings_of
 from captioner.status import run_status
 from captioner.training import objectives, validating
 from captioner.training.corpus import Corpus
 from captioner.training.rounds import objective_for
 from captioner.training.steps import train
 from synth import Workspace, add_object, generate, init_workspace
-from synth.errors import UserError
-from synth.words.tokens import caption_words, names_any, plain_words
+from synth.core.errors import UserError
 
 STEPS = ("step1", "step2", "step3-sol2")
 
@@ -43,9 +43,7 @@ def test_partial_photos_captions_change_no_vocabulary_pair_or_weight(
     partial = {photo.id for photo in trained_once.catalog.photos("partial")}
     for entry in document["annotations"]:
         if entry["image_id"] in partial:
-            named = [
-                n for n in drawn_data.novel if names_any(plain_words(entry["caption"]), trained_once.lexicon.forms(n))
-            ]
+            named = [n for n in drawn_data.novel if trained_once.lexicon.matcher_of(n).named(entry["caption"])]
             entry["caption"] = f"Quixotic cake xylophones graze beside {' and '.join(named) or 'nothing'} on tracks."
     (coco / "annotations/captions.json").write_text(json.dumps(document))
     assert len(partial) > 10
@@ -79,11 +77,11 @@ def test_a_flagged_pair_never_reaches_a_batch_and_an_edit_does(trained, monkeypa
         return original(network, batch, tokens, lengths)
 
     monkeypatch.setattr(UpDown, "log_likelihood", spy)
-    model = Model.load(train(trained, "step2", device="cpu"), torch.device("cpu"))
+    model = load_model(train(trained, "step2", device="cpu"), torch.device("cpu"))
 
-    table, rows = features_of([pair.image for pair in pairs], trained.root, model.features, torch.device("cpu"))
+    table, rows = features_of([pair.image for pair in pairs], trained.root, model.encoder, torch.device("cpu"))
     assert [table[row].tobytes() in seen_regions for row in rows] == [False] * 5 + [True] * (len(pairs) - 5)
-    assert tuple(model.vocabulary.encode(caption_words("zebra pizza zebra pizza"))) in seen_captions
+    assert tuple(model.tokenizer.encode("zebra pizza zebra pizza")) in seen_captions
     assert states(trained) == (["done", "done", "stale"], "captioner train step3")
 
 
@@ -105,17 +103,17 @@ def test_an_added_object_grows_the_vocabulary_without_step1(trained, tmp_path):
         cutout = Image.new("RGBA", (160, 160))
         ImageDraw.Draw(cutout).ellipse((10, 20 + number, 150, 140), fill=(200, 20 * number, 40, 255))
         cutout.save(tmp_path / f"photos/{number}.png")
-    before = Model.load(StepFolder(trained, "default", "step1").model, torch.device("cpu"))
+    before = load_model(StepFolder(trained.root, "default", "step1").model, torch.device("cpu"))
     add_object(trained, "shiba inu", tmp_path / "photos", candidates=["cow"])
     workspace = Workspace.open(trained.root)
     generate(workspace, "shiba inu", k=6, recipe="paper", workers=1)
     assert states(workspace)[0] == ["done", "stale", "stale"]
 
-    after = Model.load(train(workspace, device="cpu"), torch.device("cpu"))
+    after = load_model(train(workspace, device="cpu"), torch.device("cpu"))
 
     assert stored(workspace, "model/model.safetensors", "step1") == save(before.network.state_dict())
-    known = len(before.vocabulary.words)
-    assert after.vocabulary.words == (*before.vocabulary.words, "inu", "inus", "shiba")
+    known = len(before.tokenizer.words)
+    assert after.tokenizer.words == (*before.tokenizer.words, "inu", "inus", "shiba")
     assert torch.equal(after.network.vectors[:known], before.network.vectors)
     assert {pair.novel for pair in workspace.pairs.curated()} == after.novel.keys() == {"pizza", "zebra", "shiba inu"}
     labelled = [e for e in json.loads(stored(workspace, "pseudo-labels-1.json")) if e["labels"] == ["shiba inu"]]
@@ -137,13 +135,13 @@ def test_an_object_that_is_no_longer_novel_leaves_the_set(trained):
 
 
 def test_a_restart_that_saved_nothing_leaves_the_step_done(trained):
-    StepFolder(trained, "default", "step2").unfinished.mkdir()
+    StepFolder(trained.root, "default", "step2").unfinished.mkdir()
     assert states(trained)[0] == ["done"] * 3
 
 
 def test_captioning_takes_the_workspaces_decoding_settings(trained, overridden):
     wordy = overridden(trained, decoding={"min_words": 18})
-    model = Captioner(StepFolder(trained, "default", "step1").model, "cpu", workspace=wordy)
+    model = Captioner(StepFolder(trained.root, "default", "step1").model, "cpu", workspace=wordy)
     assert len(model.caption(trained.catalog.photos("test")[0].path).split()) >= 18
 
 
@@ -153,7 +151,7 @@ def test_each_partial_photo_gets_two_pseudo_labels_in_each_round(trained_once):
         assert {entry["image_id"] for entry in entries} == set(trained_once.catalog.labels("partial"))
         for entry in entries:
             constrained, _free = entry["captions"]
-            assert all(names_any(constrained.split(), trained_once.lexicon.forms(name)) for name in entry["labels"])
+            assert all(trained_once.lexicon.matcher_of(name).named(constrained) for name in entry["labels"])
 
 
 def test_curves_keep_reward_and_baseline_apart(trained_once):
@@ -167,10 +165,12 @@ def test_variants_stand_side_by_side_and_can_start_from_any_checkpoint(trained, 
     for variant, parent in (("sol1", None), ("xe", "default:step1")):
         step3 = {"variant": variant, "pseudo_labels": "cbs", "baseline": "greedy"}
         folder = train(overridden(trained, step3=step3), "step3", start_from=parent, device=str(device))
-        assert not Model.load(folder, device).strips_endings
-        assert StepFolder(trained, "default", f"step3-{variant}").trained().recipe.parent == (parent or "default:step2")
+        assert not load_model(folder, device).strips_endings
+        assert StepFolder(trained.root, "default", f"step3-{variant}").trained().spec.parent == (
+            parent or "default:step2"
+        )
         assert len(json.loads(stored(trained, "pseudo-labels-1.json", f"step3-{variant}"))[0]["captions"]) == 1
-    assert Model.load(StepFolder.named(trained, "default").model, device).strips_endings
+    assert load_model(StepFolder.named(trained, "default").model, device).strips_endings
     assert len({stored(trained, "model/model.safetensors", f"step3-{v}") for v in ("sol1", "sol2", "xe")}) == 3
 
 
@@ -230,20 +230,30 @@ def test_mistakes_get_a_message(trained, overridden, tables, options, message):
 
 def test_without_out_of_domain_captions_f1_comes_from_labels(trained, monkeypatch):
     settings = settings_of(trained)
-    corpus = Corpus(trained, "step1", None, settings, settings.features, torch.device("cpu"))
+    corpus = Corpus(
+        trained.catalog, trained.pairs, "step1", None, settings, RegionEncoder(settings.features), torch.device("cpu")
+    )
     labels = trained.catalog.labels("val")
     said = ["a pizza" if "pizza" in labels.get(key, ()) else "a cake" for key in corpus.val_rows]
     monkeypatch.setattr(validating, "describe", lambda *_: said)
     monkeypatch.setattr(trained.catalog, "out_of_domain", lambda _: set())
-    result = validating.validate(trained, "step2", None, corpus, 1)
+    result = validating.validate("step2", None, corpus, 1)
     assert result.f1 == 50
     assert result.cider == result.in_domain_cider > 0
 
 
 def test_a_partial_photos_reward_also_has_its_neighbours_paired_captions(trained, overridden):
-    model = Model.load(StepFolder(trained, "default", "step2").model, torch.device("cpu"))
+    model = load_model(StepFolder(trained.root, "default", "step2").model, torch.device("cpu"))
     settings = settings_of(overridden(trained, step3={"neighbours": 2}))
-    corpus = Corpus(trained, "step3-sol2", None, settings, settings.features, torch.device("cpu"))
+    corpus = Corpus(
+        trained.catalog,
+        trained.pairs,
+        "step3-sol2",
+        None,
+        settings,
+        RegionEncoder(settings.features),
+        torch.device("cpu"),
+    )
     targets = objective_for("step3-sol2", model, corpus, settings, [[[5], [6]]] * len(corpus.partial)).targets
 
     def similarity(one, other):
@@ -252,5 +262,12 @@ def test_a_partial_photos_reward_also_has_its_neighbours_paired_captions(trained
 
     for photo, target in zip(corpus.partial[:3], targets[len(corpus.paired) :], strict=False):
         closest = sorted(corpus.paired, key=lambda other: -similarity(photo, other))[:2]
-        borrowed = [model.vocabulary.encode(words) for other in closest for words in other.captions]
-        assert list(target.captions) == [[5], [6], *borrowed]
+        borrowed = [text for other in closest for text in other.captions]
+        assert list(target.captions) == [*model.tokenizer.words[5:7], *borrowed]
+
+
+def test_a_model_names_its_family_and_the_revisions_that_it_rests_on(trained_once):
+    description = json.loads(stored(trained_once, "model/model.json"))
+    assert description["family"] == "updown"
+    revisions = {name: [len(each) for each in used] for name, used in description["pretrained"].items()}
+    assert revisions == {"facebook/dinov2-small": [40], "distilbert/distilbert-base-uncased": [40]}

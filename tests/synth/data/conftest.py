@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from synth.cli import main
-from synth.data.creation import init_workspace
+from synth.intake.creation import init_workspace
 
 # id: (split, caption, class id, box)
 SCENES = {

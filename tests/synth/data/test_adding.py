@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from synth.data.adding.add_object import add_object
-from synth.data.adding.candidates import Candidate
-from synth.data.creation import init_workspace
+from synth.core.errors import UserError
 from synth.data.masks import mask_of
 from synth.data.photos import read_photo
-from synth.errors import UserError
+from synth.intake.adding.add_object import add_object
+from synth.intake.adding.candidates import Candidate
+from synth.intake.creation import init_workspace
 from synth.workspace import Workspace
 
 

@@ -7,11 +7,11 @@ import unicodedata
 
 import pytest
 
+from synth.core.errors import UserError
 from synth.data import text_files
 from synth.data.coco import photo_id, read_captions
 from synth.data.photos import read_photo
 from synth.data.records import Rect
-from synth.errors import UserError
 
 
 def without_optional_keys(coco):

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from synth.data.creation import init_workspace
-from synth.errors import UserError
+from synth.core.errors import UserError
+from synth.intake.creation import init_workspace
 from synth.words.lexicon import Lexicon
 from synth.workspace import Workspace
 

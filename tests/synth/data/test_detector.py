@@ -6,11 +6,11 @@ import shutil
 import pytest
 from PIL import Image
 
-from synth.data.adding.add_object import add_object
-from synth.data.creation import init_workspace
+from synth.core.errors import UserError
 from synth.data.predicted import predict_missing_boxes
 from synth.data.records import Rect
-from synth.errors import UserError
+from synth.intake.adding.add_object import add_object
+from synth.intake.creation import init_workspace
 from synth.workspace import Workspace
 
 
@@ -57,8 +57,8 @@ def test_a_bare_folder_and_captions_without_boxes(coco, example, tmp_path):
     assert added.candidates[0].similarity > 0.2
 
     workspace = Workspace.open(workspace.root)
-    assert predict_missing_boxes(workspace, ["pizza"]) >= 1
-    assert predict_missing_boxes(workspace, ["pizza", "teddy bear"]) == 0
+    assert predict_missing_boxes(workspace.catalog, workspace.settings.detector, ["pizza"]) >= 1
+    assert predict_missing_boxes(workspace.catalog, workspace.settings.detector, ["pizza", "teddy bear"]) == 0
     catalog = init_workspace(workspace.root).catalog
     for name, part in (("teddy bear", "partial"), ("dog", "paired"), ("pizza", "partial")):
         assert matches(catalog.boxes_of(name, part)[0], example(name)[1])

@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from PIL import Image
 
-from synth.data.creation import init_workspace
+from synth.core.errors import UserError
 from synth.data.downloading import coco2014, transfer
-from synth.errors import UserError
+from synth.intake.creation import init_workspace
 
 ANNOTATIONS = "/annotations/annotations_trainval2014.zip"
 

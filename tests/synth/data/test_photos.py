@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from synth.core.errors import UserError
 from synth.data import survey
 from synth.data.photos import read_alpha, read_photo
 from synth.data.records import Photo
-from synth.errors import UserError
 
 ORANGE = (230, 120, 20)
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from pycocotools.coco import COCO
 
+from synth.core.errors import UserError
 from synth.demo.composition import SETTINGS, compose
 from synth.demo.figures import FIGURES
 from synth.demo.scenes import draw_dataset
-from synth.errors import UserError
 from synth.generation.generate import generate
 from synth.words.tokens import plain_words
 

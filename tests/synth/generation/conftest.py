@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from synth.data.creation import init_workspace
+from synth.intake.creation import init_workspace
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 from synth.cli import main
-from synth.data.creation import init_workspace
+from synth.core.errors import UserError
 from synth.data.records import Photo
-from synth.errors import UserError
 from synth.generation.generate import generate
 from synth.generation.licenses import forbids_derivatives
+from synth.intake.creation import init_workspace
 from synth.pairs.traits import source_keys
 from synth.workspace import Workspace
 

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from filelock import FileLock
 
 from synth.cli import main
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.generation.generate import generate
 
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from synth.data.creation import init_workspace
 from synth.data.masks import encode_mask, mask_of
 from synth.data.photos import read_photo
 from synth.data.records import Box, Photo, Rect
-from synth.generation.cutouts import Cutout, brightened
 from synth.generation.generate import generate
 from synth.generation.painter import flip_chance
-from synth.generation.records import Donor
+from synth.intake.creation import init_workspace
+from synth.quality.cutouts import Cutout, brightened
+from synth.quality.records import Donor
 
 SIZE = 240
 COLOURS = {"cake": (230, 20, 20), "pizza": (20, 220, 20), "cat": (20, 20, 230), "person": (230, 220, 20)}

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from synth.errors import UserError
+from synth.core.errors import UserError
+from synth.review.summary import summarise
 from synth.workspace import Workspace
 
 WRITER = """
@@ -21,7 +22,7 @@ for start in itertools.cycle(range(0, 600, 10)):
 
 def test_a_killed_writer_loses_no_verdict_and_leaves_no_half_of_one(make_store, make_pair):
     store = make_store(make_pair(str(number)) for number in range(600))
-    with subprocess.Popen([sys.executable, "-c", WRITER, store.workspace.root], stdout=subprocess.PIPE) as writer:
+    with subprocess.Popen([sys.executable, "-c", WRITER, store.root], stdout=subprocess.PIPE) as writer:
         confirmed = [int(writer.stdout.readline()) for _ in range(5)]
         writer.kill()
         confirmed += map(int, writer.stdout)
@@ -46,7 +47,7 @@ def test_a_write_that_finds_no_room_says_so_and_can_be_repeated(store, make_pair
 
 
 def test_two_reviewers_and_a_generator_write_at_once(make_store, make_pair):
-    root = make_store(make_pair(str(number)) for number in range(60)).workspace.root
+    root = make_store(make_pair(str(number)) for number in range(60)).root
 
     def work(job):
         store = Workspace.open(root).pairs
@@ -60,7 +61,7 @@ def test_two_reviewers_and_a_generator_write_at_once(make_store, make_pair):
     )
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(work, jobs))
-    assert Workspace.open(root).pairs.review_summary().by_status == {"unreviewed": 30, "accepted": 30, "flagged": 30}
+    assert summarise(Workspace.open(root).pairs).by_status == {"unreviewed": 30, "accepted": 30, "flagged": 30}
 
 
 def test_a_long_read_neither_blocks_a_verdict_nor_sees_it(store):
@@ -75,7 +76,7 @@ def test_a_newer_format_is_refused(store):
     with sqlite3.connect(store.database.path) as connection:
         connection.execute("PRAGMA user_version = 2")
     with pytest.raises(UserError, match=r"pairs\.sqlite has format 2"):
-        Workspace.open(store.workspace.root).pairs.sets()
+        Workspace.open(store.root).pairs.sets()
 
 
 def test_a_damaged_file_is_named_and_left_alone(tmp_path):

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.pairs.records import PairCaption, Signal
+from synth.review.summary import summarise
 from synth.workspace import Workspace
 
 
@@ -24,7 +25,7 @@ def test_a_pair_comes_back_as_it_went_in(make_store, make_pair):
 def test_a_workspace_without_a_set_reads_as_empty(workspace):
     assert workspace.pairs.current_set() is None
     assert workspace.pairs.curated() == []
-    assert workspace.pairs.review_summary().total == 0
+    assert summarise(workspace.pairs).total == 0
 
 
 def test_an_unknown_set_is_refused_with_the_known_ones(store):
@@ -58,9 +59,9 @@ def test_verdicts_follow_a_pair_into_another_set_and_through_a_new_rewrite(store
 def test_curation_policies(store, policy, expected):
     store.flag(["a"], "other")
     store.accept(["d"])
-    curating = Workspace.open(store.workspace.root, {"curation": {"policy": policy, "threshold": 0.5}}).pairs
+    curating = Workspace.open(store.root, {"curation": {"policy": policy, "threshold": 0.5}}).pairs
     assert ids(curating.curated_pairs()) == expected
-    assert curating.review_summary().curated == len(expected)
+    assert summarise(curating).curated == len(expected)
 
 
 def test_a_pair_with_every_caption_flagged_is_not_trained_on(store, make_pair):
@@ -89,7 +90,7 @@ def test_summary_counts_what_stands(store, make_pair):
     store.verdicts.edit_caption("d", make_pair("d").captions[0].key, "A pizza.", "third")
     store.accept(["d"], "fourth")
     store.verdicts.undo("fourth")
-    summary = store.review_summary()
+    summary = summarise(store)
     assert summary.by_novel == {"pizza": {"unreviewed": 1, "accepted": 1, "flagged": 2, "curated": 2}}
     assert summary.by_reason == {"bad-paste": 1, "wrong-box": 1}
     assert (summary.captions_edited, summary.captions_flagged) == (1, 0)
@@ -98,6 +99,6 @@ def test_summary_counts_what_stands(store, make_pair):
 
 def test_a_workspace_can_be_moved_or_sent_to_a_worker(store, tmp_path):
     store.flag(["a"], "other")
-    moved = shutil.copytree(store.workspace.root, tmp_path / "moved here")
+    moved = shutil.copytree(store.root, tmp_path / "moved here")
     assert [pair.image for pair in Workspace.open(moved).pairs.curated()] == [moved / f"pairs/{n}.jpg" for n in "bcd"]
-    assert ids(pickle.loads(pickle.dumps(store.workspace)).pairs.curated_pairs()) == "bcd"
+    assert ids(pickle.loads(pickle.dumps(store)).curated_pairs()) == "bcd"

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synth.cli import main
-from synth.errors import UserError
+from synth.core.errors import UserError
+from synth.review.summary import summarise
 
 
 def statuses(store):
@@ -16,7 +17,7 @@ def statuses(store):
 
 
 def run(store, *arguments):
-    return CliRunner().invoke(main, ["--workspace", str(store.workspace.root), *arguments])
+    return CliRunner().invoke(main, ["--workspace", str(store.root), *arguments])
 
 
 steps = st.tuples(
@@ -86,14 +87,14 @@ def test_commands_flag_accept_and_list(store, monkeypatch):
         "candidate": "cake",
         "host_id": "host-a",
         "donor_ids": ["donor-a"],
-        "image": str(store.workspace.root / "pairs/a.jpg"),
+        "image": str(store.root / "pairs/a.jpg"),
         "captions": ["A pizza on a plate.", "Someone cuts a pizza."],
         "status": "flagged",
         "reason": "wrong-context",
         "noise": 0,
     }
     assert run(store, "list").stdout.splitlines()[1].split()[:2] == ["b", "accepted"]
-    assert store.review_summary().reviewers == ("nightly script",)
+    assert summarise(store).reviewers == ("nightly script",)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from PIL import Image
 from synth.generation.generate import generate
 from synth.publishing.card import write_card
 from synth.publishing.markdown import table
+from synth.review.audit import Audit
 
 MARKUP = "<b>x</b> ![](x) $a$ ${header} :red[x] =1+1 a|b `c` \\| *d* &amp;"
 
@@ -71,7 +72,7 @@ def test_counts_reuse_and_review_follow_the_verdicts(workspace, pairs):
 
 
 def test_an_audit_is_reported_with_its_interval(workspace, pairs):
-    audit = workspace.pairs.audit()
+    audit = Audit(workspace.pairs)
     audit.start()
     number = audit.estimate().audit
     for reason in (None, None, None, "other"):

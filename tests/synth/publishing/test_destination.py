@@ -3,9 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.publishing.destination import UNFINISHED, replacing
-from synth.workspace import Workspace
 
 OLD = {"images/a.jpg": "a", "images/b.jpg": "b", "index.json": "a b"}
 NEW = {"images/b.jpg": "B", "images/c.jpg": "c", "index.json": "b c"}
@@ -18,7 +17,7 @@ def put(folder, files):
 
 
 def publish(out, files, shared=False):
-    with replacing(Workspace(out.parent), out, ".manifest", shared=shared) as folder:
+    with replacing(out.parent, out, ".manifest", shared=shared) as folder:
         put(folder, files)
 
 
@@ -87,7 +86,7 @@ def test_what_a_killed_run_left_is_cleared(out):
 
 
 def test_a_second_writer_is_refused(out):
-    with replacing(Workspace(out.parent), out, ".manifest", shared=False) as folder:
+    with replacing(out.parent, out, ".manifest", shared=False) as folder:
         put(folder, NEW)
         with pytest.raises(UserError, match="Wait for it"):
             publish(out, OLD)

@@ -7,9 +7,9 @@ from PIL import Image
 from pycocotools.coco import COCO
 from scipy.ndimage import binary_erosion
 
-from synth.data.creation import init_workspace
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.generation.generate import generate
+from synth.intake.creation import init_workspace
 from synth.publishing.export import export_pairs
 
 EDIT = 'A café\'s "pizza" <b>x</b> =1+1 🍕'

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.generation.generate import generate
 from synth.quality.agreement import score_pairs
 

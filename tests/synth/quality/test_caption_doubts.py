@@ -25,12 +25,12 @@ from synth.quality.wording import FEWEST_PHOTOS, Usage, slips
     ],
 )
 def test_claims_that_a_paste_may_not_honour(workspace, novel, caption, words):
-    signals = ClaimChecker(workspace).signals(caption, novel)
+    signals = ClaimChecker(workspace.catalog).signals(caption, novel)
     assert [signal.word for signal in signals if signal.kind == "claim"] == words
 
 
 def test_being_on_a_seat_is_likelier_to_hold_than_being_on_a_bus(workspace):
-    checker = ClaimChecker(workspace)
+    checker = ClaimChecker(workspace.catalog)
     (seat,), (bus,) = (checker.signals(f"A child on a {novel}.", novel) for novel in ("couch", "bus"))
     assert seat.strength < 0.2 < bus.strength
 
@@ -45,7 +45,7 @@ def test_being_on_a_seat_is_likelier_to_hold_than_being_on_a_bus(workspace):
     ],
 )
 def test_what_a_caption_needs_of_the_paste(workspace, novel, caption, relations):
-    assert ClaimChecker(workspace).relations(caption, novel) == relations
+    assert ClaimChecker(workspace.catalog).relations(caption, novel) == relations
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,12 @@ from pathlib import Path
 import pytest
 
 from synth.data.records import Box, Photo, Rect
-from synth.generation.records import Donor, Host
 from synth.pairs.records import Signal
 from synth.quality.donor_looks import Look, revised
 from synth.quality.donor_signals import Outline, UsualShape, donor_signals, off_its_feet
 from synth.quality.noise import noise_of, strongest
 from synth.quality.paste_signals import broken_relation, rider_signal
+from synth.quality.records import Donor, Host
 
 PHOTO = Photo(1, Path("a.jpg"), 400, 300)
 WHOLE = Rect(100, 100, 120, 100)

@@ -4,13 +4,13 @@ import pytest
 
 from synth.data.records import Box, Photo, Rect
 from synth.generation.generate import generate
-from synth.generation.records import Donor, Host
 from synth.pairs.records import Signal
 from synth.quality import donor_looks
 from synth.quality.donor_looks import DonorViewer, Look
 from synth.quality.noise import noise_of
 from synth.quality.paper_weights import plainest_paste_signals, weighed_for_host
 from synth.quality.paste_signals import lost_class_signals
+from synth.quality.records import Donor, Host
 from synth.quality.rectangle_looks import with_looks
 from synth.workspace import Workspace
 

@@ -1,6 +1,6 @@
 import pytest
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.rewriting.outcome import MANY
 
 # candidate>novel | caption | result

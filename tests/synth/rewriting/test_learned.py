@@ -46,19 +46,19 @@ def test_no_captions_teach_nothing():
 
 
 def test_the_cache_is_reused_and_a_damaged_one_is_made_again(workspace):
-    first = LearnedContext.for_workspace(workspace)
+    first = Rewriter.for_workspace(workspace, "clean").context
     [cache] = (workspace.root / "cache").glob("context-*")
     written = cache.stat().st_ino
-    second = LearnedContext.for_workspace(workspace)
+    second = Rewriter.for_workspace(workspace, "clean").context
     assert cache.stat().st_ino == written
     cache.write_bytes(cache.read_bytes()[:100])
-    for again in (second, LearnedContext.for_workspace(workspace)):
+    for again in (second, Rewriter.for_workspace(workspace, "clean").context):
         assert again.vocabulary == first.vocabulary
         assert np.array_equal(again.words, first.words)
 
 
 def test_only_paired_captions_are_learned_from(workspace):
-    vocabulary = LearnedContext.for_workspace(workspace).vocabulary
+    vocabulary = Rewriter.for_workspace(workspace, "clean").context.vocabulary
     held_out = [form for name in workspace.catalog.novel() for form in workspace.lexicon.forms(name)]
     assert len(vocabulary) > 10
     assert not vocabulary.keys() & held_out

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from synth.rewriting import grammar
 from synth.words.english import article_for
 from synth.words.lexicon import Lexicon
-from synth.words.tokens import names_any, plain_words
+from synth.words.naming import NameMatcher
+from synth.words.tokens import plain_words
 
 LEXICON = Lexicon.load()
 SWAPS = [(candidate, novel) for novel in LEXICON.names() for candidate in LEXICON.entry(novel).candidates]
@@ -37,7 +38,7 @@ def test_any_words_give_a_reason_or_a_caption_that_names_the_novel_object(clean,
         if result.caption is None:
             assert result.reason and result.code
             continue
-        assert names_any(plain_words(result.caption), entry.forms)
+        assert NameMatcher({entry.name: entry.forms}).named(result.caption)
         assert set(plain_words(result.caption)) <= allowed
         assert 1 <= result.count[0] <= result.count[1]
         assert all(0 < signal.strength <= 1 for signal in rewriter.signals(caption, result.caption, candidate, novel))

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from synth.errors import UserError
+from synth.core.errors import UserError
 from synth.rewriting.groups import groups_of
 from synth.words.english import article_for, plural_of
 from synth.words.lexicon import Lexicon, extend_lexicon

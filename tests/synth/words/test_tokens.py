@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from synth.words.tokens import caption_words, names_any, plain_words
+from synth.words.naming import NameMatcher
+from synth.words.tokens import caption_words, plain_words
 
 CLEAN = "A man's pizza at a cafe."
 
@@ -37,7 +38,7 @@ def test_a_blank_caption_has_no_words(blank):
     [("a fire hydrant", True), ("a bus", True), ("a busy street", False), ("a hydrant on fire", False)],
 )
 def test_names_are_whole_words_in_order(text, expected):
-    assert names_any(text.split(), ["bus", "fire hydrant"]) is expected
+    assert bool(NameMatcher({"any": ["bus", "fire hydrant"]}).named(text)) is expected
 
 
 def test_rewriting_does_not_wait_for_nltk():

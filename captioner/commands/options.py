@@ -1,0 +1,24 @@
+"""Options that several `captioner` commands take."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Annotated
+
+from typer import Option
+
+from synth.core.events import listening
+
+RunOption = Annotated[str, Option(help="The run.")]
+StepOption = Annotated[
+    str | None, Option(help="step1, step2, step3, or a variant such as step3-xe. Default: the furthest trained.")
+]
+NoJavaOption = Annotated[bool, Option("--no-java", help="Leave out METEOR and SPICE, which are slow.")]
+
+
+@contextmanager
+def speaking_only_as_leader() -> Iterator[bool]:
+    """Under torchrun every process runs the command, and one speaks for all. Yields whether this is that one."""
+    leader = int(os.environ.get("RANK", 0)) == 0
+    with nullcontext() if leader else listening(lambda _: None):
+        yield leader

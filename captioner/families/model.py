@@ -1,0 +1,75 @@
+"""A captioner with all that it needs to caption elsewhere. Each family is a subclass."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import torch
+
+from captioner.families.protocol import Decoder, Tokenizer
+from captioner.features.encoder import Encoder
+from captioner.hardware import Precision
+from captioner.settings import DecodingSettings, Settings
+from synth.core.layering import Section
+
+DEFAULT_FAMILY = "updown"  # also that of a model's folder which names none
+NovelForms = Mapping[str, tuple[str, ...]]  # an object's first form is its plain name
+
+
+@dataclass(kw_only=True)
+class Model(ABC):
+    """Wherever a method takes `settings`, they are an instance of `schema`, and their paths count from `root`."""
+
+    family: ClassVar[str]
+    schema: ClassVar[type[Settings]]
+    weights_file: ClassVar[str]
+
+    network: Decoder
+    tokenizer: Tokenizer
+    encoder: Encoder
+    device: torch.device
+    width: int  # of a region
+    max_tokens: int  # of a caption
+
+    novel: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    decoding: DecodingSettings = field(default_factory=DecodingSettings)
+    strips_endings: bool = False
+    read_held_out_captions: bool = False  # in this step or an earlier one
+    pretrained: dict[str, list[str]] = field(default_factory=dict)  # the revisions of the models that it rests on
+
+    @classmethod
+    @abstractmethod
+    def encoder_for(cls, settings: Any, root: Path) -> Encoder: ...
+
+    @classmethod  # noqa: B027
+    def check(cls, settings: Any, root: Path) -> None:
+        """Refuse now what `begin` would refuse, so that a mistake need not wait for the features."""
+
+    @classmethod
+    @abstractmethod
+    def begin(
+        cls, settings: Any, root: Path, captions: Iterable[str], novel: NovelForms, width: int, device: torch.device
+    ) -> Self:
+        """The model that step I starts from, given the paired captions."""
+
+    @abstractmethod
+    def add_names(self, novel: NovelForms, settings: Any, root: Path) -> None:
+        """Make it able to say these forms."""
+
+    @abstractmethod
+    def fixed_settings(self) -> dict[str, Section]:
+        """The family's own tables, as step I had them."""
+
+    @abstractmethod
+    def signature(self) -> dict[str, str]:
+        """What a reader of its scores must know of it."""
+
+    @abstractmethod
+    def write(self, folder: Path) -> dict[str, Any]:
+        """Write the weights, and return what `read` needs beside them, as JSON."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, folder: Path, stored: dict[str, Any], device: torch.device, precision: Precision) -> Self: ...

@@ -1,0 +1,53 @@
+"""All that the steps, losses, search and rewards know of a captioner's tokenizer and network."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Protocol
+
+from torch import Tensor, nn
+
+from captioner.features.encoder import RegionBatch
+
+
+class Tokenizer(Protocol):
+    def encode(self, caption: str) -> list[int]:
+        """Without the end."""
+
+    def text(self, ids: Iterable[int]) -> str: ...
+
+    def spellings(self, phrase: str) -> list[tuple[int, ...]]:
+        """The ways to say it inside a caption. There are none if the model lacks a word."""
+
+
+class Reading(Protocol):
+    """A decoder that has read a batch of photos. Any number of rows can share a photo, and the state is its own."""
+
+    def start(self, photos: Tensor) -> Any:
+        """The state of one row for each of `photos`, which are places in the batch."""
+
+    def step(self, photos: Tensor, tokens: Tensor, state: Any, parents: Tensor | None = None) -> tuple[Tensor, Any]:
+        """Logits (rows, vocabulary) of what follows `tokens`, with -inf for what is never said, and the next state.
+
+        At the first step, `tokens` are all the end. `parents` gives each row's place in `state`, where rows branch.
+        """
+
+    def select(self, state: Any, rows: Tensor) -> Any: ...
+
+
+class Decoder(Protocol):
+    """The last four methods are those of a torch module, and cover only what is trained."""
+
+    end: int  # the token that ends a caption, and pads it
+
+    def read(self, batch: RegionBatch, expected_steps: int = 0) -> Reading:
+        """`expected_steps`, a photo's rows times their length, tells how much is worth computing ahead."""
+
+    def log_likelihood(self, batch: RegionBatch, tokens: Tensor, lengths: Tensor) -> Tensor:
+        """The sum over one caption a photo. `lengths` counts the end; both tensors are on the CPU."""
+
+    def train(self, mode: bool = True) -> object: ...
+
+    def parameters(self) -> Iterator[nn.Parameter]: ...
+
+    def state_dict(self) -> Mapping[str, Tensor]: ...
+
+    def load_state_dict(self, state_dict: Mapping[str, Tensor]) -> object: ...

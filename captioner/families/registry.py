@@ -1,0 +1,59 @@
+"""The families by name, and the folder of safetensors and JSON in which a model of any of them is stored."""
+
+import json
+import pkgutil
+from pathlib import Path
+
+import torch
+from pydantic import BaseModel
+from safetensors import SafetensorError
+
+from captioner.families.model import DEFAULT_FAMILY, Model
+from captioner.hardware import Precision
+from captioner.settings import DecodingSettings
+from synth.core.atomic import write_json
+from synth.core.errors import UserError, refuse_newer_format
+
+FAMILIES = {"updown": "captioner.families.updown.model:UpDownModel"}
+FORMAT = 1
+DESCRIPTION_FILE = "model.json"
+
+
+class _Common(BaseModel, from_attributes=True):
+    decoding: DecodingSettings
+    strips_endings: bool
+    read_held_out_captions: bool
+    novel: dict[str, tuple[str, ...]]
+    pretrained: dict[str, list[str]] = {}
+
+
+def family_named(name: str = DEFAULT_FAMILY) -> type[Model]:
+    if name not in FAMILIES:
+        raise UserError(f"'{name}' is not a family of captioners. Choose {', '.join(FAMILIES)}, or upgrade psnoc.")
+    family: type[Model] = pkgutil.resolve_name(FAMILIES[name])
+    return family
+
+
+def save_model(model: Model, folder: Path) -> None:
+    common = _Common.model_validate(model).model_dump(mode="json")
+    write_json(folder / DESCRIPTION_FILE, {"format": FORMAT, "family": model.family, **common, **model.write(folder)})
+
+
+def load_model(folder: Path, device: torch.device, precision: Precision = "auto") -> Model:
+    try:
+        stored = json.loads(_present(folder / DESCRIPTION_FILE).read_bytes())
+        refuse_newer_format(folder, stored["format"], FORMAT)
+        family, common = family_named(stored.get("family", DEFAULT_FAMILY)), _Common.model_validate(stored)
+        _present(folder / family.weights_file)
+        model = family.read(folder, stored, device, precision)
+    except (ValueError, TypeError, SafetensorError, KeyError, RuntimeError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise UserError(f"The model in {folder} is damaged ({cause}). Copy the whole folder again.") from None
+    vars(model).update(common)
+    return model
+
+
+def _present(path: Path) -> Path:
+    if not path.is_file():
+        raise UserError(f"{path.parent} has no {path.name}. Name a model's folder, such as runs/default/step1/model.")
+    return path

@@ -1,0 +1,1 @@
+"""The paper's captioner: Up-Down over region features, trained from nothing."""

@@ -1,0 +1,95 @@
+"""Up-Down as a family."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors.torch import load_file, save
+
+from captioner.families.model import Model, NovelForms
+from captioner.families.updown.network import UpDown
+from captioner.families.updown.settings import ModelSettings, UpDownSettings, VectorSettings
+from captioner.families.updown.vectors import glove_path
+from captioner.families.updown.vocabulary import Vocabulary
+from captioner.families.updown.words import first_words, more_words
+from captioner.features.regions import RegionEncoder
+from captioner.features.settings import FeatureSettings, pinned
+from captioner.hardware import Precision, product_dtype
+from synth.core.atomic import write_bytes
+from synth.core.layering import Section
+from synth.core.pretrained import Pretrained
+from synth.words.tokens import caption_words
+
+
+@dataclass(kw_only=True)
+class UpDownModel(Model):
+    family, schema, weights_file = "updown", UpDownSettings, "model.safetensors"
+
+    network: UpDown
+    tokenizer: Vocabulary
+    encoder: RegionEncoder
+    vectors: VectorSettings
+
+    @classmethod
+    def encoder_for(cls, settings: UpDownSettings, root: Path) -> RegionEncoder:
+        return RegionEncoder(pinned(settings.features, root))
+
+    @classmethod
+    def check(cls, settings: UpDownSettings, root: Path) -> None:
+        if settings.vectors.source == "glove":
+            glove_path(settings.vectors, root)
+
+    @classmethod
+    def begin(
+        cls, settings: Any, root: Path, captions: Iterable[str], novel: NovelForms, width: int, device: torch.device
+    ) -> Self:
+        vocabulary, vectors = first_words(map(caption_words, captions), novel, settings.vectors, root)
+        torch.manual_seed(settings.train.seed)
+        network = UpDown(settings.model, width, vectors).to(device)
+        model = cls._of(
+            network, vocabulary, cls.encoder_for(settings, root), settings.vectors, settings.train.precision
+        )
+        if settings.vectors.source == "embeddings":
+            model.pretrained = Pretrained(settings.vectors.model).revisions()
+        return model
+
+    def add_names(self, novel: NovelForms, settings: UpDownSettings, root: Path) -> None:
+        """No weight depends on the vocabulary, so none is trained again."""
+        source = self.vectors.model_copy(
+            update={"file": settings.vectors.file or self.vectors.file}
+        )  # it may have moved
+        found = more_words(self.tokenizer, self.network.vectors, novel, source, root)
+        self.tokenizer = Vocabulary([*self.tokenizer.words, *found])
+        self.network.vectors = torch.vstack([self.network.vectors, *(each.to(self.device) for each in found.values())])
+
+    def fixed_settings(self) -> dict[str, Section]:
+        return {"features": self.encoder.settings, "vectors": self.vectors, "model": self.network.settings}
+
+    def signature(self) -> dict[str, str]:
+        return {"vectors": "glove" if self.vectors.source == "glove" else self.vectors.model}
+
+    def write(self, folder: Path) -> dict[str, Any]:
+        write_bytes(folder / self.weights_file, save(self.network.state_dict()))
+        tables = {name: table.model_dump(mode="json") for name, table in self.fixed_settings().items()}
+        return {**tables, "region_width": self.width, "words": self.tokenizer.words}
+
+    @classmethod
+    def read(cls, folder: Path, stored: dict[str, Any], device: torch.device, precision: Precision) -> Self:
+        weights = {name: each.to(device, copy=True) for name, each in load_file(folder / cls.weights_file).items()}
+        with torch.device("meta"):  # no time is spent on a random start
+            vectors = torch.empty(len(stored["words"]), weights["vectors"].shape[1])
+            network = UpDown(ModelSettings(**stored["model"]), stored["region_width"], vectors)
+        network.load_state_dict(weights, assign=True)
+        encoder = RegionEncoder(FeatureSettings(**stored["features"]))
+        return cls._of(network, Vocabulary(stored["words"]), encoder, VectorSettings(**stored["vectors"]), precision)
+
+    @classmethod
+    def _of(
+        cls, network: UpDown, words: Vocabulary, encoder: RegionEncoder, vectors: VectorSettings, precision: Precision
+    ) -> Self:
+        device = network.vectors.device
+        network.product_dtype = product_dtype(device, precision)
+        sizes: dict[str, Any] = {"width": network.region_width, "max_tokens": network.settings.max_words}
+        return cls(network=network, tokenizer=words, encoder=encoder, vectors=vectors, device=device, **sizes)

@@ -1,0 +1,88 @@
+"""Features for a whole workspace, ahead of training."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, get_args
+
+import tomlkit
+
+from captioner import processes
+from captioner.families.registry import family_named
+from captioner.features.extraction import Source, features_of, open_store, path_of, warn_of
+from captioner.features.importing import import_files
+from captioner.features.missing import remedy_for
+from captioner.features.regions import RegionEncoder
+from captioner.features.settings import FeatureSettings, extractor_key
+from captioner.presets import settings_of
+from synth.core import events
+from synth.core.atomic import write_bytes
+from synth.core.devices import choose_device
+from synth.core.errors import UserError
+from synth.data.catalog import Catalog
+from synth.data.records import Part, Photo, PhotoId
+from synth.pairs.store import PairStore
+from synth.workspace import SETTINGS_FILE, Workspace
+
+
+def extract_features(workspace: Workspace, set_name: str | None = None, device: str | None = None) -> dict[str, Any]:
+    """Compute what the store lacks of the photos' and the curated pairs' features."""
+    encoder = family_named().encoder_for(settings_of(workspace), workspace.root)
+    hardware = choose_device(device)
+    with processes.joined(hardware):
+        table, rows = features_of(
+            _in_use(workspace.catalog, workspace.pairs, set_name), workspace.root, encoder, hardware
+        )
+    if not len(table):
+        raise UserError("None of the workspace's photos could be read. Run `synth check`.")
+    missing = rows.count(None)
+    return {"features": encoder.key, "width": table.width, "ready": len(rows) - missing, "missing": missing}
+
+
+def import_features(workspace: Workspace, paths: Sequence[Path | str], set_name: str | None = None) -> dict[str, Any]:
+    """Import features from files or folders, and make them the workspace's features in `psnoc.toml`."""
+    workspace = workspace.overridden({"features": {"extractor": "imported"}})
+    settings = settings_of(workspace, "updown").features
+    in_use = _in_use(workspace.catalog, workspace.pairs, set_name)
+    store = open_store(workspace.root, RegionEncoder(settings))
+    report = import_files(
+        [Path(path).expanduser() for path in paths], _every_image(workspace.catalog, workspace.pairs), store
+    )
+    _choose(workspace.root / SETTINGS_FILE, settings)
+    warn_of(report.problems, "Entries left out")
+
+    stored = store.stored()
+    digests = store.digests([path_of(source) for source in in_use])
+    missing = [source for source, digest in zip(in_use, digests, strict=True) if digest not in stored]
+    if missing:
+        events.warn(remedy_for(missing, store.folder))
+    counts = {"ready": len(in_use) - len(missing), "missing": len(missing)}
+    return {"features": extractor_key(settings), **counts, **asdict(report)}
+
+
+def _photos(catalog: Catalog) -> list[Photo]:
+    """With the unlabelled ones, on which all-captions baselines train."""
+    photos = [*(photo for part in get_args(Part) for photo in catalog.photos(part)), *catalog.unlabelled_photos()]
+    return list({photo.id: photo for photo in photos}.values())
+
+
+def _in_use(catalog: Catalog, store: PairStore, set_name: str | None) -> list[Source]:
+    return [*_photos(catalog), *(pair.image for pair in store.curated(set_name))]
+
+
+def _every_image(catalog: Catalog, store: PairStore) -> dict[PhotoId, Path]:
+    """With the flagged pairs and the other sets, so that a change of mind needs no second import."""
+    pairs = (each.pair for info in store.sets() for each in store.pairs(info.name))
+    photos = {photo.id: photo.path for photo in _photos(catalog)}
+    return {**{pair.id: store.root / pair.image for pair in pairs}, **photos}
+
+
+def _choose(path: Path, settings: FeatureSettings) -> None:
+    """Edit in place, so that the user's other settings and comments stay."""
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    table = document.setdefault("features", tomlkit.table())
+    chosen = {"extractor": settings.extractor, "name": settings.name}
+    if any(table.get(key) != value for key, value in chosen.items()):
+        table.update(chosen)
+        write_bytes(path, tomlkit.dumps(document).encode())
+        events.note(f"{path} now has features.extractor = 'imported' and features.name = '{settings.name}'.")

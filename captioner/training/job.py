@@ -1,0 +1,120 @@
+"""Trains one step of a run, from the checkpoint that the step before it chose."""
+
+import hashlib
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import torch
+
+from captioner import processes
+from captioner.decoding.captions import forms_to_say
+from captioner.families.model import Model
+from captioner.families.registry import load_model, save_model
+from captioner.features.extraction import open_store
+from captioner.metrics.java import java_metric_obstacles
+from captioner.runs import Record, StepFolder
+from captioner.settings import Settings
+from captioner.status import why_stale
+from captioner.training.corpus import Corpus
+from captioner.training.loop import Trainer
+from captioner.training.saves import Progress
+from captioner.training.specs import spec_for, where_to_begin
+from synth.core import events
+from synth.core.atomic import write_json
+from synth.core.errors import UserError
+from synth.core.pretrained import recorded_revisions
+from synth.data.catalog import Catalog
+from synth.pairs.store import PairStore
+
+
+@dataclass(frozen=True)
+class Job:
+    catalog: Catalog
+    pairs: PairStore
+    set_name: str | None
+    family: type[Model]
+    settings: Settings
+    asked: Mapping[str, Any]  # the settings that the user gave
+    device: torch.device
+    restart: bool
+
+    def train(self, folder: StepFolder, parent: StepFolder | None) -> None:
+        settings = self.settings
+        spec = spec_for(self.catalog, self.pairs, folder.step, settings, parent, self.set_name)
+        if (progress := where_to_begin(folder, spec, self.restart)) is None:
+            events.note(f"{folder} is up to date.")
+            return
+        if parent and (reason := why_stale(parent, self.catalog, self.pairs)):
+            events.warn(f"{parent} is stale ({reason}), and is used as it is.")
+        for name, why in java_metric_obstacles().items():
+            events.note(f"`captioner eval` will leave out {name.upper()}. {why}")
+
+        model, corpus = self._prepare(folder.step, parent)
+        model.decoding, model.strips_endings = settings.decoding, folder.step == "step3-sol2"
+        model.read_held_out_captions |= settings.train.all_captions
+        if model.read_held_out_captions:
+            events.warn(f"{folder} learns from the held-out captions. It is a baseline, and no object is novel to it.")
+        if processes.is_leader() and not progress.iteration:
+            shutil.rmtree(folder.unfinished, ignore_errors=True)
+            shutil.rmtree(folder.path / "curves", ignore_errors=True)
+            folder.unfinished.mkdir(parents=True)
+        chosen_iteration = Trainer(folder, model, corpus, settings, progress).run()
+        if processes.is_leader():
+            _finish(folder, model, progress, chosen_iteration)
+        processes.wait_for_all()
+        events.note(f"{folder} is trained. The checkpoint of iteration {chosen_iteration:,} is in {folder.model}.")
+
+    def _prepare(self, step: str, parent: StepFolder | None) -> tuple[Model, Corpus]:
+        catalog, settings, root = self.catalog, self.settings, self.catalog.root
+        novel = {name: forms_to_say(catalog.lexicon.forms(name)) for name in catalog.novel()}
+        data = catalog, self.pairs, step, self.set_name, settings
+        if parent:
+            model = load_model(parent.model, self.device, settings.train.precision)
+            self._refuse_other_architecture(model, parent)
+            model.add_names(
+                {name: forms for name, forms in novel.items() if model.novel.get(name) != forms}, settings, root
+            )
+            corpus = Corpus(*data, model.encoder, self.device, model.width)
+        else:
+            self.family.check(settings, root)
+            corpus = Corpus(*data, self.family.encoder_for(settings, root), self.device)
+            captions = (text for photo in events.track(corpus.paired, "Reading captions") for text in photo.captions)
+            model = self.family.begin(settings, root, captions, novel, corpus.features.width, self.device)
+        model.novel.update(novel)
+        model.pretrained.update(recorded_revisions(open_store(root, model.encoder).folder))
+        return model, corpus
+
+    def _refuse_other_architecture(self, model: Model, parent: StepFolder) -> None:
+        """Later steps take these settings from their checkpoint, so one that the user set must agree with it."""
+        for table, stored in model.fixed_settings().items():
+            for key in self.asked.get(table, {}):
+                wanted, fixed = getattr(getattr(self.settings, table), key), getattr(stored, key)
+                if wanted != fixed and key not in stored.may_change:
+                    raise UserError(
+                        f"{table}.{key} is {wanted}, and {parent} was trained with {fixed}. "
+                        "Set it back, or train step1 with it under another --run."
+                    )
+
+
+def _finish(folder: StepFolder, model: Model, progress: Progress, chosen_iteration: int) -> None:
+    """A kill anywhere in here leaves the saved state, from which the same command comes here again."""
+    for outdated in (folder.record_file, *folder.path.glob("predictions-*"), *folder.path.glob("scores-*")):
+        outdated.unlink(missing_ok=True)
+    save_model(model, folder.model)
+    with (folder.model / model.weights_file).open("rb") as file:
+        weights = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    record = Record(
+        spec=progress.spec,
+        versions={name: version(name) for name in ("psnoc", "torch", "transformers")},
+        weights=weights,
+        chosen_iteration=chosen_iteration,
+        validations=progress.validations,
+    )
+    write_json(folder.record_file, record.model_dump(mode="json"))
+    # Renamed first, since a half-deleted folder could hold a state without its checkpoints.
+    discarded = folder.path / ".discarded"
+    shutil.rmtree(discarded, ignore_errors=True)
+    shutil.rmtree(folder.unfinished.rename(discarded))

@@ -1,1 +1,0 @@
-"""The words that a captioner can say, and their frozen vectors."""

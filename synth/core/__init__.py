@@ -1,0 +1,1 @@
+"""What every part of psnoc needs, and what knows nothing of captions."""

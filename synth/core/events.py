@@ -1,0 +1,70 @@
+"""How work tells of its progress. Each event goes to the callback that `listening` set, or else to stderr."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Literal, NamedTuple, TypeVar
+
+from synth.core.stderr import StderrDisplay
+
+T = TypeVar("T")
+
+
+class Event(NamedTuple):
+    kind: Literal["note", "warning", "start", "advance", "end"]
+    text: str  # the message, or the name of the task
+    done: int = 0
+    total: int = 0
+
+
+_listener: ContextVar[Callable[[Event], object]] = ContextVar("listener")
+
+
+@contextmanager
+def listening(callback: Callable[[Event], object]) -> Iterator[None]:
+    """Send the events of all that this thread does within the block to `callback`."""
+    token = _listener.set(callback)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def _current_listener() -> Callable[[Event], object]:
+    display = StderrDisplay()
+    return _listener.get(lambda event: display.show(*event))
+
+
+def note(text: str) -> None:
+    _current_listener()(Event("note", text))
+
+
+def warn(text: str) -> None:
+    _current_listener()(Event("warning", text))
+
+
+@contextmanager
+def progress(task: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Yield `advance(n)`."""
+    tell = _current_listener()
+
+    def advance(amount: int) -> None:
+        nonlocal done
+        done += amount
+        tell(Event("advance", task, done, total))
+
+    tell(Event("start", task, done, total))
+    try:
+        yield advance
+    finally:
+        tell(Event("end", task, done, total))
+
+
+def track(items: Iterable[T], task: str, total: int | None = None) -> Iterator[T]:
+    if total is None:
+        items = items if isinstance(items, Collection) else list(items)
+        total = len(items)
+    with progress(task, total) as advance:
+        for item in items:
+            yield item
+            advance(1)

@@ -1,0 +1,1 @@
+"""Bringing data into a workspace: making it, checking it, and adding objects to it."""

@@ -1,0 +1,215 @@
+"""From a name and a folder of photos to a novel object that `synth generate` can use."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.core import events
+from synth.core.errors import UserError
+from synth.data.additions import Additions
+from synth.data.catalog import Catalog
+from synth.data.layout import is_named_like_annotations, json_files
+from synth.data.own_photos import Annotated, OwnPhoto, load_own_photo, photo_files, read_annotated, save_copy
+from synth.data.predicted import predict_missing_boxes, search_phrases
+from synth.data.problems import Problems, listed
+from synth.data.records import Box, PhotoId
+from synth.intake.adding.candidates import Candidate, CandidateScales
+from synth.intake.adding.sheet import write_sheet
+from synth.settings import DetectorSettings
+from synth.words.lexicon import Lexicon, extend_lexicon, normalised
+from synth.workspace import Workspace
+
+KEPT_SHARE = 0.2
+LONGEST_NAME = 60
+
+
+@dataclass(frozen=True)
+class AddedObject:
+    name: str
+    plural: str
+    partial: list[Path]  # the photos that are trained on
+    kept: list[Path]  # those held back for `captioner eval`
+    nothing_found: list[Path]
+    unreadable: list[str]  # a message for each
+    repeated: list[Path]  # copies of another file in the folder
+    withdrawn: int  # added from this folder before, and no longer in it
+    boxes: int
+    candidates: list[Candidate]
+    paired_photos_naming_it: int
+    sheet: Path
+
+
+@dataclass
+class _Gathered:
+    photos: dict[PhotoId, OwnPhoto]
+    nothing_found: list[Path]
+    unreadable: list[str]
+    repeated: list[Path]
+
+
+def add_object(
+    workspace: Workspace,
+    name: str,
+    photos: Path | str,
+    *,
+    boxes: Path | str | None = None,
+    candidates: Sequence[str] | None = None,
+    plural: str | None = None,
+) -> AddedObject:
+    """Add an object, or bring it up to date with its folder. Another folder adds to its photos.
+
+    `boxes` is a COCO file for the photos. The workspace's lexicon changes: open the workspace again afterwards.
+    """
+    name = _checked_name(workspace.lexicon.canonical(name), name)
+    if plural is not None:
+        plural = _checked_name(normalised(plural), plural)
+    chosen = _chosen_candidates(workspace.catalog, name, candidates)
+    folder = Path(photos).expanduser().resolve()
+    files = photo_files(folder, workspace.root)
+    annotated = _annotations(workspace.lexicon, boxes, folder, name)
+
+    gathered = _gather(workspace.catalog, workspace.settings.detector, name, files, annotated)
+    found = list(gathered.photos.values())
+    if not found:
+        cause = "\n  " + listed(gathered.unreadable, "\n  ") if gathered.unreadable else ""
+        raise UserError(
+            f"Found no {name} in the photos of {folder}. Give their boxes with --boxes FILE, use cut-outs with a "
+            f"transparent background, or try --set detector.threshold=0.03.{cause}"
+        )
+    additions = Additions(workspace.root)
+    parts = _assign_parts(list(gathered.photos), additions.parts())
+    weighed = _candidates(workspace.catalog, workspace.settings.detector, name, chosen, found)
+
+    kept = {key for key, part in parts.items() if part == "kept"}
+    sheet = workspace.root / "objects" / f"{name.replace(' ', '-')}.png"
+    write_sheet(sheet, found, kept)
+    extend_lexicon(workspace.root / "lexicon.toml", name, plural=plural, candidates=[one.name for one in weighed])
+    withdrawn = additions.save_object(name, folder, found, parts)
+
+    updated = Workspace(workspace.root, workspace.overrides)
+    predict_missing_boxes(updated.catalog, updated.settings.detector, [name])
+    return AddedObject(
+        name=name,
+        plural=updated.lexicon.entry(name).plural,
+        partial=[own.source for own in found if own.photo.id not in kept],
+        kept=[own.source for own in found if own.photo.id in kept],
+        nothing_found=gathered.nothing_found,
+        unreadable=gathered.unreadable,
+        repeated=gathered.repeated,
+        withdrawn=withdrawn,
+        boxes=sum(len(own.boxes) for own in found),
+        candidates=weighed,
+        paired_photos_naming_it=len(updated.lexicon.matcher_of(name).photos_naming(updated.catalog.captions("paired"))),
+        sheet=sheet,
+    )
+
+
+def _checked_name(name: str, typed: str) -> str:
+    if not any(character.isalpha() for character in name) or len(name) > LONGEST_NAME:
+        raise UserError(f"{typed!r:.80} cannot name an object. Use English words, of up to {LONGEST_NAME} characters.")
+    return name
+
+
+def _annotations(lexicon: Lexicon, file: Path | str | None, folder: Path, name: str) -> Annotated | None:
+    """Those of `file`, or else of the one COCO file that a labelling tool left in the folder."""
+    if file is None:
+        beside = [
+            path for path in json_files(folder) + json_files(folder / "annotations") if is_named_like_annotations(path)
+        ]
+        if len(beside) != 1:
+            return None
+        events.note(f"Taking boxes from {beside[0]}")
+        try:
+            return _annotations(lexicon, beside[0], folder, name)
+        except UserError as error:
+            events.warn(f"{error} Going on without that file.")
+            return None
+    problems = Problems()
+    annotated = read_annotated(Path(file).expanduser().resolve(), folder, name, lexicon.canonical, problems)
+    for problem in problems:
+        events.warn(problem.message)
+    return annotated
+
+
+def _chosen_candidates(catalog: Catalog, name: str, given: Sequence[str] | None) -> list[str]:
+    """Those given, else those that the object has already; none if they are to be proposed."""
+    lexicon = catalog.lexicon
+    if given is None:
+        return list(lexicon.entry(name).candidates) if name in catalog.novel() else []
+    chosen = [candidate for candidate in dict.fromkeys(map(lexicon.canonical, given)) if candidate]
+    if not chosen or name in chosen:
+        raise UserError(f"--candidates takes the other classes that '{name}' can replace, such as dog,cat.")
+    captions = catalog.captions("paired")
+    for candidate in chosen:
+        if not lexicon.matcher_of(candidate, synonyms=True).photos_naming(captions):
+            others = sorted({*lexicon.names(), *catalog.annotated_classes()} - {candidate})
+            near = difflib.get_close_matches(candidate, others, n=1, cutoff=0.75)
+            remedy = f"Did you mean '{near[0]}'?" if near else "Choose another, or leave out --candidates."
+            raise UserError(f"No paired caption names the candidate '{candidate}', so it has no hosts. {remedy}")
+    return chosen
+
+
+def _gather(
+    catalog: Catalog, settings: DetectorSettings, name: str, files: list[Path], annotated: Annotated | None
+) -> _Gathered:
+    gathered = _Gathered({}, [], [], [])
+    earlier = Additions(catalog.root).scores(name)
+    for source in events.track(files, f"Looking for {name}"):
+        try:
+            own, image = load_own_photo(source, name, catalog.root, annotated or {})
+        except UserError as error:
+            gathered.unreadable.append(str(error))
+            continue
+        key = own.photo.id
+        if key in gathered.photos:
+            gathered.repeated.append(source)
+            continue
+        if not own.boxes and annotated is None:
+            if key in earlier and (earlier[key] or 1) >= settings.threshold:
+                own.photo, own.score = catalog.photo(key), earlier[key]
+                own.boxes = [box for box in catalog.boxes(key) if box.category == name]
+            else:
+                _detect(catalog, settings, name, own, np.asarray(image))
+        if own.boxes:
+            # Given boxes may fit a photo only as it is stored, against its EXIF tag; then the earlier copy stands.
+            if image.size == (own.photo.width, own.photo.height):
+                save_copy(image, own.photo)
+            gathered.photos[key] = own
+        else:
+            gathered.nothing_found.append(source)
+    return gathered
+
+
+def _detect(catalog: Catalog, settings: DetectorSettings, name: str, own: OwnPhoto, pixels: NDArray[np.uint8]) -> None:
+    from synth.data.detector import load_detector
+
+    phrases = {name: search_phrases(catalog.lexicon.entry(name))}
+    if detections := load_detector(settings, catalog.root).find(pixels, phrases, settings.threshold)[name]:
+        own.boxes = [Box(own.photo.id, name, detection.rect, predicted=True) for detection in detections]
+        own.score = detections[0].score
+
+
+def _assign_parts(ids: list[PhotoId], before: Mapping[PhotoId, str]) -> dict[PhotoId, str]:
+    """Keep back a fifth. A photo that may have been trained on is never kept back later."""
+    parts = {key: "kept" if before.get(key) == "kept" else "partial" for key in ids}
+    lacking = int(KEPT_SHARE * len(ids)) - list(parts.values()).count("kept")
+    # The ids are hashes, so their order is a shuffle.
+    parts.update(dict.fromkeys(sorted((key for key in ids if key not in before), key=str)[: max(0, lacking)], "kept"))
+    return parts
+
+
+def _candidates(
+    catalog: Catalog, settings: DetectorSettings, name: str, chosen: list[str], photos: list[OwnPhoto]
+) -> list[Candidate]:
+    scales = CandidateScales(catalog, name, [box.rect for own in photos for box in own.boxes])
+    if chosen:
+        return [scales.weigh(candidate) for candidate in chosen]
+    from synth.data.detector import load_detector
+
+    if not (proposed := scales.propose(load_detector(settings, catalog.root).word_vectors)):
+        raise UserError(f"No paired caption names a known class for '{name}' to replace. Name some with --candidates.")
+    return proposed

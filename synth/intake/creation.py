@@ -1,0 +1,100 @@
+"""Making a workspace, or bringing its catalog up to date."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from synth.core import events
+from synth.core.atomic import write_bytes
+from synth.core.errors import UserError
+from synth.core.layering import validated
+from synth.data.additions import Additions
+from synth.data.schema import create_additions, write_catalog
+from synth.data.sources import Sources
+from synth.data.survey import survey
+from synth.settings import PAPER_NOVEL_OBJECTS, DataSettings, Preset, ProtocolName
+from synth.words.lexicon import Lexicon
+from synth.workspace import FORMAT, SETTINGS_FILE, Workspace
+
+
+def init_workspace(
+    folder: Path | str,
+    coco: Path | str | None = None,
+    splits: Path | str | None = None,
+    novel: Sequence[str] | None = None,
+    protocol: ProtocolName | None = None,
+    preset: Preset | None = None,
+) -> Workspace:
+    """Read the COCO data in `coco`, divide it, and make `folder` a workspace on it.
+
+    In a folder that is one already, what is not given stays as `psnoc.toml` has it, and only the catalog is replaced.
+    """
+    root = Path(folder).expanduser().resolve()
+    workspace = Workspace(root)
+    before = workspace.user_settings.get("data", {}) if (root / SETTINGS_FILE).is_file() else {}
+    if not isinstance(before, dict):
+        raise UserError(f"{root / SETTINGS_FILE}: 'data' must be a table. Write it as [data].")
+    given: dict[str, Any] = {
+        "coco": None if coco is None else _stored_path(coco, root),
+        "splits": None if splits is None else _stored_path(splits, root),
+        "novel": None if novel is None else [workspace.lexicon.canonical(name) for name in novel if name.strip()],
+        "protocol": protocol,
+    }
+    table = before or {"coco": None, "splits": None, "novel": list(PAPER_NOVEL_OBJECTS), "protocol": "default"}
+    table = table | {key: value for key, value in given.items() if value is not None}
+    table = {key: value for key, value in table.items() if value is not None}
+    if "coco" not in table:
+        raise UserError(f"{root} is not a workspace yet. Name the data: `synth init --coco DIR`.")
+
+    sources = Sources.of(root, validated(DataSettings, table, workspace.settings_source, "data"), workspace.lexicon)
+    with _without_garbage_collection():
+        _build_catalog(root, sources, workspace.lexicon)
+    _write_settings(
+        root / SETTINGS_FILE, {key: value for key, value in table.items() if before.get(key) != value}, preset
+    )
+    return Workspace.open(root)
+
+
+def _build_catalog(root: Path, sources: Sources, lexicon: Lexicon) -> None:
+    found = survey(sources, lexicon)
+    for problem in found.problems:
+        if problem.severity == "warning":
+            events.warn(problem.message)
+    found.problems.raise_errors()
+    classes = sorted({box.category for box in found.dataset.boxes})
+    create_additions(root)
+    # Once a class is annotated, predicted boxes would show each of its objects twice.
+    Additions(root).forget_searches(classes)
+    write_catalog(root, found, {"stamp": sources.stamp(), "novel": sources.novel, "classes": classes})
+
+
+def _stored_path(path: Path | str, root: Path) -> str:
+    """Data inside the workspace moves with it; data outside stays where it is."""
+    path = Path(path).expanduser().resolve()
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+
+
+def _write_settings(path: Path, changes: dict[str, Any], preset: Preset | None) -> None:
+    """Edit in place, so that the user's other settings and comments stay."""
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.is_file() else f"format = {FORMAT}\n")
+    if preset:
+        document["preset"] = preset
+    if changes or preset:
+        document.setdefault("data", tomlkit.table()).update(changes)
+        write_bytes(path, tomlkit.dumps(document).encode())
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """The collector would walk millions of new records again and again, and none of them is in a cycle."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

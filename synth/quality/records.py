@@ -1,0 +1,39 @@
+"""The two photos that a pair is made from, with the doubts about each."""
+
+from dataclasses import dataclass
+
+from synth.data.records import Box, Photo, PhotoId, Rect
+from synth.pairs.records import PairCaption, Signal
+
+
+@dataclass(frozen=True, slots=True)
+class Donor:
+    """One novel object in a partial photo."""
+
+    photo: Photo
+    box: Box
+    signals: tuple[Signal, ...]
+    off_its_feet: float = 0.0  # from 0 to 1: how likely it is, as an animal, to be lying down or shown in part
+    grip: tuple[float, float] | None = None  # the direction to whoever touches it in its own photo: its handle, if any
+
+    @property
+    def key(self) -> tuple[PhotoId, Rect]:
+        return self.photo.id, self.box.rect
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    """A paired photo, seen as a place for one novel object in the stead of one candidate."""
+
+    photo: Photo
+    candidate: str
+    captions: tuple[PairCaption, ...]
+    slots: tuple[Box, ...]  # the candidate's boxes that get a novel object, largest first
+    removed: tuple[Box, ...]  # the slots, and the candidate's other boxes that are only erased
+    others: tuple[Box, ...]  # every box that is not removed
+    guarded: tuple[Box, ...]  # people and named objects that a paste must not bury
+    in_front: tuple[Box, ...]  # those that are painted back over the paste
+    signals: tuple[Signal, ...]
+    holder: Box | None = None  # who holds the novel object, if a caption says that someone does
+    riders: tuple[Box, ...] = ()  # what a caption may have on it
+    upright: bool = False  # a caption has it standing or walking

@@ -1,0 +1,1 @@
+"""What the `synth` and `captioner` programs share: their frame, common options, and output."""

@@ -1,0 +1,58 @@
+"""Options that many commands take."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Context, Option
+
+from synth.core.layering import merged, parse_assignments
+from synth.settings import Preset
+from synth.workspace import Workspace
+
+Command = Callable[..., None]
+
+_FOLDER_HELP = "The workspace. Default: the nearest folder with a psnoc.toml."
+FolderOption = Annotated[
+    Path | None, Option("--workspace", file_okay=False, envvar="PSNOC_WORKSPACE", help=_FOLDER_HELP)
+]
+PresetOption = Annotated[Preset | None, Option(help="Default: by the size of the data.")]
+JsonOption = Annotated[bool, Option("--json", help="Print JSON, and nothing else, to stdout.")]
+DeviceOption = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: a GPU if there is one.")]
+PairsOption = Annotated[str | None, Option("--pairs", metavar="NAME", help="A set of pairs. Default: the current one.")]
+ReviewerOption = Annotated[str | None, Option(help="Whose verdict it is. Default: $PSNOC_REVIEWER, or your login.")]
+
+
+def with_workspace_opener(command: Command) -> Command:
+    """Add --workspace, --preset and --set, for a command that can also work outside a workspace.
+
+    The command's first argument is the named folder, and its second the overrides: pass both to `Workspace.open`.
+    """
+    return _with_workspace_options(command, 2, command)
+
+
+def with_workspace(command: Command) -> Command:
+    """Add --workspace, --preset and --set, and pass the open workspace as the first argument."""
+    return _with_workspace_options(command, 1, lambda *where, **options: command(Workspace.open(*where), **options))
+
+
+def _with_workspace_options(command: Command, supplied: int, call: Command) -> Command:
+    def wrapper(
+        *,
+        context: Context,
+        folder: FolderOption = None,
+        preset: PresetOption = None,
+        assignments: Annotated[
+            list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a setting.")
+        ] = None,
+        **options: Any,
+    ) -> None:
+        overrides = merged(parse_assignments(assignments or ()), {"preset": preset} if preset else {})
+        call(folder or context.find_root().params.get("folder"), overrides, **options)
+
+    # typer reads a command's options from its signature.
+    own, added = (list(inspect.signature(each).parameters.values()) for each in (command, wrapper))
+    vars(wrapper)["__signature__"] = inspect.Signature([*own[supplied:], *added[:-1]])
+    wrapper.__doc__ = command.__doc__
+    return wrapper
