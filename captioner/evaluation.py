@@ -7,11 +7,11 @@ from typing import Any, Literal
 from captioner import processes
 from captioner.decoding.captions import describe
 from captioner.families.model import Model
-from captioner.families.registry import load_model
 from captioner.features.extraction import features_of
+from captioner.loading import base_of, ready_model
 from captioner.metrics.report import score_split
-from captioner.presets import apply_users_decoding, settings_of
-from captioner.runs import DEFAULT_RUN, StepFolder
+from captioner.runs import BASE, DEFAULT_RUN, StepFolder
+from captioner.settings import PRETRAINED_FAMILY
 from captioner.status import why_stale
 from synth.core import events
 from synth.core.atomic import write_json
@@ -32,27 +32,32 @@ def evaluate(
     run: str = DEFAULT_RUN,
     device: str | None = None,
     java: bool = True,
+    family: str | None = None,
 ) -> dict[str, Any]:
-    """The scores that `captioner eval --json` prints. Without `step`, the run's furthest trained one is scored."""
+    """The scores that `captioner eval --json` prints. Without `step`, the run's furthest trained one is scored.
+
+    The step "base" is the pretrained model, with no training. `family`, if given, must be that of the step.
+    """
     hardware, catalog = choose_device(device), workspace.catalog
     folder = StepFolder.named(workspace, run, step)
-    record = folder.trained()
-    model = load_model(folder.model, hardware, settings_of(workspace).train.precision)
-    apply_users_decoding(model, workspace)
+    record = None if step == BASE else folder.trained()
+    if family not in (None, actual := folder.family() if record else PRETRAINED_FAMILY):
+        raise UserError(f"{folder} is of the family '{actual}', not '{family}'. Leave out --family, or change --run.")
+    model = ready_model(folder.model, hardware, workspace) if record else base_of(workspace, run, hardware)
 
     with processes.joined(hardware):
-        if reason := why_stale(folder, catalog, workspace.pairs):
+        if record and (reason := why_stale(folder, catalog, workspace.pairs)):
             events.warn(f"{folder} is stale: {reason}.")
         photos = [*catalog.photos(split), *catalog.photos("kept")]
         if not photos:
             raise UserError(f"The {split} split has no photos. Run `synth init` with --splits that name some.")
-        table, rows = features_of(photos, workspace.root, model.encoder, hardware, model.width)
+        table, rows = features_of(photos, workspace.root, model.encoder, hardware, model.width, model.batches.encode)
         row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
         said = dict(zip(row_of, describe(model, [table[row] for row in row_of.values()]), strict=True))
         report: dict[str, Any] = {}
         if processes.is_leader():
             report = {"run": run, "step": folder.step, "split": split, **_scores(catalog, split, said, java)}
-            report["signature"] = _signature(catalog, model, split, record.weights)
+            report["signature"] = _signature(catalog, model, split, record.weights if record else "base")
             in_split = [photo.id for photo in catalog.photos(split) if photo.id in said]
             write_json(
                 folder.path / f"predictions-{split}.json", [{"image_id": i, "caption": said[i]} for i in in_split]

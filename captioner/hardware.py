@@ -1,10 +1,14 @@
 """How a device computes best: at which precision, and on how many rows at once."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import torch
 from torch import Tensor
+
+from synth.core.errors import UserError
 
 Precision = Literal["auto", "fp32", "bf16"]
 BLOCK_VALUES = 2**18  # a megabyte in fp32
@@ -26,6 +30,21 @@ def product_dtype(device: torch.device, precision: Precision = "auto") -> torch.
 
 def autocast(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16(device))
+
+
+@contextmanager
+def within_memory(setting: str, size: int) -> Iterator[None]:
+    """Turns running out of memory into advice on the batch that `setting` sizes."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # Only CUDA's has a type of its own.
+        if isinstance(error, RuntimeError) and not re.search("out of memory|can't allocate memory", str(error)):
+            raise
+        remedy = (
+            f"Lower it, as with --set {setting}={size // 2}" if size > 1 else "Use a smaller model or another device"
+        )
+        raise UserError(f"Out of memory with {setting} = {size}. {remedy}.") from None
 
 
 def can_drop_rows(device: torch.device) -> bool:

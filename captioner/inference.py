@@ -1,32 +1,38 @@
 """From raw photos to captions, with nothing but a model's folder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from captioner.decoding.captions import constraints_for, decode, forms_to_say
 from captioner.decoding.constraints import Constraint
-from captioner.families.registry import load_model
 from captioner.features.encoder import Extractor, Regions
-from captioner.presets import apply_users_decoding
+from captioner.hardware import within_memory
+from captioner.loading import ready_model, root_of
 from synth.core import events
 from synth.core.devices import choose_device
 from synth.data.photos import read_photo
 from synth.words.lexicon import Lexicon
-from synth.workspace import Workspace, nearest_root
-
-PHOTOS_AT_ONCE = 8
+from synth.words.tokens import one_line
+from synth.workspace import Workspace
 
 
 class Captioner:
-    """A trained model. The feature extractor's public weights are fetched by name on first use."""
+    """A trained model, or without a folder the pretrained base. Public weights are fetched by name on first use."""
 
-    def __init__(self, folder: Path | str, device: str | None = None, *, workspace: Workspace | None = None) -> None:
-        """A workspace supplies its `decoding` settings, and the folder from which the extractor's paths count."""
-        self._model = load_model(Path(folder).expanduser(), choose_device(device))
-        if workspace:
-            apply_users_decoding(self._model, workspace)
-        self._root = workspace.root if workspace else nearest_root() or Path.cwd()
+    def __init__(
+        self,
+        folder: Path | str | None = None,
+        device: str | None = None,
+        *,
+        workspace: Workspace | None = None,
+        overrides: Mapping[str, Any] | None = None,
+    ) -> None:
+        """A workspace supplies its settings, and the folder from which paths count. `overrides` are as `--set`."""
+        path = None if folder is None else Path(folder).expanduser()
+        self._model = ready_model(path, choose_device(device), workspace, overrides)
+        self._root = root_of(workspace)
 
     @cached_property
     def _extractor(self) -> Extractor:
@@ -42,9 +48,10 @@ class Captioner:
     def caption_all(self, photos: Sequence[Path | str], must: Sequence[str] | str = ()) -> list[str]:
         constraints = self._constraints([must] if isinstance(must, str) else must)
         regions: list[Regions] = []
-        with events.progress("Extracting features", len(photos)) as advance:
-            for start in range(0, len(photos), PHOTOS_AT_ONCE):
-                images = [read_photo(Path(photo).expanduser()) for photo in photos[start : start + PHOTOS_AT_ONCE]]
+        size = self._model.batches.encode or self._model.encoder.photos_at_once(self._model.device) or 1
+        with events.progress("Extracting features", len(photos)) as advance, within_memory("batches.encode", size):
+            for start in range(0, len(photos), size):
+                images = [read_photo(Path(photo).expanduser()) for photo in photos[start : start + size]]
                 regions += self._extractor.regions(images)
                 advance(len(images))
         return [self._model.tokenizer.text(ids) for ids in decode(self._model, regions, [constraints] * len(regions))]
@@ -56,4 +63,6 @@ class Captioner:
             known = lexicon.canonical(name)
             taught = next((each for each in self._model.novel.values() if known in each), None)
             forms[name] = taught or forms_to_say(lexicon.forms(known))
+            if self._model.writes_sentences and one_line(name) not in (known, *forms[name]):
+                forms[name] = (one_line(name),)
         return tuple(dict.fromkeys(constraints_for(forms, self._model.tokenizer).values()))

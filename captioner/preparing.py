@@ -15,6 +15,8 @@ from captioner.features.missing import remedy_for
 from captioner.features.regions import RegionEncoder
 from captioner.features.settings import FeatureSettings, extractor_key
 from captioner.presets import settings_of
+from captioner.settings import PhotoSettings, Settings
+from captioner.training.choosing import chosen_pairs, partial_photos, some_of, validation_photos
 from synth.core import events
 from synth.core.atomic import write_bytes
 from synth.core.devices import choose_device
@@ -27,12 +29,15 @@ from synth.workspace import SETTINGS_FILE, Workspace
 
 def extract_features(workspace: Workspace, set_name: str | None = None, device: str | None = None) -> dict[str, Any]:
     """Compute what the store lacks of the photos' and the curated pairs' features."""
-    encoder = family_named().encoder_for(settings_of(workspace), workspace.root)
-    hardware = choose_device(device)
+    settings, hardware, data = (
+        settings_of(workspace),
+        choose_device(device),
+        (workspace.catalog, workspace.pairs, set_name),
+    )
+    encoder = family_named(settings.train.family).encoder_for(settings, workspace.root)
+    sources = _in_use(*data) if settings.photos == PhotoSettings() else _chosen(*data, settings)
     with processes.joined(hardware):
-        table, rows = features_of(
-            _in_use(workspace.catalog, workspace.pairs, set_name), workspace.root, encoder, hardware
-        )
+        table, rows = features_of(sources, workspace.root, encoder, hardware, photos_at_once=settings.batches.encode)
     if not len(table):
         raise UserError("None of the workspace's photos could be read. Run `synth check`.")
     missing = rows.count(None)
@@ -68,6 +73,19 @@ def _photos(catalog: Catalog) -> list[Photo]:
 
 def _in_use(catalog: Catalog, store: PairStore, set_name: str | None) -> list[Source]:
     return [*_photos(catalog), *(pair.image for pair in store.curated(set_name))]
+
+
+def _chosen(catalog: Catalog, store: PairStore, set_name: str | None, settings: Settings) -> list[Source]:
+    """What the three steps and a test would use, by the [photos] settings."""
+    captions, most = catalog.captions("paired"), settings.photos
+    return [
+        *some_of([photo for photo in catalog.photos("paired") if captions.get(photo.id)], most.paired),
+        *partial_photos(catalog, most.partial),
+        *validation_photos(catalog, most.val),
+        *catalog.photos("test"),
+        *catalog.photos("kept"),
+        *(pair.image for pair in chosen_pairs(catalog, store, set_name, settings)),
+    ]
 
 
 def _every_image(catalog: Catalog, store: PairStore) -> dict[PhotoId, Path]:

@@ -1,36 +1,68 @@
-"""A workspace's settings for a family: its preset, then `psnoc.toml`, then `--set`."""
+"""The settings for a family: its preset, then `psnoc.toml`, then `--set`."""
 
 import tomllib
+from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
-from captioner.families.model import DEFAULT_FAMILY, Model
-from captioner.families.registry import family_named
+from captioner.families.model import Model
+from captioner.families.registry import FAMILIES, family_named
+from captioner.settings import DEFAULT_FAMILY
+from synth.core.errors import UserError
 from synth.core.layering import merged, validated
-from synth.settings import CAPTIONER_TABLES, PRESETS
+from synth.settings import FAMILY_TABLES, PRESETS, Preset
 from synth.workspace import Workspace
 
 
-def settings_of(workspace: Workspace, family: str = DEFAULT_FAMILY) -> Any:
+def asked_family(workspace: Workspace) -> str | None:
+    table = workspace.user_settings.get("train")
+    return str(table["family"]) if isinstance(table, dict) and "family" in table else None
+
+
+def settings_of(workspace: Workspace, family: str | None = None) -> Any:
     """An instance of the family's own `Settings`. Other families' tables are passed over."""
-    schema = family_named(family).schema
+    family = family or asked_family(workspace) or DEFAULT_FAMILY
+    return _layered(family, workspace.preset, workspace.user_settings, workspace.settings_source)
+
+
+def settings_without_workspace(overrides: Mapping[str, Any], family: str) -> Any:
+    refuse_foreign_tables(overrides, family)
+    preset: Preset = next((each for each in PRESETS if each == overrides.get("preset")), "small")
+    return _layered(family, preset, merged({"data": {"coco": ""}}, overrides), "--set")
+
+
+def refuse_foreign_tables(overrides: Mapping[str, Any], family: str) -> None:
+    """`psnoc.toml` may hold the tables of all families, but a `--set` that would do nothing is a mistake."""
+    for table in sorted(_foreign_tables(family) & overrides.keys()):
+        owner = next(name for name in FAMILIES if table not in _foreign_tables(name))
+        raise UserError(
+            f"[{table}] is for the family '{owner}', not '{family}'. Pass --family {owner}, or leave it out."
+        )
+
+
+def apply_users_settings(model: Model, settings: Any, asked: Mapping[str, Any]) -> None:
+    """A model decodes as it was trained to, but for the keys that the user has set."""
+    decoding = settings.decoding.model_dump(include=set(asked.get("decoding", {})))
+    model.decoding, model.batches = model.decoding.model_copy(update=decoding), settings.batches
+
+
+def _layered(family: str, preset_name: Preset, asked: Mapping[str, Any], source: str) -> Any:
     presets = resources.files(family_named(family).__module__.rpartition(".")[0]).joinpath("presets.toml")
-    preset = tomllib.loads(presets.read_text())[workspace.preset]
-    variants, foreign = preset.pop("variants"), set(CAPTIONER_TABLES) - schema.model_fields.keys()
-    step3 = workspace.user_settings.get("step3")
+    preset = tomllib.loads(presets.read_text())[preset_name]
+    variants, step3 = preset.pop("variants"), asked.get("step3")
     variant = str(step3.get("variant", "sol2")) if isinstance(step3, dict) else "sol2"
     layers = (
-        PRESETS[workspace.preset],
+        PRESETS[preset_name],
         preset,
         {"step3": variants.get(variant, variants["sol2"])},  # an unknown variant is reported by the validation
-        {table: values for table, values in workspace.user_settings.items() if table not in foreign},
-        {"preset": workspace.preset},
+        {table: values for table, values in asked.items() if table not in _foreign_tables(family)},
+        {"preset": preset_name},
     )
-    return validated(schema, merged(*layers), workspace.settings_source)
+    values = merged(*layers)
+    if isinstance(values["train"], Mapping):
+        values["train"] = {**values["train"], "family": family}
+    return validated(family_named(family).schema, values, source)
 
 
-def apply_users_decoding(model: Model, workspace: Workspace) -> None:
-    """A model decodes as it was trained to, but for the keys that the user has set."""
-    decoding = settings_of(workspace, model.family).decoding
-    asked = decoding.model_dump(include=set(workspace.user_settings.get("decoding", {})))
-    model.decoding = model.decoding.model_copy(update=asked)
+def _foreign_tables(family: str) -> set[str]:
+    return set(FAMILY_TABLES) - family_named(family).schema.model_fields.keys()

@@ -10,6 +10,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
+from captioner.settings import DEFAULT_FAMILY
+from synth.core.atomic import write_bytes
 from synth.core.errors import UserError, refuse_newer_format
 from synth.data.catalog import Catalog
 from synth.pairs.store import PairStore
@@ -17,7 +19,8 @@ from synth.workspace import Workspace
 
 FORMAT = 1
 DEFAULT_RUN = "default"
-SCRATCH = "scratch"  # as --from: random weights
+SCRATCH = "scratch"  # as --from: what step I starts from
+BASE = "base"  # as --step: the pretrained model, with no training
 STATE_FILE = "state.safetensors"
 STEPS = ("step1", "step2", "step3-xe", "step3-sol1", "step3-sol2")
 
@@ -59,7 +62,7 @@ class StepFolder:
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]{0,99}", self.run):
             raise UserError(f"'{self.run}' cannot name a run. Use letters, digits, '.', '-' and '_'.")
-        if self.step not in STEPS:
+        if self.step not in (*STEPS, BASE):
             raise UserError(f"'{self.step}' is not a step. Choose step3 or one of {', '.join(STEPS)}.")
 
     @classmethod
@@ -76,7 +79,7 @@ class StepFolder:
     @classmethod
     def parse(cls, workspace: Workspace, reference: str) -> Self:
         run, colon, step = reference.partition(":")
-        if not colon:
+        if not colon or step == BASE:
             raise UserError(f"'{reference}' does not name a checkpoint. Write RUN:STEP, such as {DEFAULT_RUN}:step1.")
         return cls.named(workspace, run, step)
 
@@ -109,6 +112,19 @@ class StepFolder:
         step, _, variant = self.step.partition("-")
         return f"captioner train {step}{f' --variant {variant}' if variant not in ('', 'sol2') else ''}{self.run_flag}"
 
+    def family(self) -> str | None:
+        """That of the step if it is trained, or else that of what was last begun in its run."""
+        if record := self.record():
+            return str(record.spec.settings.get("train.family", DEFAULT_FAMILY))
+        return self._family_file.read_text().strip() if self._family_file.is_file() else None
+
+    def note_family(self, family: str) -> None:
+        write_bytes(self._family_file, f"{family}\n".encode())
+
+    @property
+    def _family_file(self) -> Path:
+        return self.path.parent / "family.txt"
+
     def record(self) -> Record | None:
         if not self.record_file.is_file():
             return None
@@ -134,6 +150,8 @@ def data_fingerprints(catalog: Catalog, pairs: PairStore, step: str, set_name: s
         inputs["pairs"] = _fingerprint((pair.id, pair.captions) for pair in pairs.curated(set_name))
     elif step != "step1":
         inputs["partial"] = _fingerprint((photo, sorted(names)) for photo, names in catalog.labels("partial").items())
+    if step != "step1" and catalog.renaming.words:
+        inputs["words"] = _fingerprint(catalog.renaming.words.items())
     return inputs
 
 

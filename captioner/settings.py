@@ -8,9 +8,12 @@ import synth.settings
 from synth.core.layering import Section
 
 Variant = Literal["sol1", "sol2", "xe"]
+DEFAULT_FAMILY = "updown"  # also that of a model or a run which names none
+PRETRAINED_FAMILY = "vlm"  # the one that captions before any training
 
 
 class TrainSettings(Section):
+    family: str = DEFAULT_FAMILY
     seed: NonNegativeInt = 0
     optimizer: Literal["sgd", "adamw"]
     momentum: float = Field(0.9, ge=0, lt=1)
@@ -20,6 +23,7 @@ class TrainSettings(Section):
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     save_every: PositiveInt  # iterations between the saves that a killed run resumes from
     all_captions: bool = False  # for baselines: train on the held-out captions too
+    start_competes: bool = False  # the checkpoint rule may keep the model that a step starts from
 
 
 class Schedule(Section):
@@ -33,6 +37,8 @@ class Step2Settings(Schedule):
     synthetic_share: float | None = Field(None, gt=0, lt=1)  # of each batch; unset, it is their share of the captions
     most_pairs: dict[str, NonNegativeInt] = Field(default_factory=dict)  # by novel object; of others, all are used
     pairs_first: Literal["planned", "least-noisy"] = "planned"  # which pairs `most_pairs` keeps
+    # An object gets no pairs if the model names it in this share of its partial photos already.
+    known_recall: float | None = Field(None, gt=0, le=1)
 
 
 class Step3Settings(Schedule):
@@ -55,6 +61,22 @@ class DecodingSettings(Section):
     min_words: NonNegativeInt = 0
 
 
+class PhotoSettings(Section):
+    """The most photos that training encodes and uses. Unset, it uses all."""
+
+    paired: PositiveInt | None = None
+    partial: PositiveInt | None = None  # of each novel object
+    val: PositiveInt | None = None  # out-of-domain, and as many in-domain
+    pairs: PositiveInt | None = None  # of each novel object
+
+
+class BatchSettings(Section):
+    """Photos at once, outside a training update. Unset, they suit the device."""
+
+    encode: PositiveInt | None = None
+    decode: PositiveInt | None = None
+
+
 class Settings(synth.settings.Settings):
     """A family adds its own tables."""
 
@@ -63,3 +85,5 @@ class Settings(synth.settings.Settings):
     step2: Step2Settings
     step3: Step3Settings
     decoding: DecodingSettings = DecodingSettings()
+    photos: PhotoSettings = PhotoSettings()
+    batches: BatchSettings = BatchSettings()

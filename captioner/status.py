@@ -12,6 +12,7 @@ WHY_STALE = {
     "paired": "the paired captions have changed",
     "pairs": "its curated set has changed",
     "partial": "the partial photos have changed",
+    "words": "the objects go by other words",
 }
 
 
@@ -49,7 +50,8 @@ def step_status(folder: StepFolder, catalog: Catalog, pairs: PairStore) -> StepS
         return StepStatus(folder.step, "stale", reason)
     chosen = next((each for each in record.validations if each.iteration == record.chosen_iteration), None)
     scores = f": validation CIDEr {chosen.cider:.1f}, F1 {chosen.f1:.1f}" if chosen else ""
-    return StepStatus(folder.step, "done", f"iteration {record.chosen_iteration:,}{scores}")
+    kept = f"iteration {record.chosen_iteration:,}" if record.chosen_iteration else "gained nothing"
+    return StepStatus(folder.step, "done", kept + scores)
 
 
 def run_status(workspace: Workspace, run: str) -> tuple[list[StepStatus], str]:

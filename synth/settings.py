@@ -7,12 +7,13 @@ from pydantic import Field, PositiveInt
 from synth.core.layering import Section
 
 Preset = Literal["paper", "small", "demo"]
-ProtocolName = Literal["default", "dcc"]
+ProtocolName = Literal["default", "dcc", "renamed"]
 Recipe = Literal["paper", "clean"]
 Licenses = Literal["any", "derivatives"]
 
 PAPER_NOVEL_OBJECTS = ("bottle", "bus", "couch", "microwave", "pizza", "racket", "suitcase", "zebra")
-CAPTIONER_TABLES = ("features", "vectors", "model", "train", "step1", "step2", "step3", "decoding")
+FAMILY_TABLES = ("features", "vectors", "model", "vlm")
+CAPTIONER_TABLES = (*FAMILY_TABLES, "train", "step1", "step2", "step3", "decoding", "photos", "batches")
 PAIRED_PHOTOS_FOR_PAPER_PRESET = 20_000
 
 

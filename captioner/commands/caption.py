@@ -4,14 +4,15 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from captioner.commands.options import RunOption, StepOption
-from captioner.runs import DEFAULT_RUN, StepFolder
+from captioner.runs import BASE, DEFAULT_RUN, StepFolder
+from synth.core import events
 from synth.terminal import output
 from synth.terminal.options import (
     DeviceOption,
     JsonOption,
     with_workspace_opener,
 )
-from synth.workspace import Workspace
+from synth.workspace import Workspace, nearest_root
 
 
 @with_workspace_opener
@@ -26,22 +27,27 @@ def command(
     device: DeviceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Caption photos."""
-    workspace = Workspace.open(folder, overrides) if model is None or folder or overrides else None
-    if model is None:
-        assert workspace is not None
+    """Caption photos. Outside a workspace, and without --model, the pretrained base model does it."""
+    names_a_run = model is None and (step not in (None, BASE) or run != DEFAULT_RUN)
+    in_workspace = folder or names_a_run or (nearest_root() and (model is None or overrides))
+    workspace = Workspace.open(folder, overrides) if in_workspace else None
+    if workspace and model is None and step != BASE:
         trained = StepFolder.named(workspace, run, step)
+        if step is None and not trained.record():
+            events.note("Add --step base to caption with the pretrained model, which needs no training.")
         trained.trained()
         model = trained.model
 
     from captioner.inference import Captioner
 
-    captions = list(
-        zip(photos, Captioner(model, device, workspace=workspace).caption_all(photos, must or ()), strict=True)
-    )
+    captioner = Captioner(model, device, workspace=workspace, overrides=overrides)
+    captions = list(zip(photos, captioner.caption_all(photos, must or ()), strict=True))
     if as_json:
         output.print_json([{"file": photo, "caption": caption} for photo, caption in captions])
     else:
         for photo, caption in captions:
             output.say(f"{photo}: {caption}")
-    output.next_step(f"copy {model} anywhere, and run `captioner caption PHOTO --model DIR`")
+    if model is None:
+        output.next_step("captioner train all --family vlm" if workspace else "synth init --coco DIR, to train it")
+    else:
+        output.next_step(f"copy {model} anywhere, and run `captioner caption PHOTO --model DIR`")

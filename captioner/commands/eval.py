@@ -1,7 +1,7 @@
 from typing import Literal
 
-from captioner.commands.options import NoJavaOption, RunOption, StepOption, speaking_only_as_leader
-from captioner.runs import DEFAULT_RUN
+from captioner.commands.options import FamilyOption, NoJavaOption, RunOption, StepOption, speaking_only_as_leader
+from captioner.runs import BASE, DEFAULT_RUN
 from synth.core import events
 from synth.terminal import output
 from synth.terminal.options import DeviceOption, JsonOption, with_workspace
@@ -14,6 +14,7 @@ def command(
     step: StepOption = None,
     split: Literal["val", "test"] = "test",
     no_java: NoJavaOption = False,
+    family: FamilyOption = None,
     run: RunOption = DEFAULT_RUN,
     device: DeviceOption = None,
     as_json: JsonOption = False,
@@ -24,7 +25,7 @@ def command(
     from captioner.runs import StepFolder
 
     with speaking_only_as_leader() as leader:
-        report = evaluate(workspace, step, split, run=run, device=device, java=not no_java)
+        report = evaluate(workspace, step, split, run=run, device=device, java=not no_java, family=family)
     if not leader:
         return
     folder = StepFolder(workspace.root, run, report["step"])
@@ -38,4 +39,4 @@ def command(
             output.print_table(header, [[name, *scores.values()] for name, scores in report["added"].items()])
         output.say(f"Signature: {report['signature']}")
     events.note(f"The captions are in {folder.path / f'predictions-{split}.json'}.")
-    output.next_step(f"captioner caption PHOTO{folder.run_flag}")
+    output.next_step(f"captioner {'train all --family vlm' if step == BASE else 'caption PHOTO'}{folder.run_flag}")

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from captioner.commands.options import NoJavaOption
+from captioner.commands.options import FamilyOption, NoJavaOption
 from synth.terminal import output
 from synth.terminal.options import (
     DeviceOption,
@@ -20,6 +20,7 @@ def command(
     workspace: Workspace,
     name: str,
     out: Annotated[Path | None, Option(file_okay=False, help="Default: reports/ in the workspace.")] = None,
+    family: FamilyOption = None,
     no_java: NoJavaOption = False,
     device: DeviceOption = None,
     as_json: JsonOption = False,
@@ -31,6 +32,7 @@ def command(
     from captioner.experiments.markdown import marked
     from captioner.experiments.running import EXPERIMENTS, run_experiment
 
+    workspace = workspace.overridden({"train": {"family": family}}) if family else workspace
     results = run_experiment(workspace, name, out=out, device=device, java=not no_java)
     if as_json:
         output.print_json(results)
@@ -41,4 +43,5 @@ def command(
         for claim in results["claims"]:
             output.say(f"{claim['finding'].capitalize()}: {claim['claim']}")
     following = [*EXPERIMENTS][[*EXPERIMENTS].index(name) + 1 :]
-    output.next_step(f"captioner experiment {following[0]}" if following else "synth review")
+    flag = f" --family {family}" if family else ""
+    output.next_step(f"captioner experiment {following[0]}{flag}" if following else "synth review")

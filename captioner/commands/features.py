@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from captioner.commands.options import speaking_only_as_leader
+from captioner.commands.options import FamilyOption, speaking_only_as_leader
 from synth.terminal import output
 from synth.terminal.options import (
     DeviceOption,
@@ -21,6 +21,7 @@ IMPORT_HELP = "Features that you hold: a bottom-up TSV, an HDF5 file, or a folde
 def command(
     workspace: Workspace,
     paths: Annotated[list[Path] | None, Option("--import", exists=True, help=IMPORT_HELP)] = None,
+    family: FamilyOption = None,
     set_name: PairsOption = None,
     device: DeviceOption = None,
     as_json: JsonOption = False,
@@ -30,6 +31,7 @@ def command(
         raise BadParameter("An import is one process's work. Run it without torchrun.")
     from captioner.preparing import extract_features, import_features
 
+    workspace = workspace.overridden({"train": {"family": family}}) if family else workspace
     with speaking_only_as_leader() as leader:
         report = import_features(workspace, paths, set_name) if paths else extract_features(workspace, set_name, device)
     if not leader:
@@ -46,4 +48,5 @@ def command(
             f"{report['ready']:,} images have features '{report['features']}', {report['width']:,} wide, "
             f"and {report['missing']:,} have none."
         )
-    output.next_step("captioner features --import PATH" if paths and report["missing"] else "captioner train all")
+    training = "captioner train all" + (f" --family {family}" if family else "")
+    output.next_step("captioner features --import PATH" if paths and report["missing"] else training)

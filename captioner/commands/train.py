@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from captioner.commands.options import RunOption, speaking_only_as_leader
+from captioner.commands.options import FamilyOption, RunOption, speaking_only_as_leader
 from captioner.runs import DEFAULT_RUN
 from captioner.settings import Variant
 from synth.terminal import output
@@ -18,6 +18,7 @@ def command(
     seed: Annotated[int | None, Option(min=0, help="Default: 0.")] = None,
     start_from: Annotated[str | None, Option("--from", help="RUN:STEP or scratch. Default: the step before.")] = None,
     restart: Annotated[bool, Option("--restart", help="Train anew, and replace what the step has.")] = False,
+    family: FamilyOption = None,
     run: RunOption = DEFAULT_RUN,
     set_name: PairsOption = None,
     device: DeviceOption = None,
@@ -33,7 +34,16 @@ def command(
     flags = {"step3": {"variant": variant} if variant else {}, "train": {} if seed is None else {"seed": seed}}
     workspace = workspace.overridden({table: values for table, values in flags.items() if values})
     with speaking_only_as_leader() as leader:
-        model = train(workspace, step, run=run, start_from=start_from, pairs=set_name, device=device, restart=restart)
+        model = train(
+            workspace,
+            step,
+            run=run,
+            start_from=start_from,
+            pairs=set_name,
+            device=device,
+            restart=restart,
+            family=family,
+        )
     if leader and step in ("step1", "step2"):
         following = StepFolder.named(workspace, run, "step2" if step == "step1" else "step3")
         output.next_step(command_to_train(following, workspace.catalog, workspace.pairs))

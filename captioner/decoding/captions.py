@@ -1,6 +1,7 @@
 """Captions for many photos' stored regions, in batches and across processes."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 from captioner import processes
 from captioner.decoding.constraints import MAX_CONSTRAINTS, Constraint, build_automaton
@@ -9,6 +10,7 @@ from captioner.decoding.search import beam_search
 from captioner.families.model import Model
 from captioner.families.protocol import Tokenizer
 from captioner.features.encoder import RegionBatch, Regions
+from captioner.hardware import within_memory
 from synth.core import events
 from synth.core.errors import UserError
 from synth.words.tokens import plain_words
@@ -41,7 +43,9 @@ def label_constraints(model: Model, labels: Sequence[Collection[str]]) -> list[t
     constraints = []
     for names in labels:
         fitting = tuple(by_name[name] for name in sorted(names)[:MAX_CONSTRAINTS])
-        while len(fitting) > 1 and build_automaton(fitting).words_needed[0] > model.max_tokens:
+        while (
+            len(fitting) > 1 and build_automaton(fitting, model.tokenizer.continuing).words_needed[0] > model.max_tokens
+        ):
             fitting = fitting[:-1]
         constraints.append(fitting)
     return constraints
@@ -60,23 +64,29 @@ def decode(
             "wide. Use the extractor that it was trained with."
         )
     wanted = constraints or [()] * len(photos)
-    batch_size = 64 if model.device.type == "cpu" else 256
+    batch_size = model.batches.decode or (64 if model.device.type == "cpu" else 256)
     how, max_words = model.decoding, model.max_tokens
     small_words = [ids[0] for word in SMALL_WORDS for ids in model.tokenizer.spellings(word)]
+    search = partial(
+        beam_search,
+        repeat_penalty=how.repeat_penalty,
+        min_words=how.min_words,
+        small_words=small_words,
+        continuing=model.tokenizer.continuing,
+        never_cut=model.writes_sentences,
+    )
     model.network.train(False)
 
     def decode_share(numbers: Sequence[int]) -> list[list[int]]:
         captions: dict[int, list[int]] = {}
         # A batch is padded to its largest automaton, so like goes with like.
         ordered = sorted(numbers, key=lambda number: len(wanted[number]))
-        with events.progress(description, len(ordered)) as advance:
+        with events.progress(description, len(ordered)) as advance, within_memory("batches.decode", batch_size):
             for start in range(0, len(ordered), batch_size):
                 chunk = ordered[start : start + batch_size]
                 batch = RegionBatch.of([photos[number] for number in chunk]).to(model.device)
                 needs = [wanted[number] for number in chunk]
-                found = beam_search(
-                    model.network, batch, how.beam, max_words, needs, how.repeat_penalty, how.min_words, small_words
-                )
+                found = search(model.network, batch, how.beam, max_words, needs)
                 for number, caption in zip(chunk, found, strict=True):
                     required = " ".join(model.tokenizer.text(form[-1:]) for forms in wanted[number] for form in forms)
                     endings = BAD_ENDINGS.difference(plain_words(required)) if model.strips_endings else ()

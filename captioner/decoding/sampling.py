@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from captioner.families.protocol import Decoder
+from captioner.families.protocol import Decoder, PackingDecoder
 from captioner.features.encoder import RegionBatch
 from captioner.hardware import can_drop_rows
 
@@ -16,6 +16,17 @@ class Samples(NamedTuple):
 
 
 def sample(decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int, greedy: bool = False) -> Samples:
+    if not (isinstance(decoder, PackingDecoder) and torch.is_grad_enabled()):
+        return _drawn(decoder, batch, per_photo, max_words, greedy)
+    # One pass over whole captions is far cheaper to differentiate than a step for each token.
+    with torch.no_grad():
+        tokens = _drawn(decoder, batch, per_photo, max_words, greedy).tokens
+    lengths = ((tokens != decoder.end).sum(dim=1) + 1).clamp(max=max_words)
+    photos = [row // per_photo for row in range(len(tokens))]
+    return Samples(tokens, decoder.caption_scores(batch, photos, tokens.cpu(), lengths.cpu()))
+
+
+def _drawn(decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int, greedy: bool) -> Samples:
     device = batch.regions.device
     total = len(batch.regions) * per_photo
     # Drawn ahead, so that a row's words do not depend on which other rows have finished.

@@ -28,6 +28,7 @@ class Tables(NamedTuple):
     following: Tensor  # (photos, states, columns + 1)
     words_needed: Tensor  # (photos, states)
     beam: Tensor  # (photos, states)
+    at_word_end: Tensor  # (photos, states)
 
 
 @torch.no_grad()
@@ -40,14 +41,19 @@ def beam_search(
     repeat_penalty: float = 0,
     min_words: int = 0,
     small_words: Sequence[int] = (),
+    continuing: frozenset[int] = frozenset(),
+    never_cut: bool = False,
 ) -> list[list[int]]:
     """The most likely caption found for each photo, without its end.
 
     `repeat_penalty` is taken off the log-probability of a word for each time that it was said before, as in "a pizza on
     a pizza". One of `small_words` pays only if it also follows the same word as then.
+
+    `continuing` are the tokens that carry on a word. With `never_cut`, a caption that runs into the limit gives way to
+    the one that was likeliest to end where it stood.
     """
     photos, device, end = len(batch.regions), batch.regions.device, decoder.end
-    automata = [build_automaton(each) for each in constraints or [()] * photos]
+    automata = [build_automaton(each, continuing) for each in constraints or [()] * photos]
     if (needed := max(automaton.words_needed[0] for automaton in automata)) > max_words:
         raise UserError(f"The constraints take {needed} words, and a caption has at most {max_words}. Ask for fewer.")
     tables = _tables(automata, end, device)
@@ -55,6 +61,7 @@ def beam_search(
     slots = beams * width
     photo_of_slot = torch.arange(photos, device=device).repeat_interleave(slots)
     small = torch.tensor(small_words, dtype=torch.long, device=device)
+    inner = torch.tensor(sorted(continuing), device=device) if continuing and tables.words.shape[1] else None
     every_beam = torch.arange(beams, device=device)[:, None]
 
     reading = decoder.read(batch, expected_steps=slots * TYPICAL_WORDS)
@@ -66,6 +73,7 @@ def beam_search(
     position = torch.zeros_like(slot)  # in the automaton
     best = torch.full((photos, max_words + 2), end, device=device)
     best_score = torch.full((photos,), -torch.inf, device=device)
+    spare, spare_gain = best.clone(), best_score.clone()
 
     def ways_on(logits: Tensor, said: Tensor, photo: Tensor, position: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         scores, length = logits.log_softmax(dim=1, dtype=torch.float32), said.shape[1] - 1
@@ -74,13 +82,19 @@ def beam_search(
         if repeat_penalty:
             repeats = (said[:, :-1] == said[:, -1:]) | (said[:, 1:, None] != small).all(dim=2)
             scores.scatter_add_(1, said[:, 1:], repeats.to(scores.dtype) * -repeat_penalty)
-        return _continuations(scores, tables, photo, position, width, max_words - length, end)
+        return _continuations(scores, tables, photo, position, width, max_words - length, end, inner)
 
     for length in range(max_words + 1):
         photo = photo_of_slot[slot]
         logits, state = reading.step(photo, said[:, -1], state, parents)
         gains, words, targets = in_blocks(ways_on, logits.shape[1], logits, said, photo, position)
         options = gains.shape[1]
+        if never_cut and length:
+            end_gains = gains[:, tables.words.shape[1], None].where(score[:, None] > -torch.inf, -torch.inf)
+            gain, place = _on_grid(end_gains, slot, photos, slots, -torch.inf)[:, 0].max(dim=1)
+            ready = _on_grid(said, slot, photos, slots, end).view(photos, slots, -1)[torch.arange(photos), place]
+            spare[:, : length + 1] = ready.where((gain > spare_gain)[:, None], spare[:, : length + 1])
+            spare_gain = spare_gain.maximum(gain)
 
         # Each beam takes the best of the continuations that lead into it, from any of the photo's rows.
         totals = _on_grid(score[:, None] + gains, slot, photos, slots, -torch.inf)  # (photos, 1, slots × options)
@@ -108,11 +122,20 @@ def beam_search(
             fertile, parents = parents.unique(return_inverse=True)
             state = reading.select(state, fertile)
 
+    if never_cut:
+        best = best.where(best[:, max_words, None] == end, spare)
     return [caption[: caption.index(end)] for caption in best[:, 1:].tolist()]
 
 
 def _continuations(
-    scores: Tensor, tables: Tables, photo: Tensor, position: Tensor, width: int, words_left: int, end: int
+    scores: Tensor,
+    tables: Tables,
+    photo: Tensor,
+    position: Tensor,
+    width: int,
+    words_left: int,
+    end: int,
+    inner: Tensor | None,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The log-probability, word and next state of all that could enter a beam; each is (rows, options).
 
@@ -122,6 +145,8 @@ def _continuations(
     listed = torch.cat([tables.words[photo], torch.full_like(photo[:, None], end)], dim=1)
     listed_gains = scores.gather(1, listed)
     listed_gains[:, :-1].masked_fill_(listed[:, :-1] == end, -torch.inf)  # padding
+    if inner is not None:
+        scores[tables.at_word_end[photo, position].nonzero(), inner] = -torch.inf
     other_gains, others = scores.scatter_(1, listed, -torch.inf).topk(min(width, scores.shape[1]), dim=1)
 
     words = torch.cat([listed, others], dim=1)
@@ -142,7 +167,8 @@ def _tables(automata: Sequence[Automaton], end: int, device: torch.device) -> Ta
         if id(automaton) not in padded:
             spare = columns - len(automaton.words)
             following = [row + row[-1:] * spare for row in automaton.following]
-            parts = automaton.words + (end,) * spare, following, automaton.words_needed, automaton.beam
+            by_state = automaton.words_needed, automaton.beam, automaton.at_word_end
+            parts = automaton.words + (end,) * spare, following, *by_state
             padded[id(automaton)] = [torch.tensor(part, dtype=torch.long) for part in parts]
     by_table = zip(*(padded[id(automaton)] for automaton in automata), strict=True)
     return Tables(*(pad_sequence(list(parts), batch_first=True).to(device) for parts in by_table))

@@ -88,9 +88,12 @@ class Lab:
 
     def _constrained(self, folder: StepFolder, split: Split) -> list[dict[str, object]]:
         catalog, hardware = self.workspace.catalog, choose_device(self.device)
-        model = load_model(folder.model, hardware, self.settings.train.precision)
+        model = load_model(folder.model, hardware, self.settings.train.precision, self.workspace.root)
+        model.batches = self.settings.batches
         photos, labels = catalog.photos(split), catalog.labels(split)
-        table, rows = features_of(photos, self.workspace.root, model.encoder, hardware, model.width)
+        table, rows = features_of(
+            photos, self.workspace.root, model.encoder, hardware, model.width, model.batches.encode
+        )
         row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
         constraints = label_constraints(model, [model.novel.keys() & labels.get(key, ()) for key in row_of])
         captions = decode(model, [table[row] for row in row_of.values()], constraints, "Captioning with labels")

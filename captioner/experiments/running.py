@@ -16,8 +16,9 @@ from captioner.experiments.markdown import as_markdown
 from captioner.experiments.plans import Comparison, Plan, Row, Split
 from captioner.experiments.plot import plot_rows
 from captioner.experiments.scoring import Scores, score_models
-from captioner.features.settings import extractor_key
+from captioner.families.registry import family_named
 from captioner.metrics.bootstrap import interval
+from captioner.training.choosing import partial_photos, some_of
 from synth.core import events
 from synth.core.atomic import write_bytes, write_json
 from synth.core.devices import choose_device
@@ -71,9 +72,11 @@ def _setup(lab: Lab) -> dict[str, Any]:
         "psnoc": version("psnoc"),
         "preset": settings.preset,
         "protocol": settings.data.protocol,
-        "features": extractor_key(settings.features),
-        "paired": catalog.count("paired"),
-        "partial": catalog.count("partial"),
+        "features": family_named(settings.train.family).encoder_for(settings, catalog.root).key,
+        "paired": len(some_of(catalog.photos("paired"), settings.photos.paired)),
+        "partial": len(partial_photos(catalog, most))
+        if (most := settings.photos.partial)
+        else catalog.count("partial"),
         "resamples": RESAMPLES,
         "settings": settings.model_dump(mode="json", exclude={"data"}),
     }

@@ -1,7 +1,7 @@
 """A captioner with all that it needs to caption elsewhere. Each family is a subclass."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -9,12 +9,12 @@ from typing import Any, ClassVar, Self
 import torch
 
 from captioner.families.protocol import Decoder, Tokenizer
-from captioner.features.encoder import Encoder
+from captioner.features.encoder import Encoder, Regions
 from captioner.hardware import Precision
-from captioner.settings import DecodingSettings, Settings
+from captioner.settings import BatchSettings, DecodingSettings, Settings
+from synth.core.errors import UserError
 from synth.core.layering import Section
 
-DEFAULT_FAMILY = "updown"  # also that of a model's folder which names none
 NovelForms = Mapping[str, tuple[str, ...]]  # an object's first form is its plain name
 
 
@@ -25,6 +25,8 @@ class Model(ABC):
     family: ClassVar[str]
     schema: ClassVar[type[Settings]]
     weights_file: ClassVar[str]
+    libraries: ClassVar[tuple[str, ...]] = ()  # whose versions a run records, beside those that all families use
+    writes_sentences: ClassVar[bool] = False  # then no caption is cut off, and a name is said as it is typed
 
     network: Decoder
     tokenizer: Tokenizer
@@ -35,6 +37,7 @@ class Model(ABC):
 
     novel: dict[str, tuple[str, ...]] = field(default_factory=dict)
     decoding: DecodingSettings = field(default_factory=DecodingSettings)
+    batches: BatchSettings = field(default_factory=BatchSettings)  # of the machine, so never stored
     strips_endings: bool = False
     read_held_out_captions: bool = False  # in this step or an earlier one
     pretrained: dict[str, list[str]] = field(default_factory=dict)  # the revisions of the models that it rests on
@@ -44,7 +47,7 @@ class Model(ABC):
     def encoder_for(cls, settings: Any, root: Path) -> Encoder: ...
 
     @classmethod  # noqa: B027
-    def check(cls, settings: Any, root: Path) -> None:
+    def check(cls, settings: Any, root: Path, device: torch.device) -> None:
         """Refuse now what `begin` would refuse, so that a mistake need not wait for the features."""
 
     @classmethod
@@ -54,9 +57,17 @@ class Model(ABC):
     ) -> Self:
         """The model that step I starts from, given the paired captions."""
 
+    @classmethod
+    def untrained(cls, settings: Any, root: Path, device: torch.device) -> Self:
+        """The model that captions with no training."""
+        raise UserError(f"A model of the family '{cls.family}' says nothing until it is trained.")
+
     @abstractmethod
     def add_names(self, novel: NovelForms, settings: Any, root: Path) -> None:
         """Make it able to say these forms."""
+
+    def prepare_to_learn(self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]]) -> None:  # noqa: B027
+        """Called before step II, with the forms that its pairs teach, and each pair's regions with each caption."""
 
     @abstractmethod
     def fixed_settings(self) -> dict[str, Section]:
@@ -72,4 +83,6 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def read(cls, folder: Path, stored: dict[str, Any], device: torch.device, precision: Precision) -> Self: ...
+    def read(
+        cls, folder: Path, stored: dict[str, Any], device: torch.device, precision: Precision, root: Path
+    ) -> Self: ...

@@ -1,7 +1,7 @@
 """All that the steps, losses, search and rewards know of a captioner's tokenizer and network."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Protocol
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
 
 from torch import Tensor, nn
 
@@ -9,6 +9,10 @@ from captioner.features.encoder import RegionBatch
 
 
 class Tokenizer(Protocol):
+    @property
+    def continuing(self) -> frozenset[int]:
+        """The tokens that carry on the word before them. There are none if every token is a word."""
+
     def encode(self, caption: str) -> list[int]:
         """Without the end."""
 
@@ -51,3 +55,11 @@ class Decoder(Protocol):
     def state_dict(self) -> Mapping[str, Tensor]: ...
 
     def load_state_dict(self, state_dict: Mapping[str, Tensor]) -> object: ...
+
+
+@runtime_checkable
+class PackingDecoder(Decoder, Protocol):
+    """One for which reading a photo is dear. Its batches count photos, and its `Reading` keeps no gradient."""
+
+    def caption_scores(self, batch: RegionBatch, photos: Sequence[int], tokens: Tensor, lengths: Tensor) -> Tensor:
+        """The log-probability of each caption. `photos` gives its place in the batch; the rest is as above."""

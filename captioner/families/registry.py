@@ -2,19 +2,22 @@
 
 import json
 import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 from pydantic import BaseModel
 from safetensors import SafetensorError
 
-from captioner.families.model import DEFAULT_FAMILY, Model
+from captioner.families.model import Model
 from captioner.hardware import Precision
-from captioner.settings import DecodingSettings
+from captioner.settings import DEFAULT_FAMILY, DecodingSettings
 from synth.core.atomic import write_json
 from synth.core.errors import UserError, refuse_newer_format
 
-FAMILIES = {"updown": "captioner.families.updown.model:UpDownModel"}
+FAMILIES = {"updown": "captioner.families.updown.model:UpDownModel", "vlm": "captioner.families.vlm.model:VlmModel"}
 FORMAT = 1
 DESCRIPTION_FILE = "model.json"
 
@@ -39,18 +42,30 @@ def save_model(model: Model, folder: Path) -> None:
     write_json(folder / DESCRIPTION_FILE, {"format": FORMAT, "family": model.family, **common, **model.write(folder)})
 
 
-def load_model(folder: Path, device: torch.device, precision: Precision = "auto") -> Model:
+def family_in(folder: Path) -> str:
+    with _reading(folder) as stored:
+        return str(stored.get("family", DEFAULT_FAMILY))
+
+
+def load_model(folder: Path, device: torch.device, precision: Precision = "auto", root: Path = Path()) -> Model:
+    """The paths in its settings count from `root`."""
+    with _reading(folder) as stored:
+        family, common = family_named(family_in(folder)), _Common.model_validate(stored)
+        _present(folder / family.weights_file)
+        model = family.read(folder, stored, device, precision, root)
+    vars(model).update(common)
+    return model
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[dict[str, Any]]:
     try:
         stored = json.loads(_present(folder / DESCRIPTION_FILE).read_bytes())
         refuse_newer_format(folder, stored["format"], FORMAT)
-        family, common = family_named(stored.get("family", DEFAULT_FAMILY)), _Common.model_validate(stored)
-        _present(folder / family.weights_file)
-        model = family.read(folder, stored, device, precision)
+        yield stored
     except (ValueError, TypeError, SafetensorError, KeyError, RuntimeError) as error:
         cause = " ".join(str(error).split())[:200]
         raise UserError(f"The model in {folder} is damaged ({cause}). Copy the whole folder again.") from None
-    vars(model).update(common)
-    return model
 
 
 def _present(path: Path) -> Path:

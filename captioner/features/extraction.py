@@ -13,6 +13,7 @@ from captioner import processes
 from captioner.features.encoder import Encoder, Extractor, Image, Regions
 from captioner.features.missing import explain_missing
 from captioner.features.store import FeatureStore, FeatureTable
+from captioner.hardware import within_memory
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.photos import read_photo
@@ -40,6 +41,7 @@ def features_of(
     encoder: Encoder,
     device: torch.device,
     model_width: int | None = None,
+    photos_at_once: int | None = None,
 ) -> tuple[FeatureTable, list[int | None]]:
     """A table, and each source's row in it. A photo that cannot be read is listed, and has no row."""
     store = open_store(workspace_root, encoder)
@@ -60,7 +62,9 @@ def features_of(
     if not (batch_size := encoder.photos_at_once(device)):
         problems = explain_missing(list(missing.values()), sources, store.folder)
     else:
-        failures = _extract(processes.my_share(list(missing.items())), store, extractor, batch_size)
+        batch_size = photos_at_once or batch_size
+        with within_memory("batches.encode", batch_size):
+            failures = _extract(processes.my_share(list(missing.items())), store, extractor, batch_size)
         problems = [problem for share in processes.gather(failures) for problem in share]
     problems += [
         f"{path_of(source)} is missing." for digest, source in zip(digests, sources, strict=True) if not digest

@@ -1,18 +1,18 @@
 """Everything that a step reads from the workspace, tied to its features."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import torch
 
 from captioner.features.encoder import Encoder
 from captioner.features.extraction import Source, features_of
-from captioner.settings import Settings, Step2Settings
+from captioner.settings import Settings
+from captioner.training.choosing import chosen_pairs, partial_photos, some_of, validation_photos
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog
 from synth.data.held_out import held_out_captions
 from synth.data.records import PhotoId
-from synth.pairs.records import CuratedPair
 from synth.pairs.store import PairStore
 
 
@@ -43,15 +43,17 @@ class Corpus:
         encoder: Encoder,
         device: torch.device,
         width: int | None = None,
+        known: Collection[str] = (),
     ) -> None:
-        self.catalog = catalog
+        """The objects in `known` get no pairs."""
+        self.catalog, most = catalog, settings.photos
         captions_of = catalog.captions("paired")
         held_out = held_out_captions(catalog) if settings.train.all_captions else []
         captions_of.update((photo.id, captions) for photo, captions in held_out)
         pseudo_labelled = step.startswith("step3") and settings.step3.pseudo_labels != "none"
         labels = catalog.labels("partial") if pseudo_labelled else {}
-        pairs = _chosen_pairs(catalog, store, set_name, settings.step2) if step == "step2" else []
-        if step == "step2" and not pairs:
+        pairs = chosen_pairs(catalog, store, set_name, settings, known) if step == "step2" else []
+        if step == "step2" and not pairs and not (known and store.curated(set_name)):
             raise UserError(
                 "There are no curated pairs to train on. Run `synth generate`, or check the flags and curation.policy."
             )
@@ -59,13 +61,13 @@ class Corpus:
             _refuse_pairs_from_outside_training(catalog, store, set_name)
         captioned = [*catalog.photos("paired"), *(photo for photo, _ in held_out)]
         groups: list[Sequence[Source]] = [
-            paired := [photo for photo in captioned if captions_of.get(photo.id)],
-            partial := [photo for photo in catalog.photos("partial") if photo.id in labels],
-            val := catalog.photos("val"),
+            paired := some_of([photo for photo in captioned if captions_of.get(photo.id)], most.paired),
+            partial := partial_photos(catalog, most.partial) if labels else [],
+            val := validation_photos(catalog, most.val),
             [pair.image for pair in pairs],
         ]
         self.features, rows = features_of(
-            [each for group in groups for each in group], catalog.root, encoder, device, width
+            [each for group in groups for each in group], catalog.root, encoder, device, width, settings.batches.encode
         )
         remaining = iter(rows)
         paired_rows, partial_rows, self.val_rows = (
@@ -73,9 +75,14 @@ class Corpus:
             for photos in (paired, partial, val)
         )
         self.paired = [Captioned(key, row, captions_of[key]) for key, row in paired_rows.items()]
+        chosen = {photo.id for photo in paired}
+        self.other_captions = [texts for key, texts in captions_of.items() if texts and key not in chosen]
         self.partial = [Labelled(key, row, labels[key]) for key, row in partial_rows.items()]
         self.synthetic = [
-            Captioned(pair.id, row, pair.captions) for pair in pairs if (row := next(remaining)) is not None
+            # A reviewer may have typed the real name into a caption.
+            Captioned(pair.id, row, [*map(catalog.renaming.caption, pair.captions)])
+            for pair in pairs
+            if (row := next(remaining)) is not None
         ]
 
         if not paired_rows:
@@ -86,25 +93,6 @@ class Corpus:
             raise UserError("None of the pairs' images could be read. Run `synth generate` to paint them again.")
         if pseudo_labelled and not partial_rows:
             raise UserError("Step III needs partial photos with a box of a novel object, and there are none.")
-
-
-def _chosen_pairs(
-    catalog: Catalog, store: PairStore, set_name: str | None, settings: Step2Settings
-) -> list[CuratedPair]:
-    pairs = store.curated(set_name)
-    if not settings.most_pairs:
-        return pairs
-    if unknown := sorted(settings.most_pairs.keys() - set(catalog.novel())):
-        raise UserError(f"step2.most_pairs names '{unknown[0]}'. Choose from {', '.join(catalog.novel())}.")
-    ranked = [reviewed.pair for reviewed in store.curated_pairs(set_name)]
-    if settings.pairs_first == "least-noisy":
-        ranked.sort(key=lambda pair: pair.noise)
-    surplus = {
-        pair.id
-        for name, most in settings.most_pairs.items()
-        for pair in [pair for pair in ranked if pair.novel == name][most:]
-    }
-    return [pair for pair in pairs if pair.id not in surplus]
 
 
 def _refuse_pairs_from_outside_training(catalog: Catalog, store: PairStore, set_name: str | None) -> None:

@@ -19,9 +19,11 @@ from captioner.runs import Record, StepFolder
 from captioner.settings import Settings
 from captioner.status import why_stale
 from captioner.training.corpus import Corpus
+from captioner.training.known_words import known_objects
 from captioner.training.loop import Trainer
 from captioner.training.saves import Progress
 from captioner.training.specs import spec_for, where_to_begin
+from captioner.training.validating import validate
 from synth.core import events
 from synth.core.atomic import write_json
 from synth.core.errors import UserError
@@ -52,40 +54,73 @@ class Job:
         for name, why in java_metric_obstacles().items():
             events.note(f"`captioner eval` will leave out {name.upper()}. {why}")
 
-        model, corpus = self._prepare(folder.step, parent)
-        model.decoding, model.strips_endings = settings.decoding, folder.step == "step3-sol2"
-        model.read_held_out_captions |= settings.train.all_captions
+        model, corpus = self._prepare(folder.step, parent, progress)
         if model.read_held_out_captions:
             events.warn(f"{folder} learns from the held-out captions. It is a baseline, and no object is novel to it.")
         if processes.is_leader() and not progress.iteration:
             shutil.rmtree(folder.unfinished, ignore_errors=True)
             shutil.rmtree(folder.path / "curves", ignore_errors=True)
             folder.unfinished.mkdir(parents=True)
-        chosen_iteration = Trainer(folder, model, corpus, settings, progress).run()
+            folder.note_family(model.family)
+        chosen_iteration = self._improve(folder, model, corpus, progress)
         if processes.is_leader():
+            if not chosen_iteration and progress.iteration:
+                del model  # so that two are never in memory
+                model = self._start(folder.step, parent, corpus)
             _finish(folder, model, progress, chosen_iteration)
         processes.wait_for_all()
-        events.note(f"{folder} is trained. The checkpoint of iteration {chosen_iteration:,} is in {folder.model}.")
-
-    def _prepare(self, step: str, parent: StepFolder | None) -> tuple[Model, Corpus]:
-        catalog, settings, root = self.catalog, self.settings, self.catalog.root
-        novel = {name: forms_to_say(catalog.lexicon.forms(name)) for name in catalog.novel()}
-        data = catalog, self.pairs, step, self.set_name, settings
-        if parent:
-            model = load_model(parent.model, self.device, settings.train.precision)
-            self._refuse_other_architecture(model, parent)
-            model.add_names(
-                {name: forms for name, forms in novel.items() if model.novel.get(name) != forms}, settings, root
-            )
-            corpus = Corpus(*data, model.encoder, self.device, model.width)
+        if chosen_iteration:
+            events.note(f"{folder} is trained. The checkpoint of iteration {chosen_iteration:,} is in {folder.model}.")
         else:
-            self.family.check(settings, root)
+            events.note(f"{folder} gained nothing, so {folder.model} holds the model that it started from.")
+
+    def _prepare(self, step: str, parent: StepFolder | None, progress: Progress) -> tuple[Model, Corpus]:
+        settings, root = self.settings, self.catalog.root
+        data = self.catalog, self.pairs, step, self.set_name, settings
+        if parent is None:
+            self.family.check(settings, root, self.device)
             corpus = Corpus(*data, self.family.encoder_for(settings, root), self.device)
-            captions = (text for photo in events.track(corpus.paired, "Reading captions") for text in photo.captions)
-            model = self.family.begin(settings, root, captions, novel, corpus.features.width, self.device)
-        model.novel.update(novel)
+            return self._start(step, None, corpus), corpus
+        model = self._start(step, parent, None)
+        if step == "step2" and progress.known is None:
+            progress.known = known_objects(model, self.catalog, settings)
+        corpus = Corpus(*data, model.encoder, self.device, model.width, progress.known or ())
         model.pretrained.update(recorded_revisions(open_store(root, model.encoder).folder))
         return model, corpus
+
+    def _start(self, step: str, parent: StepFolder | None, corpus: Corpus | None) -> Model:
+        """The parent's model, or else a new one for the corpus."""
+        catalog, settings, root = self.catalog, self.settings, self.catalog.root
+        novel = {name: forms_to_say(catalog.renaming.forms(name)) for name in catalog.novel()}
+        if parent:
+            model = load_model(parent.model, self.device, settings.train.precision, root)
+            self._refuse_other_architecture(model, parent)
+            changed = {name: forms for name, forms in novel.items() if model.novel.get(name) != forms}
+            model.add_names(changed, settings, root)
+        else:
+            assert corpus is not None
+            captions = (text for photo in events.track(corpus.paired, "Reading captions") for text in photo.captions)
+            model = self.family.begin(settings, root, captions, novel, corpus.features.width, self.device)
+            model.pretrained.update(recorded_revisions(open_store(root, model.encoder).folder))
+        model.novel.update(novel)
+        model.decoding, model.batches, model.strips_endings = settings.decoding, settings.batches, step == "step3-sol2"
+        model.read_held_out_captions |= settings.train.all_captions
+        return model
+
+    def _improve(self, folder: StepFolder, model: Model, corpus: Corpus, progress: Progress) -> int:
+        """Train, and return the chosen iteration. 0 stands for the model as it came."""
+        idle = folder.step == "step2" and not corpus.synthetic
+        if (idle or self.settings.train.start_competes) and not progress.validations:
+            progress.validations.append(validate(folder.step, model, corpus, 0))
+        if idle:
+            return 0
+        if corpus.synthetic:
+            taught = [
+                form for name, forms in model.novel.items() if name not in (progress.known or ()) for form in forms
+            ]
+            examples = [(corpus.features[pair.row], text) for pair in corpus.synthetic for text in pair.captions]
+            model.prepare_to_learn(taught, examples)
+        return Trainer(folder, model, corpus, self.settings, progress).run()
 
     def _refuse_other_architecture(self, model: Model, parent: StepFolder) -> None:
         """Later steps take these settings from their checkpoint, so one that the user set must agree with it."""
@@ -103,12 +138,13 @@ def _finish(folder: StepFolder, model: Model, progress: Progress, chosen_iterati
     """A kill anywhere in here leaves the saved state, from which the same command comes here again."""
     for outdated in (folder.record_file, *folder.path.glob("predictions-*"), *folder.path.glob("scores-*")):
         outdated.unlink(missing_ok=True)
+    shutil.rmtree(folder.model, ignore_errors=True)  # another family's files may be there
     save_model(model, folder.model)
     with (folder.model / model.weights_file).open("rb") as file:
         weights = hashlib.file_digest(file, "sha256").hexdigest()[:16]
     record = Record(
         spec=progress.spec,
-        versions={name: version(name) for name in ("psnoc", "torch", "transformers")},
+        versions={name: version(name) for name in ("psnoc", "torch", "transformers", *model.libraries)},
         weights=weights,
         chosen_iteration=chosen_iteration,
         validations=progress.validations,

@@ -8,6 +8,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from captioner import processes
 from captioner.families.model import Model
+from captioner.hardware import within_memory
 from captioner.runs import StepFolder
 from captioner.settings import Schedule, Settings, Step3Settings
 from captioner.training import selection
@@ -36,7 +37,8 @@ class Trainer:
         self, folder: StepFolder, model: Model, corpus: Corpus, settings: Settings, progress: Progress
     ) -> None:
         self.folder, self.model, self.corpus, self.settings, self.progress = folder, model, corpus, settings, progress
-        self.schedule: Schedule = getattr(settings, folder.step.partition("-")[0])
+        self.table = folder.step.partition("-")[0]
+        self.schedule: Schedule = getattr(settings, self.table)
         self.rounds = self.schedule.rounds if isinstance(self.schedule, Step3Settings) else 1
         self.saves = Saves(folder.unfinished)
         self.optimizer = new_optimizer(model.network, settings.train)
@@ -47,7 +49,7 @@ class Trainer:
             )
 
     def run(self) -> int:
-        """Train to the end, leave the chosen checkpoint in the model, and return its iteration."""
+        """Train to the end, and return the chosen iteration. Unless that is 0, the model then holds its checkpoint."""
         if self.progress.iteration:
             self.saves.restore(self.model.network, self.optimizer)
             events.note(f"Resuming {self.folder} after iteration {self.progress.iteration:,}.")
@@ -58,7 +60,7 @@ class Trainer:
             for round_number in range(self.progress.iteration // self.schedule.iterations, self.rounds):
                 self._train_round(round_number)
         best = selection.chosen(self.progress.validations).iteration
-        if processes.is_leader():
+        if processes.is_leader() and best:
             self.saves.load_checkpoint(best, self.model.network)
         return best
 
@@ -79,7 +81,8 @@ class Trainer:
                 torch.manual_seed(np.random.default_rng([train.seed, iteration, processes.rank()]).integers(2**62))
                 rate = rate_at(self.schedule, train.warmup, iteration)
                 try:
-                    curves = update(self.model.network, self.optimizer, objective, batch, rate, train.gradient_norm)
+                    with within_memory(f"{self.table}.batch", self.schedule.batch):
+                        curves = update(self.model.network, self.optimizer, objective, batch, rate, train.gradient_norm)
                 except NonFiniteLoss:
                     raise UserError(
                         f"The loss of {self.folder} is not finite at iteration {iteration + 1:,}, so training stopped. "
@@ -112,11 +115,6 @@ class Trainer:
         self.progress.validations.append(result)
         scores = result.model_dump(exclude={"iteration"}, exclude_none=True)
         self._plot("validation", scores)
-        if result.in_domain_cider is not None:
-            novel = "" if self.folder.step == "step1" else f"CIDEr {result.cider:.1f}, F1 {result.f1:.1f}, "
-            events.note(
-                f"Iteration {result.iteration:,}, validation: {novel}in-domain CIDEr {result.in_domain_cider:.1f}"
-            )
         if processes.is_leader():
             self.saves.save_checkpoint(result.iteration, self.model.network)
 

@@ -1,4 +1,4 @@
-"""The two losses. Each splits into a batch, which is made ahead on the CPU, and its loss.
+"""The losses. Each splits into a batch, which is made ahead on the CPU, and its loss.
 
 A process gets its share of the batch and divides by the size of the whole, so the processes' gradients add up to
 those of one process.
@@ -6,7 +6,7 @@ those of one process.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from torch import Tensor
 
 from captioner import processes
 from captioner.decoding.sampling import sample
-from captioner.families.protocol import Decoder, Tokenizer
+from captioner.families.protocol import Decoder, PackingDecoder, Tokenizer
 from captioner.features.encoder import RegionBatch
 from captioner.features.store import FeatureTable
 from captioner.metrics.cider import Floats, Integers
@@ -37,7 +37,7 @@ class Batch(NamedTuple):
 class Objective(Protocol):
     def batch(self, iteration: int) -> Batch: ...
 
-    def loss(self, decoder: Decoder, batch: Batch) -> tuple[Tensor, Curves]: ...
+    def loss(self, decoder: Any, batch: Batch) -> tuple[Tensor, Curves]: ...
 
 
 @dataclass
@@ -58,6 +58,27 @@ class CrossEntropy:
     def loss(self, decoder: Decoder, batch: Batch) -> tuple[Tensor, Curves]:
         lengths = (batch.targets != self.end).sum(dim=1) + 1
         return -decoder.log_likelihood(batch.regions, batch.targets, lengths) / self.examples.batch, {}
+
+
+@dataclass
+class PackedCrossEntropy:
+    """Each of `photos` is all the examples of one photo, and counts the same however many they are."""
+
+    features: FeatureTable
+    photos: Mixture[Sequence[Example]]
+    max_words: int
+    end: int
+
+    def batch(self, iteration: int) -> Batch:
+        photos = processes.my_share(self.photos[iteration])
+        captions = [(place, each.words[: self.max_words]) for place, photo in enumerate(photos) for each in photo]
+        rows = [[place, *words, *[self.end] * (self.max_words + 1 - len(words))] for place, words in captions]
+        return Batch(RegionBatch.of([self.features[photo[0].row] for photo in photos]), torch.tensor(rows))
+
+    def loss(self, decoder: PackingDecoder, batch: Batch) -> tuple[Tensor, Curves]:
+        places, tokens = batch.targets[:, 0], batch.targets[:, 1:]
+        scores = decoder.caption_scores(batch.regions, places.tolist(), tokens, (tokens != self.end).sum(dim=1) + 1)
+        return -(scores / places.bincount()[places].to(scores)).sum() / self.photos.batch, {}
 
 
 @dataclass

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from captioner.decoding.captions import decode, label_constraints
 from captioner.decoding.endings import BAD_ENDINGS
 from captioner.families.model import Model
+from captioner.families.protocol import PackingDecoder
 from captioner.settings import Settings
 from captioner.training.corpus import Captioned, Corpus, Labelled
 from captioner.training.mixture import Mixture
 from captioner.training.neighbours import nearest
-from captioner.training.objectives import CrossEntropy, Example, Objective, SelfCritical
+from captioner.training.objectives import CrossEntropy, Example, Objective, PackedCrossEntropy, SelfCritical
 from captioner.training.reward import Reward, Target
 from synth.core.events import track
 
@@ -30,26 +32,24 @@ def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, l
     seed = (settings.train.seed, int(step[len("step")]))
     if step in ("step3-sol1", "step3-sol2"):
         return _self_critical(model, corpus, settings, labels, seed)
-    extra: list[Example]
+    extra: list[Sequence[Example]]
     if step == "step1":
         extra, share, batch = [], None, settings.step1.batch
     elif step == "step2":
         extra, share, batch = _examples(model, corpus.synthetic), settings.step2.synthetic_share, settings.step2.batch
     else:
         places = _balanced(corpus.partial, settings.step3.balance)
-        extra = [Example(corpus.partial[place].row, caption) for place in places for caption in labels[place]]
+        extra = [[Example(corpus.partial[place].row, caption) for caption in labels[place]] for place in places]
         share, batch = settings.step3.partial_share, settings.step3.batch
-    return CrossEntropy(
-        corpus.features,
-        Mixture(_examples(model, corpus.paired), extra, share, batch, seed),
-        model.max_tokens,
-        model.network.end,
-    )
+    paired, sizes = _examples(model, corpus.paired), (model.max_tokens, model.network.end)
+    if isinstance(model.network, PackingDecoder):
+        return PackedCrossEntropy(corpus.features, Mixture(paired, extra, share, batch, seed), *sizes)
+    return CrossEntropy(corpus.features, Mixture([*chain(*paired)], [*chain(*extra)], share, batch, seed), *sizes)
 
 
-def _examples(model: Model, photos: Sequence[Captioned]) -> list[Example]:
+def _examples(model: Model, photos: Sequence[Captioned]) -> list[Sequence[Example]]:
     tracked = track(photos, "Tokenising captions")
-    return [Example(photo.row, model.tokenizer.encode(text)) for photo in tracked for text in photo.captions]
+    return [[Example(photo.row, model.tokenizer.encode(text)) for text in photo.captions] for photo in tracked]
 
 
 def _self_critical(
@@ -69,7 +69,9 @@ def _self_critical(
         for photo, own, others in zip(corpus.partial, labels, borrowed, strict=True)
     ]
     targets = [*paired, *partial]
-    reward = Reward(targets, paired, novel, step3.alpha, BAD_ENDINGS if model.strips_endings else (), model.max_tokens)
+    # What is common in captions is better counted over all of them, encoded or not.
+    counted = [*paired, *(Target(-1, captions) for captions in corpus.other_captions)]
+    reward = Reward(targets, counted, novel, step3.alpha, BAD_ENDINGS if model.strips_endings else (), model.max_tokens)
     extra = [len(paired) + place for place in _balanced(corpus.partial, step3.balance)]
     places = Mixture(range(len(paired)), extra, step3.partial_share, step3.batch, seed)
     return SelfCritical(

@@ -23,6 +23,7 @@ class Progress(Specified):
     iteration: int = 0  # how many are done, over all rounds
     validations: list[Validation] = Field(default_factory=list)
     pseudo_labels: list[list[list[int]]] = Field(default_factory=list)  # of the round under way
+    known: list[str] | None = None  # the objects on which step II spends no pairs, once that is decided
 
 
 class Saves:

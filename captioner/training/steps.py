@@ -8,8 +8,9 @@ from filelock import FileLock, Timeout
 
 from captioner import processes
 from captioner.families.registry import family_named
-from captioner.presets import settings_of
+from captioner.presets import asked_family, refuse_foreign_tables, settings_of
 from captioner.runs import DEFAULT_RUN, SCRATCH, StepFolder
+from captioner.settings import DEFAULT_FAMILY
 from captioner.training.job import Job
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
@@ -27,13 +28,19 @@ def train(
     pairs: str | None = None,
     device: str | None = None,
     restart: bool = False,
+    family: str | None = None,
 ) -> Path:
-    """Train or resume "step1", "step2", "step3" or "all", and return the folder of the last model."""
+    """Train or resume "step1", "step2", "step3" or "all", and return the folder of the last model.
+
+    Without `family`, a run stays in the one that it has, and a new one is Up-Down.
+    """
     if step not in (*STEP_NAMES, "all"):
         raise UserError(f"'{step}' is not a step. Choose {', '.join(STEP_NAMES)} or all.")
     if start_from and step == "step1":
-        raise UserError("Step I starts from random weights. Use --from with step2, step3 or all.")
-    settings, hardware = settings_of(workspace), choose_device(device)
+        raise UserError("Step I starts from no other step. Use --from with step2, step3 or all.")
+    family = _family(workspace, family or asked_family(workspace), run, step, start_from)
+    refuse_foreign_tables(workspace.overrides, family)
+    settings, hardware = settings_of(workspace, family), choose_device(device)
     names = [step] if step != "all" else list(STEP_NAMES[bool(start_from) :])
     folders = [StepFolder(workspace.root, run, f"step3-{settings.step3.variant}" if n == "step3" else n) for n in names]
     if "step2" in names:
@@ -52,12 +59,26 @@ def train(
         )
 
     asked = workspace.user_settings
-    job = Job(workspace.catalog, workspace.pairs, pairs, family_named(), settings, asked, hardware, restart)
+    job = Job(workspace.catalog, workspace.pairs, pairs, family_named(family), settings, asked, hardware, restart)
     with processes.joined(hardware), _sole_trainer(folders[0]):
         for folder in folders:
             job.train(folder, parent)
             parent = folder
     return folders[-1].model
+
+
+def _family(workspace: Workspace, asked: str | None, run: str, step: str, start_from: str | None) -> str:
+    if start_from == SCRATCH or (not start_from and step in ("step1", "all")):
+        return asked or StepFolder.named(workspace, run, "step1" if step == "all" else step).family() or DEFAULT_FAMILY
+    earlier = STEP_NAMES[STEP_NAMES.index(step) - 1] if step in STEP_NAMES else None
+    parent = StepFolder.parse(workspace, start_from or f"{run}:{earlier}")
+    inherited = parent.family()
+    if asked and parent.record() and asked != inherited:
+        raise UserError(
+            f"{parent} is of the family '{inherited}', and a step cannot change that. "
+            f"Run `captioner train all --family {asked} --run NAME`."
+        )
+    return asked or inherited or DEFAULT_FAMILY
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from captioner.metrics.naming import NamingCounts, classes_named
 from captioner.metrics.report import score_split
 from captioner.runs import Validation
 from captioner.training.corpus import Corpus
+from synth.core import events
 
 
 def validate(step: str, model: Model, corpus: Corpus, iteration: int) -> Validation:
@@ -30,4 +31,7 @@ def validate(step: str, model: Model, corpus: Corpus, iteration: int) -> Validat
         positive = np.array([[name in labels.get(key, ()) for name in novel.forms] for key in predictions], dtype=bool)
         by_labels = float(NamingCounts.of(classes_named([[text] for text in captions], novel), positive).macro_f1[0])
         cider, f1 = inside or 0, 100 * by_labels
+    if inside is not None:
+        compared = "" if step == "step1" else f"CIDEr {cider:.1f}, F1 {f1:.1f}, "
+        events.note(f"Iteration {iteration:,}, validation: {compared}in-domain CIDEr {inside:.1f}")
     return Validation(iteration=iteration, cider=cider, f1=f1, in_domain_cider=inside)

@@ -10,13 +10,15 @@ from synth.terminal.options import (
 )
 from synth.workspace import nearest_root
 
+PROTOCOL_HELP = "'dcc' uses the published word lists, and 'renamed' gives each novel object an invented word."
+
 
 def command(
     context: Context,
     coco: Annotated[Path | None, Option(help="The folder with COCO annotations and photos.")] = None,
     splits: Annotated[Path | None, Option(help="A folder of train.txt, val.txt and test.txt. Default: seeded.")] = None,
     novel: Annotated[str | None, Option(help="Objects to hold out, as A,B or none. Default: the paper's.")] = None,
-    protocol: Annotated[ProtocolName | None, Option(help="'dcc' uses the published word lists.")] = None,
+    protocol: Annotated[ProtocolName | None, Option(help=PROTOCOL_HELP)] = None,
     preset: PresetOption = None,
     folder: Annotated[
         Path | None, Option("--workspace", envvar="PSNOC_WORKSPACE", help="Default: this folder.")
@@ -42,5 +44,7 @@ def command(
             ["test", catalog.count("test"), len(catalog.out_of_domain("test"))],
         ],
     )
-    output.say(f"Novel objects: {', '.join(catalog.novel()) or 'none yet'}")
+    invented = catalog.renaming.words
+    shown = [f"{name} ({invented[name]})" if name in invented else name for name in catalog.novel()]
+    output.say(f"Novel objects: {', '.join(shown) or 'none yet'}")
     output.next_step(catalog.command_for_first_pairs())

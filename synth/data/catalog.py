@@ -6,6 +6,7 @@ import sqlite3
 import threading
 from collections import defaultdict
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from synth.data.records import Box, Part, Photo, PhotoId
 from synth.data.sources import Sources
 from synth.words.lexicon import Lexicon
 from synth.words.naming import NameMatcher
+from synth.words.renaming import Renaming
 
 # An unlabelled photo becomes partial once a detector has found a novel object in it.
 _PHOTOS_VIEW = """
@@ -58,6 +60,11 @@ class Catalog:
     def novel(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.sources.novel + self.added()))
 
+    @cached_property
+    def renaming(self) -> Renaming:
+        """Gives the words by which captions name the objects. An added object keeps the name that its owner chose."""
+        return Renaming(self.lexicon, self.sources.novel if self.sources.protocol == "renamed" else ())
+
     def command_for_first_pairs(self) -> str:
         return "synth generate" if self.novel() else "synth add NAME --photos DIR"
 
@@ -90,11 +97,11 @@ class Catalog:
         rows = self._rows(
             "SELECT id, texts FROM main.photos JOIN captions ON photo = id WHERE part = ? ORDER BY id", part
         )
-        return {key: json.loads(texts) for key, texts in rows}
+        return {key: self._texts(texts) for key, texts in rows}
 
     def captions_of(self, photo_id: PhotoId) -> list[str]:
         rows = self._rows("SELECT texts FROM captions WHERE photo = ?", photo_id)
-        return json.loads(rows[0][0]) if rows else []
+        return self._texts(rows[0][0]) if rows else []
 
     def labels(self, part: Part) -> dict[PhotoId, frozenset[str]]:
         """The novel classes for which each photo has a box. Photos with none are absent."""
@@ -116,7 +123,8 @@ class Catalog:
     def f1_matcher(self) -> NameMatcher:
         """Finds the novel objects as F1 counts them."""
         protocol = self.sources.protocol
-        return self.lexicon.matcher({name: self.lexicon.f1_words(name, protocol) for name in self.novel()}, protocol)
+        forms = {name: self.lexicon.f1_words(name, protocol) for name in self.novel()}
+        return self.lexicon.matcher(forms | {name: self.renaming.forms(name) for name in self.renaming.words}, protocol)
 
     def stored_split(self) -> dict[PhotoId, tuple[str, bool]]:
         """Each photo's part as `synth init` decided it, and whether it is out-of-domain."""
@@ -145,6 +153,10 @@ class Catalog:
     def fact(self, name: str) -> Any:
         """Something that `synth init` recorded."""
         return json.loads(self._rows("SELECT value FROM facts WHERE name = ?", name)[0][0])
+
+    def _texts(self, stored: str) -> list[str]:
+        texts: list[str] = json.loads(stored)
+        return [*map(self.renaming.caption, texts)] if self.renaming.words else texts
 
     def _photo(self, key: PhotoId, path: str, width: int, height: int, *credit_and_origin: Any) -> Photo:
         *credit, added = credit_and_origin

@@ -13,4 +13,5 @@ def held_out_captions(catalog: Catalog) -> list[tuple[Photo, list[str]]]:
     captions = read_dataset(root, annotation_files(root), catalog.lexicon.canonical, problems).captions
     problems.raise_errors()
     photos = {photo.id: photo for photo in (*catalog.photos("partial"), *catalog.unlabelled_photos())}
-    return [(photo, captions[key]) for key, photo in photos.items() if captions.get(key)]
+    renamed = catalog.renaming.caption
+    return [(photo, [*map(renamed, captions[key])]) for key, photo in photos.items() if captions.get(key)]

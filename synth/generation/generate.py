@@ -68,7 +68,8 @@ def generate(
         earlier = store.reports(set_name) if top_up else {}
         if earlier and not novel:
             names = [name for name in names if name in earlier]
-        writer = CaptionWriter(Rewriter.for_workspace(workspace, settings.recipe), ClaimChecker(workspace.catalog))
+        rewriter = Rewriter.for_workspace(workspace, settings.recipe)
+        writer = CaptionWriter(rewriter, ClaimChecker(workspace.catalog), workspace.catalog.renaming)
         viewer = DonorViewer(settings.donor_model, workspace.root)
         with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
             for name in names:

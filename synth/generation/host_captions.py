@@ -7,6 +7,7 @@ from synth.generation.records import Refusals
 from synth.pairs.records import PairCaption, Signal
 from synth.quality.claims import ClaimChecker, Relations
 from synth.rewriting.rewriter import Rewriter
+from synth.words.renaming import Renaming
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,7 @@ class HostCaption:
 class CaptionWriter:
     rewriter: Rewriter
     claims: ClaimChecker
+    renaming: Renaming  # applied last, since the judging needs the real name
 
     def naming(self, sources: Sequence[str], candidate: str) -> list[str]:
         return [text for text in sources if self.rewriter.mentions(text, candidate)]
@@ -38,7 +40,7 @@ class CaptionWriter:
             if (text := rewrite.caption) is None:
                 refusals.captions[rewrite.code or "other"] += 1
                 continue
-            pair = PairCaption(source, text)
+            pair = PairCaption(source, self.renaming.caption(text))
             captions[pair.key] = HostCaption(
                 pair,
                 rewrite.count,

@@ -1,8 +1,10 @@
 """Making a workspace, or bringing its catalog up to date."""
 
 import gc
+import json
+import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from synth.core import events
 from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
 from synth.core.layering import validated
+from synth.data import schema
 from synth.data.additions import Additions
 from synth.data.schema import create_additions, write_catalog
 from synth.data.sources import Sources
@@ -51,12 +54,28 @@ def init_workspace(
         raise UserError(f"{root} is not a workspace yet. Name the data: `synth init --coco DIR`.")
 
     sources = Sources.of(root, validated(DataSettings, table, workspace.settings_source, "data"), workspace.lexicon)
+    _refuse_other_words(workspace, sources.protocol)
     with _without_garbage_collection():
         _build_catalog(root, sources, workspace.lexicon)
     _write_settings(
         root / SETTINGS_FILE, {key: value for key, value in table.items() if before.get(key) != value}, preset
     )
     return Workspace.open(root)
+
+
+def _refuse_other_words(workspace: Workspace, protocol: ProtocolName) -> None:
+    """Stored pairs keep their captions, so they would teach one word while the references have another."""
+    try:
+        with closing(schema.connect(workspace.root / schema.CATALOG_FILE, "")) as catalog:
+            [(stamp,)] = catalog.execute("SELECT value FROM facts WHERE name = 'stamp'")
+    except (UserError, sqlite3.Error):
+        return  # a catalog that is gone or damaged is simply made again
+    earlier = json.loads(stamp)["choices"]["data.protocol"]
+    if (earlier == "renamed") != (protocol == "renamed") and workspace.pairs.sets():
+        raise UserError(
+            f"The pairs in {workspace.root} name the objects as protocol '{earlier}' does. "
+            f"Keep that protocol here, and make a new workspace for '{protocol}'."
+        )
 
 
 def _build_catalog(root: Path, sources: Sources, lexicon: Lexicon) -> None:

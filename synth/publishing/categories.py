@@ -37,4 +37,5 @@ def categories_of(curated: CuratedSet) -> dict[str, Category]:
                 numbers.setdefault(name, number)
     for name in sorted({box.category for kept in curated.pairs for box in kept.pair.boxes}.union(names)):
         numbers.setdefault(name, max(numbers.values(), default=0) + 1)
+    names.update(curated.catalog.renaming.words)
     return {name: Category(number, names.get(name, name)) for name, number in numbers.items()}

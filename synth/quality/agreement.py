@@ -15,6 +15,7 @@ from synth.data.records import Rect
 from synth.pairs.records import Pair, Signal
 from synth.quality.noise import noise_of, ramp, strongest
 from synth.words.lexicon import Lexicon
+from synth.words.renaming import Renaming
 from synth.workspace import Workspace
 
 MODEL = "google/siglip-base-patch16-224"
@@ -40,7 +41,7 @@ def score_pairs(workspace: Workspace, set_name: str | None = None, device: str |
     waiting = [pair for pair in pairs if all(signal.kind != MISMATCH for signal in pair.signals)]
     unreadable: list[str] = []
     if waiting:
-        judge = Judge(workspace.lexicon, device)
+        judge = Judge(workspace.lexicon, device, workspace.catalog.renaming)
         judge.source.record_in(workspace.root)
         with events.progress("Scoring pairs", len(waiting)) as advance:
             for start in range(0, len(waiting), BATCH):
@@ -60,20 +61,21 @@ def score_pairs(workspace: Workspace, set_name: str | None = None, device: str |
 
 
 class Judge:
-    def __init__(self, lexicon: Lexicon, device: str | None) -> None:
+    def __init__(self, lexicon: Lexicon, device: str | None, renaming: Renaming | None = None) -> None:
         from transformers import AutoModel, AutoTokenizer
 
         from synth.core.devices import choose_device
 
         self.lexicon, self.device, self.source = lexicon, choose_device(device), Pretrained(MODEL)
         self.tokenizer, self.network = self.source.part(AutoTokenizer), self.source.network(AutoModel, self.device)
+        self.renaming = renaming or Renaming(lexicon)
         self._texts: dict[str, Any] = {}  # hosts are reused, and their captions with them
 
     def signals(self, pair: Pair, picture: Image.Image) -> list[Signal]:
         """The mismatch of the worst caption, then whether the largest paste is known, and whether the old object is."""
         placed = max((paste.placed for paste in pair.pastes), key=lambda rect: rect.area)
         names = [f"a photo of a {self.lexicon.entry(name).singular}." for name in (pair.novel, pair.candidate)]
-        texts = [*names, *(caption.text for caption in pair.captions)]
+        texts = [*names, *(self.renaming.undone(caption.text) for caption in pair.captions)]
         whole, close = self._logits([picture, _around(picture, placed)], texts)
         worst = int(whole[2:].argmin())
         return [

@@ -19,7 +19,7 @@ FolderOption = Annotated[
 ]
 PresetOption = Annotated[Preset | None, Option(help="Default: by the size of the data.")]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON, and nothing else, to stdout.")]
-DeviceOption = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: a GPU if there is one.")]
+DeviceOption = Annotated[str | None, Option(help="cpu, cuda, cuda:N or mps. Default: a GPU if there is one.")]
 PairsOption = Annotated[str | None, Option("--pairs", metavar="NAME", help="A set of pairs. Default: the current one.")]
 ReviewerOption = Annotated[str | None, Option(help="Whose verdict it is. Default: $PSNOC_REVIEWER, or your login.")]
 

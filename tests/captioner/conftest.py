@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -96,3 +99,24 @@ def trained(trained_once, tmp_path):
 @pytest.fixture(scope="session")
 def overridden():
     return lambda workspace, **tables: workspace.overridden(tables)
+
+
+@pytest.fixture
+def torchrun():
+    """Runs a `captioner` command in two processes."""
+    if sys.platform != "linux":
+        pytest.skip("names Linux's loopback interface")
+
+    def run(workspace, *arguments):
+        launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--local-addr", "127.0.0.1"]
+        rendezvous = ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"]
+        # Without "--", torchrun takes --run for an abbreviation of its own --run-path.
+        command = [*launcher, *rendezvous, "-m", "--", "captioner", *arguments, "--device", "cpu"]
+        environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+        result = subprocess.run(
+            command, cwd=workspace.root, env=environment, capture_output=True, text=True, timeout=600
+        )
+        assert result.returncode == 0, result.stderr
+        return result
+
+    return run

@@ -37,7 +37,7 @@ class UpDownModel(Model):
         return RegionEncoder(pinned(settings.features, root))
 
     @classmethod
-    def check(cls, settings: UpDownSettings, root: Path) -> None:
+    def check(cls, settings: UpDownSettings, root: Path, device: torch.device) -> None:
         if settings.vectors.source == "glove":
             glove_path(settings.vectors, root)
 
@@ -76,7 +76,7 @@ class UpDownModel(Model):
         return {**tables, "region_width": self.width, "words": self.tokenizer.words}
 
     @classmethod
-    def read(cls, folder: Path, stored: dict[str, Any], device: torch.device, precision: Precision) -> Self:
+    def read(cls, folder: Path, stored: dict[str, Any], device: torch.device, precision: Precision, root: Path) -> Self:
         weights = {name: each.to(device, copy=True) for name, each in load_file(folder / cls.weights_file).items()}
         with torch.device("meta"):  # no time is spent on a random start
             vectors = torch.empty(len(stored["words"]), weights["vectors"].shape[1])

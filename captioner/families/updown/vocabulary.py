@@ -12,6 +12,8 @@ RESERVED = ("<boundary>", "<unknown>")
 
 
 class Vocabulary:
+    continuing: frozenset[int] = frozenset()
+
     def __init__(self, words: Sequence[str]) -> None:
         self.words = tuple(words)
         self._ids = {word: number for number, word in enumerate(self.words)}

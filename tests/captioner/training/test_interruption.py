@@ -1,7 +1,6 @@
 """Real processes: killed ones, rival ones, and several under torchrun."""
 
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -78,19 +77,7 @@ def test_a_second_trainer_is_refused(trained):
         train(trained, "step3", restart=True)
 
 
-def torchrun(workspace, *arguments):
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--local-addr", "127.0.0.1"]
-    rendezvous = ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"]
-    # Without "--", torchrun takes --run for an abbreviation of its own --run-path.
-    command = [*launcher, *rendezvous, "-m", "--", "captioner", *arguments, "--device", "cpu"]
-    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
-    result = subprocess.run(command, cwd=workspace.root, env=environment, capture_output=True, text=True, timeout=600)
-    assert result.returncode == 0, result.stderr
-    return result
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
-def test_two_processes_give_the_update_of_one_and_finish_every_step(trained, overridden):
+def test_two_processes_give_the_update_of_one_and_finish_every_step(trained, overridden, torchrun):
     shutil.rmtree(trained.root / "features")
     # Each process draws its own dropout, and an odd batch does not split evenly.
     flags = ["--set", "model.dropout=0", "--set", "train.optimizer=sgd", "--set", "step1.batch=15"]

@@ -1,0 +1,76 @@
+"""LoRA on the language model, kept in the files and under the names that peft reads."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from captioner.families.vlm.base import Base
+from captioner.families.vlm.network import TunedDecoder
+from synth.core.atomic import write_bytes
+
+WEIGHTS_FILE = "adapter_model.safetensors"
+_ROWS = "base_model.model.{}.token_adapter.trainable_tokens_delta"
+
+
+class Adapter:
+    """A new one changes nothing that the base says."""
+
+    def __init__(self, base: Base, network: Any, decoder: TunedDecoder) -> None:
+        from peft import LoraConfig, get_peft_model
+
+        table, language = base.table, decoder.language
+        self._base, self._decoder = base, decoder
+        self._names = {module: name for name, module in network.named_modules()}
+        present = {name.rpartition(".")[2] for name, _ in language.layers.named_modules()}
+        if absent := [layer for layer in table.layers if layer not in present]:
+            linear = {name.split(".")[-2] for name, each in language.layers.named_parameters() if each.ndim == 2}
+            raise base.refusal(f"it has no layer '{absent[0]}', unless vlm.layers names some of {sorted(linear)}")
+        # The picture encoder has layers of the same names, and must stay as it was when the features were stored.
+        targets = rf"{re.escape(self._names[language.layers])}\..*\.({'|'.join(map(re.escape, table.layers))})"
+        self._peft: Any = get_peft_model(
+            network, LoraConfig(r=table.rank, lora_alpha=table.alpha, target_modules=targets)
+        )
+        self._peft.eval()
+        for module in language.layers.modules():
+            if hasattr(module, "cast_input_dtype_enabled"):
+                module.cast_input_dtype_enabled = False  # autocast would only cast it back
+
+    def write(self, folder: Path) -> None:
+        from peft import get_peft_model_state_dict
+
+        pieces = self._decoder.pieces
+        weights = get_peft_model_state_dict(self._peft, save_embedding_layers=False)
+        tables = dict(self._tables()) if pieces.words else {}
+        weights.update({_ROWS.format(name): rows.detach().clone() for name, rows in tables.items()})
+        write_bytes(folder / WEIGHTS_FILE, save(weights, {"format": "pt"}))
+        added = list(range(pieces.base_size, pieces.base_size + len(pieces.words)))
+        config = replace(
+            self._peft.peft_config["default"],
+            base_model_name_or_path=self._base.table.model,
+            inference_mode=True,
+            trainable_token_indices=dict.fromkeys(tables, added) or None,
+        )
+        config.save_pretrained(folder)
+        self._base.processor.save_pretrained(folder)
+
+    def read(self, folder: Path, words: list[str]) -> None:
+        from peft import get_peft_model_state_dict, set_peft_model_state_dict
+
+        weights = load_file(folder / WEIGHTS_FILE)
+        if words:
+            rows = [weights[_ROWS.format(name)] for name, _ in self._tables()]
+            self._decoder.language.set_new_rows(rows[0], rows[-1])
+            self._decoder.pieces.add(words)
+        names = get_peft_model_state_dict(self._peft, save_embedding_layers=False)
+        set_peft_model_state_dict(self._peft, {name: weights[name] for name in names})
+
+    def _tables(self) -> Iterator[tuple[str, Tensor]]:
+        language = self._decoder.language
+        yield self._names[language.embeddings], language.reading_rows
+        if not language.tied:  # else peft ties the output rows to the input rows by itself
+            yield self._names[language.head], language.saying_rows

@@ -1,0 +1,88 @@
+"""Attention in which all the captions of a photo share its keys and values.
+
+The language model sees one flat run of tokens, with no padding. Attention alone lays them out, one line for each
+photo, and a mask says which tokens of its line each may see.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+NAME = "psnoc"
+SPARE_STEPS = 12  # for which the memory makes room each time that it grows
+
+
+class Memory:
+    """Each layer's keys and values, one line for each photo. A line holds every token of every branch, once."""
+
+    def __init__(self) -> None:
+        self.used = 0
+        self._layers: dict[int, Tensor] = {}  # (2, lines, heads, room, width)
+
+    def extended(self, layer: int, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+        lines, heads, count, width = keys.shape
+        stored, filled = self._layers.get(layer), self.used + count
+        if stored is None or filled > stored.shape[3]:
+            room = filled + (0 if stored is None else SPARE_STEPS * count)
+            self._layers[layer] = keys.new_empty(2, lines, heads, room, width)
+            if stored is not None:
+                self._layers[layer][:, :, :, : self.used] = stored[:, :, :, : self.used]
+        stored = self._layers[layer]
+        stored[0, :, :, self.used : filled], stored[1, :, :, self.used : filled] = keys, values
+        return stored[0, :, :, :filled], stored[1, :, :, :filled]
+
+    def keep(self, lines: Tensor) -> None:
+        for layer, stored in self._layers.items():
+            self._layers[layer] = stored[:, lines]
+
+
+@dataclass
+class Layout:
+    places: Tensor  # (tokens,), in the grid of (lines × columns)
+    visible: Tensor  # (lines, columns, keys); every place sees at least one key
+    memory: Memory | None = None
+    _bias: Tensor | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        # An empty place repeats the first token, which no mask lets be seen there.
+        empty = self.places.new_zeros(self.visible.shape[0] * self.visible.shape[1])
+        self._sources = empty.index_copy_(0, self.places, torch.arange(len(self.places), device=empty.device))
+
+    def on_grid(self, flat: Tensor, shared_heads: int) -> Tensor:
+        """From (1, heads, tokens, width) to (lines, shared heads, columns × heads that share one, width)."""
+        (lines, columns, _), width = self.visible.shape, flat.shape[3]
+        grid = flat[0].transpose(0, 1).index_select(0, self._sources).view(lines, columns, shared_heads, -1, width)
+        return grid.transpose(1, 2).flatten(2, 3)
+
+    def off_grid(self, grid: Tensor) -> Tensor:
+        by_place: Tensor = grid.unflatten(2, (self.visible.shape[1], -1)).transpose(1, 2).flatten(2, 3).flatten(0, 1)
+        return by_place.index_select(0, self.places)[None]
+
+    def bias(self, queries: Tensor) -> Tensor:
+        if self._bias is None:
+            visible = self.visible.repeat_interleave(queries.shape[2] // self.visible.shape[1], dim=1)[:, None]
+            self._bias = queries.new_zeros(visible.shape).masked_fill_(~visible, -torch.inf)
+        return self._bias
+
+
+def attend(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: object, *, layout: Layout, **options: Any
+) -> tuple[Tensor, None]:
+    """An attention function as transformers calls one."""
+    queries, keys, values = (layout.on_grid(each.to(value.dtype), key.shape[1]) for each in (query, key, value))
+    if layout.memory:
+        keys, values = layout.memory.extended(module.layer_idx, keys, values)
+    grid = functional.scaled_dot_product_attention(
+        queries, keys, values, layout.bias(queries), scale=options.get("scaling")
+    )
+    return layout.off_grid(grid), None
+
+
+def use_in(language_model: Any) -> None:
+    from transformers import AttentionInterface
+
+    AttentionInterface.register(NAME, attend)
+    language_model.set_attn_implementation(NAME)

@@ -1,0 +1,116 @@
+"""The base model, and how to speak to it. All that differs between models comes from its processor and template."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import PIL.Image
+import torch
+from torch import Tensor
+
+from captioner.families.vlm.settings import VlmTable
+from captioner.features.encoder import Image
+from captioner.features.weight_files import located
+from synth.core.errors import UserError
+from synth.core.pretrained import Pretrained
+
+_ANSWER = "Xyzzy"  # stands for a caption, to show what the template puts around one
+
+
+class Frame(NamedTuple):
+    """What surrounds a picture and its caption."""
+
+    before: list[int]  # the tokens up to the picture's first
+    after: list[int]  # and from its last to the caption
+    last_words: str  # the end of `after`, as text
+    lead: str  # the space, if any, with which a caption begins
+    end: int
+
+
+class Base:
+    def __init__(self, table: VlmTable, root: Path) -> None:
+        self.table = table
+        folder = located(root, table.model)
+        self.source = Pretrained(str(folder.resolve()) if folder.is_dir() else table.model, "vlm.model")
+
+    def refusal(self, reason: str) -> UserError:
+        return UserError(f"psnoc cannot tune '{self.table.model}': {reason}. Set vlm.model to another model.")
+
+    @cached_property
+    def config(self) -> Any:
+        from transformers import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING, AutoConfig
+
+        config = self.source.part(AutoConfig)
+        if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+            raise self.refusal(f"it is a {config.model_type} model, not an image-text-to-text model")
+        if config.is_encoder_decoder or getattr(config, "image_token_id", None) is None:
+            raise self.refusal(f"a {config.model_type} model does not read a picture as tokens of its prompt")
+        return config
+
+    @cached_property
+    def processor(self) -> Any:
+        from transformers import AutoProcessor
+
+        _ = self.config
+        processor = self.source.part(AutoProcessor)
+        if not getattr(processor, "chat_template", None):
+            raise self.refusal("its processor has no chat template")
+        for option, value in self.table.picture.items():
+            if hasattr(processor.image_processor, option):
+                setattr(processor.image_processor, option, value)
+        return processor
+
+    def network(self, device: torch.device, dtype: torch.dtype) -> Any:
+        from transformers import AutoModelForImageTextToText
+
+        _ = self.config
+        return self.source.network(AutoModelForImageTextToText, device, dtype).requires_grad_(False)
+
+    def inputs(self, images: Sequence[Image], said: Sequence[int] = ()) -> Any:
+        """What the whole model takes to caption these photos, once it has `said` so much."""
+        conversations = [[self._request(image=PIL.Image.fromarray(image))] for image in images]
+        inputs = self.processor.apply_chat_template(
+            conversations,
+            add_generation_prompt=True,
+            tokenize=True,
+            return_dict=True,
+            return_tensors="pt",
+            processor_kwargs={"padding": len(images) > 1},
+        )
+        shape = inputs["input_ids"].shape
+        for name in [name for name, values in inputs.items() if said and getattr(values, "shape", None) == shape]:
+            more = said if name == "input_ids" else [int(inputs[name][0, -1])] * len(said)
+            inputs[name] = torch.cat([inputs[name], inputs[name].new_tensor([more] * len(images))], dim=1)
+        return inputs
+
+    def picture_in(self, tokens: Tensor) -> slice:
+        places = (tokens == self.config.image_token_id).nonzero()[:, 0].tolist()
+        if not places:
+            raise self.refusal("its chat template leaves the picture out")
+        return slice(places[0], places[-1] + 1)
+
+    @cached_property
+    def frame(self) -> Frame:
+        found = set()
+        for shape in ((48, 64, 3), (900, 300, 3)):
+            tokens = self.inputs([np.zeros(shape, dtype=np.uint8)])["input_ids"][0]
+            picture = self.picture_in(tokens)
+            found.add((tuple(tokens[: picture.start].tolist()), tuple(tokens[picture.stop :].tolist())))
+        if len(found) > 1:
+            raise self.refusal("the words of its prompt change with the picture")
+        before, after = found.pop()
+
+        asking = self.processor.apply_chat_template([self._request()], add_generation_prompt=True, tokenize=False)
+        answer = {"role": "assistant", "content": [{"type": "text", "text": _ANSWER}]}
+        whole = self.processor.apply_chat_template([self._request(), answer], tokenize=False)
+        opening, _, closing = whole.partition(_ANSWER)
+        tokenizer = self.processor.tokenizer
+        closers = tokenizer.encode(closing.strip(), add_special_tokens=False)
+        end = closers[0] if closers else tokenizer.eos_token_id
+        lead = " " if opening.endswith(" ") and not asking.endswith(" ") else ""
+        return Frame(list(before), list(after), asking[-12:], lead, end)
+
+    def _request(self, **picture: Any) -> dict[str, Any]:
+        return {"role": "user", "content": [{"type": "image", **picture}, {"type": "text", "text": self.table.prompt}]}

@@ -1,0 +1,90 @@
+"""A photo's regions are what the language model would read in its place. LoRA leaves them alone, so they are stored."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from captioner.families.vlm.base import Base
+from captioner.families.vlm.settings import VlmTable
+from captioner.features.encoder import Image, Regions
+from captioner.features.weight_files import fingerprint, located
+from captioner.hardware import product_dtype
+from synth.core.errors import UserError
+
+
+@dataclass(frozen=True)
+class PictureEncoder:
+    table: VlmTable
+    fingerprint: str | None  # of a model in a folder, since a path says nothing of what is there
+
+    @classmethod
+    def of(cls, table: VlmTable, root: Path) -> Self:
+        folder = located(root, table.model)
+        files = sorted([*folder.glob("*.safetensors"), *folder.glob("*.json")])
+        return cls(table, fingerprint(files) if folder.is_dir() else None)
+
+    @property
+    def key(self) -> str:
+        options = hashlib.sha256(json.dumps(self.table.picture, sort_keys=True, default=str).encode()).hexdigest()[:8]
+        return re.sub(r"[^\w.-]+", "_", f"vlm-{self.fingerprint or self.table.model}-{options}")
+
+    def base(self, root: Path) -> Base:
+        if self.fingerprint and self.of(self.table, root) != self:
+            raise UserError(
+                f"{located(root, self.table.model)} does not hold the model that this captioner was trained on. "
+                "Put that model there."
+            )
+        return Base(self.table, root)
+
+    def extractor(self, device: torch.device, root: Path) -> "PictureExtractor":
+        base = self.base(root)
+        return PictureExtractor(base, base.network(device, product_dtype(device)))
+
+    def photos_at_once(self, device: torch.device) -> int:
+        return 4 if device.type == "cpu" else 16
+
+    def gist(self, regions: Regions) -> Regions:
+        return regions
+
+
+class _Reached(Exception):
+    """Stops the model where its language model would begin."""
+
+
+class PictureExtractor:
+    def __init__(self, base: Base, network: Any) -> None:
+        self.source, self._base, self._network = base.source, base, network
+
+    @torch.inference_mode()
+    def regions(self, images: Sequence[Image]) -> list[Regions]:
+        inputs = self._base.inputs(images).to(self._network.device, self._network.dtype)
+        handed: list[Tensor | None] = []
+
+        def stop(embeddings: Tensor | None) -> None:
+            handed.append(embeddings)
+            raise _Reached
+
+        with self.watching(stop), suppress(_Reached):
+            self._network(**inputs, use_cache=False)
+        return self.pictures_in(handed, inputs["input_ids"])
+
+    def watching(self, take: Callable[[Tensor | None], None]) -> AbstractContextManager[object]:
+        """Meanwhile, `take` gets what the language model is handed."""
+        hook: AbstractContextManager[object] = self._network.get_decoder().register_forward_pre_hook(
+            lambda _, args, kwargs: take(kwargs.get("inputs_embeds")), with_kwargs=True
+        )
+        return hook
+
+    def pictures_in(self, handed: Sequence[Tensor | None], prompts: Tensor) -> list[Regions]:
+        if not handed or handed[0] is None:
+            raise self._base.refusal("it does not hand the picture to its language model as embeddings")
+        rows = zip(handed[0], prompts, strict=True)
+        return [embeddings[self._base.picture_in(tokens)].half().cpu().numpy() for embeddings, tokens in rows]

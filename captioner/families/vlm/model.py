@@ -1,0 +1,122 @@
+"""A pretrained image-text-to-text model as a family."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from string import Template
+from typing import Any, Self
+
+import torch
+
+from captioner.families.model import Model, NovelForms
+from captioner.families.vlm.adapter import WEIGHTS_FILE, Adapter
+from captioner.families.vlm.base import Base
+from captioner.families.vlm.encoder import PictureEncoder
+from captioner.families.vlm.network import TunedDecoder
+from captioner.families.vlm.new_words import add_words
+from captioner.families.vlm.pieces import Pieces
+from captioner.families.vlm.probe import checked_decoder
+from captioner.families.vlm.settings import VlmSettings, VlmTable
+from captioner.features.encoder import Regions
+from captioner.hardware import Precision, product_dtype
+from synth.core.atomic import write_bytes
+from synth.core.layering import Section
+
+
+@dataclass(kw_only=True)
+class VlmModel(Model):
+    family, schema, weights_file = "vlm", VlmSettings, WEIGHTS_FILE
+    libraries, writes_sentences = ("peft",), True
+
+    network: TunedDecoder
+    tokenizer: Pieces
+    encoder: PictureEncoder
+    adapter: Adapter
+
+    @classmethod
+    def encoder_for(cls, settings: VlmSettings, root: Path) -> PictureEncoder:
+        return PictureEncoder.of(settings.vlm, root)
+
+    @classmethod
+    def check(cls, settings: VlmSettings, root: Path, device: torch.device) -> None:
+        cls.untrained(settings, root, device)
+
+    @classmethod
+    def begin(
+        cls, settings: Any, root: Path, captions: Iterable[str], novel: NovelForms, width: int, device: torch.device
+    ) -> Self:
+        return cls.untrained(settings, root, device)
+
+    @classmethod
+    def untrained(cls, settings: VlmSettings, root: Path, device: torch.device) -> Self:
+        torch.manual_seed(settings.train.seed)
+        return cls._on(cls.encoder_for(settings, root), root, device, settings.train.precision, checked_decoder)
+
+    def add_names(self, novel: NovelForms, settings: Any, root: Path) -> None:
+        """Its pieces can spell any name."""
+
+    def prepare_to_learn(self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]]) -> None:
+        add_words(self.network, forms, examples)
+
+    def fixed_settings(self) -> dict[str, Section]:
+        return {"vlm": self.encoder.table}
+
+    def signature(self) -> dict[str, str]:
+        return {"base": self.encoder.table.model}
+
+    def write(self, folder: Path) -> dict[str, Any]:
+        self.adapter.write(folder)
+        write_bytes(folder / "README.md", self._card().encode())
+        table = self.encoder.table.model_dump(mode="json")
+        return {"vlm": table, "fingerprint": self.encoder.fingerprint, "words": self.tokenizer.words}
+
+    @classmethod
+    def read(cls, folder: Path, stored: dict[str, Any], device: torch.device, precision: Precision, root: Path) -> Self:
+        encoder = PictureEncoder(VlmTable(**stored["vlm"]), stored["fingerprint"])
+        model = cls._on(encoder, root, device, precision, TunedDecoder)
+        model.adapter.read(folder, stored["words"])
+        return model
+
+    @classmethod
+    def _on(
+        cls,
+        encoder: PictureEncoder,
+        root: Path,
+        device: torch.device,
+        precision: Precision,
+        decoder_of: Callable[[Base, Any], TunedDecoder],
+    ) -> Self:
+        base = encoder.base(root)
+        network = base.network(device, product_dtype(device, precision))
+        decoder = decoder_of(base, network)
+        return cls(
+            network=decoder,
+            tokenizer=decoder.pieces,
+            encoder=encoder,
+            adapter=Adapter(base, network, decoder),
+            device=device,
+            width=decoder.language.embeddings.weight.shape[1],
+            max_tokens=encoder.table.max_tokens,
+            pretrained=base.source.revisions(),
+        )
+
+    def _card(self) -> str:
+        table, pieces = self.encoder.table, self.tokenizer
+        size = pieces.base_size + len(pieces.words)
+        too_small = size > len(self.network.language.embeddings.weight)
+        read = (
+            "Training read captions that name them." if self.read_held_out_captions else "Their captions were held out."
+        )
+        return Template(resources.files(__package__).joinpath("card_template.md").read_text()).substitute(
+            base=json.dumps(table.model),
+            prompt=json.dumps(table.prompt, ensure_ascii=False),
+            objects=", ".join(forms[0] for forms in self.novel.values()) or "none",
+            captions=read,
+            revision=", ".join(self.pretrained.get(table.model, ["none, since it is a folder"])),
+            resize=f"model.resize_token_embeddings({size}, mean_resizing=False)  # for the new words\n" * too_small,
+            tokens=table.max_tokens + 2,
+            beam=self.decoding.beam,
+            end=self.network.end,
+        )

@@ -1,0 +1,85 @@
+"""The pretrained model as a decoder. What is trained is its LoRA weights, and the rows of added words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from captioner.families.vlm.base import Base
+from captioner.families.vlm.language import Language
+from captioner.families.vlm.packing import Packed, pack
+from captioner.families.vlm.pieces import Pieces
+from captioner.families.vlm.reading import SharedReading
+from captioner.features.encoder import RegionBatch
+
+INNER_STOP_PENALTY = 20  # finite, so that a constraint can still say "St. Bernard"
+
+
+class TunedDecoder:
+    """To the search, a caption's full stop is its end. The model learns to write both, as `generate` needs."""
+
+    def __init__(self, base: Base, network: Any) -> None:
+        self.frame, self.end = base.frame, base.frame.end
+        self.pieces = pieces = Pieces(base.processor.tokenizer, base.frame)
+        self.language = language = Language(network, pieces.base_size)
+        self._stops, self._never = (
+            torch.tensor(ids, device=language.device) for ids in (pieces.stops, pieces.never_said)
+        )
+        self._closers = torch.cat([self._stops, self._stops.new_tensor([self.end])]).unique()
+
+    @torch.no_grad()
+    def read(self, batch: RegionBatch, expected_steps: int = 0) -> SharedReading:
+        return SharedReading(self.language, batch, self._pack(batch, []), self._with_stops_as_end)
+
+    def log_likelihood(self, batch: RegionBatch, tokens: Tensor, lengths: Tensor) -> Tensor:
+        return self.caption_scores(batch, range(len(tokens)), tokens, lengths).sum()
+
+    def caption_scores(self, batch: RegionBatch, photos: Sequence[int], tokens: Tensor, lengths: Tensor) -> Tensor:
+        captions = [row[:length] for row, length in zip(tokens.tolist(), lengths.tolist(), strict=True)]
+        closed = [[*row[:-1], self.pieces.full_stop, self.end] if row[-1] == self.end else row for row in captions]
+        logits = self.logits_of(batch, photos, closed)
+        targets = torch.tensor([(number, token) for number, row in enumerate(closed) for token in row]).to(
+            logits.device
+        )
+        losses = functional.cross_entropy(logits.float(), targets[:, 1], reduction="none")
+        return losses.new_zeros(len(closed)).index_add(0, targets[:, 0], -losses)
+
+    def logits_of(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:
+        """What the model expects at each token of each caption in turn."""
+        packed = self._pack(batch, [(photo, row[:-1]) for photo, row in zip(photos, captions, strict=True)])
+        return self.language.logits(self.language.read_packed(batch, packed).index_select(0, packed.predictors))
+
+    def train(self, mode: bool = True) -> None:
+        """The base stays as it is at inference, and the adapter has no dropout."""
+
+    def parameters(self) -> Iterator[nn.Parameter]:
+        return iter(self._trained().values())
+
+    def state_dict(self) -> dict[str, Tensor]:
+        return {name: parameter.detach() for name, parameter in self._trained().items()}
+
+    @torch.no_grad()
+    def load_state_dict(self, state_dict: Mapping[str, Tensor]) -> None:
+        for name, parameter in self._trained().items():
+            parameter.copy_(state_dict[name])
+
+    def _trained(self) -> dict[str, nn.Parameter]:
+        language = self.language
+        trained = {name: each for name, each in language.layers.named_parameters() if each.requires_grad}
+        if len(language.saying_rows):
+            trained["saying_rows"] = language.saying_rows
+            if not language.tied:
+                trained["reading_rows"] = language.reading_rows
+        return trained
+
+    def _pack(self, batch: RegionBatch, captions: Sequence[tuple[int, Sequence[int]]]) -> Packed:
+        return pack(self.frame, batch.mask.sum(dim=1).tolist(), captions, self.language.device)
+
+    def _with_stops_as_end(self, logits: Tensor) -> Tensor:
+        ending = logits[:, self._closers].float().logsumexp(dim=1)
+        logits[:, self._stops] -= INNER_STOP_PENALTY
+        logits.index_fill_(1, self._never, -torch.inf)
+        logits[:, self.end] = ending
+        return logits

@@ -1,0 +1,45 @@
+"""Shows that our way of running a model gives what the model itself gives, before any time is spent on it."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from captioner.families.vlm.base import Base
+from captioner.families.vlm.encoder import PictureExtractor
+from captioner.families.vlm.network import TunedDecoder
+from captioner.families.vlm.pieces import Pieces
+from captioner.features.encoder import RegionBatch
+
+TOLERANCE = {torch.float32: 0.01, torch.bfloat16: 0.1}  # of the logits' spread
+
+
+@torch.no_grad()
+def checked_decoder(base: Base, network: Any) -> TunedDecoder:
+    pieces = Pieces(base.processor.tokenizer, base.frame)
+    rows, columns = np.mgrid[:96, :128]
+    image = np.stack([2 * rows, 2 * columns, rows + columns], axis=2).astype(np.uint8)
+    caption = pieces.encode("Two colours fade into a third")
+    handed: list[Any] = []
+    try:
+        inputs = base.inputs([image], said=caption).to(network.device, network.dtype)
+        extractor = PictureExtractor(base, network)
+        with extractor.watching(handed.append):
+            theirs = network(**inputs, use_cache=False).logits[0, -len(caption) - 1 : -1, : pieces.base_size].float()
+        batch = RegionBatch.of(extractor.pictures_in(handed, inputs["input_ids"])).to(network.device)
+        decoder = TunedDecoder(base, network)
+        ours = decoder.logits_of(batch, [0], [caption]).float()
+        reading, photo = decoder.read(batch), torch.zeros(1, dtype=torch.long, device=network.device)
+        reading.step(photo, photo + caption[0], reading.step(photo, photo, reading.start(photo))[1])
+    except torch.OutOfMemoryError:
+        raise
+    except (RuntimeError, TypeError, ValueError, AttributeError, IndexError, KeyError) as error:
+        cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
+        raise base.refusal(f"a {base.config.model_type} model cannot be run from stored pictures ({cause})") from error
+    # A constant on all logits changes nothing.
+    if not (ours - theirs).std(dim=1).mean() <= TOLERANCE[network.dtype] * theirs.std(dim=1).mean():
+        raise base.refusal(
+            f"a {base.config.model_type} model gives other results from stored pictures than from photos, "
+            "as happens when a picture has positions or attention of its own"
+        )
+    return decoder
