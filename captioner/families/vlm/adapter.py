@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from captioner.families.vlm.base import Base
+from captioner.families.vlm.lora import LoraLayers
 from captioner.families.vlm.network import TunedDecoder
 from synth.core.atomic import write_bytes
 
@@ -36,9 +37,7 @@ class Adapter:
             network, LoraConfig(r=table.rank, lora_alpha=table.alpha, target_modules=targets)
         )
         self._peft.eval()
-        for module in language.layers.modules():
-            if hasattr(module, "cast_input_dtype_enabled"):
-                module.cast_input_dtype_enabled = False  # autocast would only cast it back
+        language.lora = LoraLayers(language.layers)
 
     def write(self, folder: Path) -> None:
         from peft import get_peft_model_state_dict

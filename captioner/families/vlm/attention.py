@@ -4,6 +4,7 @@ The language model sees one flat run of tokens, with no padding. Attention alone
 photo, and a mask says which tokens of its line each may see.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +34,16 @@ class Memory:
         stored = self._layers[layer]
         stored[0, :, :, self.used : filled], stored[1, :, :, self.used : filled] = keys, values
         return stored[0, :, :, :filled], stored[1, :, :, :filled]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Memory"]) -> "Memory":
+        """The lines of all the parts, which are left empty."""
+        whole = cls()
+        whole.used = max(part.used for part in parts)
+        for layer in list(parts[0]._layers):
+            each = [functional.pad(part._layers.pop(layer), (0, 0, 0, whole.used - part.used)) for part in parts]
+            whole._layers[layer] = torch.cat(each, dim=1)
+        return whole
 
     def keep(self, lines: Tensor) -> None:
         for layer, stored in self._layers.items():
@@ -75,9 +86,11 @@ def attend(
     queries, keys, values = (layout.on_grid(each.to(value.dtype), key.shape[1]) for each in (query, key, value))
     if layout.memory:
         keys, values = layout.memory.extended(module.layer_idx, keys, values)
-    grid = functional.scaled_dot_product_attention(
-        queries, keys, values, layout.bias(queries), scale=options.get("scaling")
-    )
+    bias, scale = layout.bias(queries), options.get("scaling") or query.shape[3] ** -0.5
+    if queries.requires_grad and queries.device.type == "cpu":  # there the fused kernel's gradient is slower
+        grid = (queries * scale @ keys.mT + bias).softmax(dim=3) @ values
+    else:
+        grid = functional.scaled_dot_product_attention(queries, keys, values, bias, scale=scale)
     return layout.off_grid(grid), None
 
 

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from captioner.families.vlm import attention
 from captioner.families.vlm.attention import Layout, Memory
+from captioner.families.vlm.lora import LoraLayers
 from captioner.families.vlm.packing import PICTURE, Packed
 from captioner.features.encoder import RegionBatch
 
@@ -19,7 +20,12 @@ class Language:
         self.device, self.dtype = self.head.weight.device, self.head.weight.dtype
         self.tied = self.head.weight is self.embeddings.weight
         self.set_new_rows(*[torch.empty(0, self.head.weight.shape[1])] * 2)
+        self.lora = LoraLayers(self.layers)  # none, until an adapter is put on
         attention.use_in(self.layers)
+        if self.device.type == "cpu":  # where a product is quicker if its matrix is stored by columns
+            for layer in (*self.layers.modules(), *([] if self.tied else [self.head])):
+                if isinstance(layer, nn.Linear):
+                    layer.weight.data = layer.weight.data.T.contiguous().T
 
     def set_new_rows(self, reading: Tensor, saying: Tensor) -> None:
         """They stand apart from the base's rows, whose gradient would cost as much as all the rest."""

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from captioner.families.vlm.base import Base
 from captioner.families.vlm.language import Language
-from captioner.families.vlm.packing import Packed, pack
+from captioner.families.vlm.packing import pack
 from captioner.families.vlm.pieces import Pieces
 from captioner.families.vlm.reading import SharedReading
 from captioner.features.encoder import RegionBatch
@@ -31,7 +31,7 @@ class TunedDecoder:
 
     @torch.no_grad()
     def read(self, batch: RegionBatch, expected_steps: int = 0) -> SharedReading:
-        return SharedReading(self.language, batch, self._pack(batch, []), self._with_stops_as_end)
+        return SharedReading(self.language, self.frame, batch, self._with_stops_as_end)
 
     def log_likelihood(self, batch: RegionBatch, tokens: Tensor, lengths: Tensor) -> Tensor:
         return self.caption_scores(batch, range(len(tokens)), tokens, lengths).sum()
@@ -48,7 +48,8 @@ class TunedDecoder:
 
     def logits_of(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:
         """What the model expects at each token of each caption in turn."""
-        packed = self._pack(batch, [(photo, row[:-1]) for photo, row in zip(photos, captions, strict=True)])
+        inputs = [(photo, row[:-1]) for photo, row in zip(photos, captions, strict=True)]
+        packed = pack(self.frame, batch.mask.sum(dim=1).tolist(), inputs, self.language.device)
         return self.language.logits(self.language.read_packed(batch, packed).index_select(0, packed.predictors))
 
     def train(self, mode: bool = True) -> None:
@@ -73,9 +74,6 @@ class TunedDecoder:
             if not language.tied:
                 trained["reading_rows"] = language.reading_rows
         return trained
-
-    def _pack(self, batch: RegionBatch, captions: Sequence[tuple[int, Sequence[int]]]) -> Packed:
-        return pack(self.frame, batch.mask.sum(dim=1).tolist(), captions, self.language.device)
 
     def _with_stops_as_end(self, logits: Tensor) -> Tensor:
         ending = logits[:, self._closers].float().logsumexp(dim=1)

@@ -7,10 +7,12 @@ import torch
 from torch import Tensor
 
 from captioner.families.vlm.attention import Layout, Memory
+from captioner.families.vlm.base import Frame
 from captioner.families.vlm.language import Language
-from captioner.families.vlm.packing import Packed
+from captioner.families.vlm.packing import pack
 from captioner.features.encoder import RegionBatch
 
+PROMPTS_AT_ONCE_ON_CPU = 8  # more would fall out of its cache
 LEAST_IN_USE = 0.75  # of the memory's lines; below this, those of finished photos are dropped
 
 
@@ -23,12 +25,19 @@ class SharedReading:
     """Its steps come in order: a state is good until the next step, and a photo with no row left is forgotten."""
 
     def __init__(
-        self, language: Language, batch: RegionBatch, prompts: Packed, finish: Callable[[Tensor], Tensor]
+        self, language: Language, frame: Frame, batch: RegionBatch, finish: Callable[[Tensor], Tensor]
     ) -> None:
-        self._language, self._finish, self._memory = language, finish, Memory()
-        self._first = language.read_packed(batch, prompts, self._memory)[prompts.prompt_ends]
-        self._lengths = prompts.positions[prompts.prompt_ends] + 1
-        self._memory.used = prompts.visible.shape[1]
+        self._language, self._finish, self._merged = language, finish, language.lora.merged_weights()
+        size = PROMPTS_AT_ONCE_ON_CPU if language.device.type == "cpu" else len(batch.mask)
+        memories, firsts = [], []
+        for part in map(RegionBatch, batch.regions.split(size), batch.mask.split(size)):
+            prompts, memory = pack(frame, part.mask.sum(dim=1).tolist(), [], language.device), Memory()
+            with language.lora.using(self._merged):
+                firsts.append(language.read_packed(part, prompts, memory)[prompts.prompt_ends])
+            memory.used = prompts.visible.shape[1]
+            memories.append(memory)
+        self._first, self._memory = torch.cat(firsts), Memory.joined(memories)
+        self._lengths = batch.mask.sum(dim=1) + len(frame.before) + len(frame.after)
         self._in_memory = torch.arange(len(self._first), device=language.device)  # each line's photo
 
     def start(self, photos: Tensor) -> Rows:
@@ -49,7 +58,8 @@ class SharedReading:
         grid[lines, columns] = visible
         layout = Layout(lines * width + columns, grid, self._memory)
         positions = self._lengths[photos] + state.said - 1
-        outputs = self._language.outputs(self._language.embedded(tokens), positions, layout)
+        with self._language.lora.using(self._merged):
+            outputs = self._language.outputs(self._language.embedded(tokens), positions, layout)
         self._memory.used += width
         return self._finish(self._language.logits(outputs)), Rows(visible, state.said + 1)
 

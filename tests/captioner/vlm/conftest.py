@@ -42,8 +42,8 @@ save_every = 4
 precision = "fp32"
 start_competes = false
 [step1]
-iterations = 40
-rate = 0.02
+iterations = 120
+rate = 0.005
 [step2]
 iterations = 10
 rate = 0.005
