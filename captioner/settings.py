@@ -39,6 +39,7 @@ class Step2Settings(Schedule):
     pairs_first: Literal["planned", "least-noisy"] = "planned"  # which pairs `most_pairs` keeps
     # An object gets no pairs if the model names it in this share of its partial photos already.
     known_recall: float | None = Field(None, gt=0, le=1)
+    most_passes: PositiveFloat | None = None  # over the pairs; with few of them, the step ends that much sooner
 
 
 class Step3Settings(Schedule):
@@ -52,6 +53,8 @@ class Step3Settings(Schedule):
     pseudo_weight: NonNegativeFloat = 1  # of CIDEr-D against pseudo-labels, which a model can match word for word
     neighbours: NonNegativeInt = 0  # similar paired photos whose captions join a partial photo's pseudo-labels
     samples: int = Field(5, ge=2)
+    imitation: NonNegativeFloat = 0  # the weight, beside SCST, of cross-entropy on captions and constrained labels
+    temperature: float = Field(1, gt=0, le=2)  # of the samples
     baseline: Literal["others", "greedy"] = "others"
 
 

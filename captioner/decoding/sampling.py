@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from captioner.families.protocol import Decoder, PackingDecoder
+from captioner.families.protocol import Decoder
 from captioner.features.encoder import RegionBatch
 from captioner.hardware import can_drop_rows
 
@@ -15,18 +15,10 @@ class Samples(NamedTuple):
     log_probabilities: Tensor  # (photos × samples,), with the end's unless the limit cut the caption
 
 
-def sample(decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int, greedy: bool = False) -> Samples:
-    if not (isinstance(decoder, PackingDecoder) and torch.is_grad_enabled()):
-        return _drawn(decoder, batch, per_photo, max_words, greedy)
-    # One pass over whole captions is far cheaper to differentiate than a step for each token.
-    with torch.no_grad():
-        tokens = _drawn(decoder, batch, per_photo, max_words, greedy).tokens
-    lengths = ((tokens != decoder.end).sum(dim=1) + 1).clamp(max=max_words)
-    photos = [row // per_photo for row in range(len(tokens))]
-    return Samples(tokens, decoder.caption_scores(batch, photos, tokens.cpu(), lengths.cpu()))
-
-
-def _drawn(decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int, greedy: bool) -> Samples:
+def sample(
+    decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int, greedy: bool = False, temperature: float = 1
+) -> Samples:
+    """Below 1, `temperature` keeps the samples near what a search would find. It has no part in their probabilities."""
     device = batch.regions.device
     total = len(batch.regions) * per_photo
     # Drawn ahead, so that a row's words do not depend on which other rows have finished.
@@ -42,7 +34,8 @@ def _drawn(decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int,
     for time in range(max_words):
         logits, state = reading.step(rows // per_photo, words, state)
         scores = logits.log_softmax(dim=1, dtype=torch.float32)
-        words = scores.argmax(dim=1) if greedy else draw_words(scores.detach(), draws[time, rows])
+        tempered = scores.detach() if temperature == 1 else (scores.detach() / temperature).log_softmax(dim=1)
+        words = scores.argmax(dim=1) if greedy else draw_words(tempered, draws[time, rows])
         words = words.where(running, decoder.end)
         tokens[rows, time] = words
         sums = sums.index_add(0, rows, scores.gather(1, words[:, None])[:, 0] * running)

@@ -66,8 +66,10 @@ class Model(ABC):
     def add_names(self, novel: NovelForms, settings: Any, root: Path) -> None:
         """Make it able to say these forms."""
 
-    def prepare_to_learn(self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]]) -> None:  # noqa: B027
-        """Called before step II, with the forms that its pairs teach, and each pair's regions with each caption."""
+    def prepare_to_learn(  # noqa: B027
+        self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]], paired: Sequence[str]
+    ) -> None:
+        """Before step II, with the forms to teach, each pair's regions with each caption, and the paired captions."""
 
     @abstractmethod
     def fixed_settings(self) -> dict[str, Section]:

@@ -119,7 +119,7 @@ class Job:
                 form for name, forms in model.novel.items() if name not in (progress.known or ()) for form in forms
             ]
             examples = [(corpus.features[pair.row], text) for pair in corpus.synthetic for text in pair.captions]
-            model.prepare_to_learn(taught, examples)
+            model.prepare_to_learn(taught, examples, [text for photo in corpus.paired for text in photo.captions])
         return Trainer(folder, model, corpus, self.settings, progress).run()
 
     def _refuse_other_architecture(self, model: Model, parent: StepFolder) -> None:

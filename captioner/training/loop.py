@@ -1,6 +1,7 @@
 """The training loop of every step: rounds of updates, validations, and saves to resume from."""
 
 from contextlib import ExitStack
+from math import ceil
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from captioner import processes
 from captioner.families.model import Model
 from captioner.hardware import within_memory
 from captioner.runs import StepFolder
-from captioner.settings import Schedule, Settings, Step3Settings
+from captioner.settings import Schedule, Settings, Step2Settings, Step3Settings
 from captioner.training import selection
 from captioner.training.corpus import Corpus
 from captioner.training.objectives import Curves
@@ -32,6 +33,14 @@ def rate_at(schedule: Schedule, warmup: int, iteration: int) -> float:
     return schedule.rate * decay * (1 - place / schedule.iterations) * min(1, (iteration + 1) / (warmup + 1))
 
 
+def shortened(step2: Step2Settings, pairs: int, paired: int) -> Step2Settings:
+    """A few pairs, seen over and over, are learnt by heart at the cost of all else."""
+    if step2.most_passes is None:
+        return step2
+    in_a_batch = step2.batch * (step2.synthetic_share or pairs / (pairs + paired))
+    return step2.model_copy(update={"iterations": min(step2.iterations, ceil(step2.most_passes * pairs / in_a_batch))})
+
+
 class Trainer:
     def __init__(
         self, folder: StepFolder, model: Model, corpus: Corpus, settings: Settings, progress: Progress
@@ -39,6 +48,8 @@ class Trainer:
         self.folder, self.model, self.corpus, self.settings, self.progress = folder, model, corpus, settings, progress
         self.table = folder.step.partition("-")[0]
         self.schedule: Schedule = getattr(settings, self.table)
+        if corpus.synthetic:
+            self.schedule = shortened(settings.step2, len(corpus.synthetic), len(corpus.paired))
         self.rounds = self.schedule.rounds if isinstance(self.schedule, Step3Settings) else 1
         self.saves = Saves(folder.unfinished)
         self.optimizer = new_optimizer(model.network, settings.train)

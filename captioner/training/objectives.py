@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from captioner import processes
-from captioner.decoding.sampling import sample
+from captioner.decoding.sampling import Samples, sample
 from captioner.families.protocol import Decoder, PackingDecoder, Tokenizer
 from captioner.features.encoder import RegionBatch
 from captioner.features.store import FeatureTable
@@ -71,14 +71,12 @@ class PackedCrossEntropy:
 
     def batch(self, iteration: int) -> Batch:
         photos = processes.my_share(self.photos[iteration])
-        captions = [(place, each.words[: self.max_words]) for place, photo in enumerate(photos) for each in photo]
-        rows = [[place, *words, *[self.end] * (self.max_words + 1 - len(words))] for place, words in captions]
-        return Batch(RegionBatch.of([self.features[photo[0].row] for photo in photos]), torch.tensor(rows))
+        rows = _packed([[each.words for each in photo] for photo in photos], self.max_words, self.end)
+        return Batch(RegionBatch.of([self.features[photo[0].row] for photo in photos]), rows)
 
     def loss(self, decoder: PackingDecoder, batch: Batch) -> tuple[Tensor, Curves]:
-        places, tokens = batch.targets[:, 0], batch.targets[:, 1:]
-        scores = decoder.caption_scores(batch.regions, places.tolist(), tokens, (tokens != self.end).sum(dim=1) + 1)
-        return -(scores / places.bincount()[places].to(scores)).sum() / self.photos.batch, {}
+        scores = _scores(decoder, batch.regions, batch.targets)
+        return -_summed_by_photo(scores, batch.targets) / self.photos.batch, {}
 
 
 @dataclass
@@ -93,14 +91,22 @@ class SelfCritical:
     max_words: int
     samples: int
     baseline: Literal["others", "greedy"]
+    temperature: float = 1
 
     def batch(self, iteration: int) -> Batch:
         places = processes.my_share(self.places[iteration])
         return Batch(RegionBatch.of([self.features[self.targets[place].row] for place in places]), torch.tensor(places))
 
     def loss(self, decoder: Decoder, batch: Batch) -> tuple[Tensor, Curves]:
+        return self._policy_loss(decoder, batch, *self._sampled(decoder, batch))
+
+    def _sampled(self, decoder: Decoder, batch: Batch) -> Samples:
+        return sample(decoder, batch.regions, self.samples, self.max_words, temperature=self.temperature)
+
+    def _policy_loss(
+        self, decoder: Decoder, batch: Batch, tokens: Tensor, log_probabilities: Tensor
+    ) -> tuple[Tensor, Curves]:
         places = batch.targets.numpy()
-        tokens, log_probabilities = sample(decoder, batch.regions, self.samples, self.max_words)
         rewards = self._rewards(places.repeat(self.samples), tokens, decoder.end).reshape(-1, self.samples)
         if self.baseline == "others":
             baselines = (rewards.sum(axis=1, keepdims=True) - rewards) / (self.samples - 1)
@@ -117,3 +123,43 @@ class SelfCritical:
         return self.reward(
             places, [self.tokenizer.text(each for each in row if each != end) for row in tokens.tolist()]
         )
+
+
+@dataclass(kw_only=True)
+class PackedSelfCritical(SelfCritical):
+    """Samples without a gradient, and then scores a photo's samples in one pass, with the captions that it imitates.
+
+    A few hundred updates by the reward alone are mostly noise. Imitation holds the model's way of writing meanwhile.
+    """
+
+    imitated: Sequence[Sequence[str]]  # for each target
+    imitation: float  # the weight of their cross-entropy
+
+    def loss(self, decoder: Any, batch: Batch) -> tuple[Tensor, Curves]:
+        with torch.no_grad():
+            tokens = self._sampled(decoder, batch).tokens
+        drawn = torch.cat([torch.arange(len(tokens))[:, None] // self.samples, tokens.cpu()], dim=1)
+        if not self.imitation:
+            return self._policy_loss(decoder, batch, tokens, _scores(decoder, batch.regions, drawn))
+        captions = [[*map(self.tokenizer.encode, self.imitated[place])] for place in batch.targets.tolist()]
+        shown = _packed(captions, self.max_words - 1, decoder.end)
+        scores = _scores(decoder, batch.regions, torch.cat([drawn, shown]))
+        loss, curves = self._policy_loss(decoder, batch, tokens, scores[: len(drawn)])
+        return loss - self.imitation * _summed_by_photo(scores[len(drawn) :], shown) / self.places.batch, curves
+
+
+def _packed(photos: Sequence[Sequence[Sequence[int]]], max_words: int, end: int) -> Tensor:
+    """A row for each caption: its photo's place, then its words, padded with at least one end."""
+    captions = [(place, words[:max_words]) for place, photo in enumerate(photos) for words in photo]
+    return torch.tensor([[place, *words, *[end] * (max_words + 1 - len(words))] for place, words in captions])
+
+
+def _scores(decoder: PackingDecoder, regions: RegionBatch, rows: Tensor) -> Tensor:
+    tokens = rows[:, 1:]
+    lengths = ((tokens != decoder.end).sum(dim=1) + 1).clamp(max=tokens.shape[1])  # the limit may have cut a sample
+    return decoder.caption_scores(regions, rows[:, 0].tolist(), tokens, lengths)
+
+
+def _summed_by_photo(scores: Tensor, rows: Tensor) -> Tensor:
+    """The sum of each photo's mean."""
+    return (scores / rows[:, 0].bincount()[rows[:, 0]].to(scores)).sum()

@@ -12,7 +12,14 @@ from captioner.settings import Settings
 from captioner.training.corpus import Captioned, Corpus, Labelled
 from captioner.training.mixture import Mixture
 from captioner.training.neighbours import nearest
-from captioner.training.objectives import CrossEntropy, Example, Objective, PackedCrossEntropy, SelfCritical
+from captioner.training.objectives import (
+    CrossEntropy,
+    Example,
+    Objective,
+    PackedCrossEntropy,
+    PackedSelfCritical,
+    SelfCritical,
+)
 from captioner.training.reward import Reward, Target
 from synth.core.events import track
 
@@ -74,8 +81,12 @@ def _self_critical(
     reward = Reward(targets, counted, novel, step3.alpha, BAD_ENDINGS if model.strips_endings else (), model.max_tokens)
     extra = [len(paired) + place for place in _balanced(corpus.partial, step3.balance)]
     places = Mixture(range(len(paired)), extra, step3.partial_share, step3.batch, seed)
-    return SelfCritical(
-        corpus.features, targets, places, reward, model.tokenizer, model.max_tokens, step3.samples, step3.baseline
+    data = corpus.features, targets, places, reward, model.tokenizer, model.max_tokens
+    if not isinstance(model.network, PackingDecoder):
+        return SelfCritical(*data, step3.samples, step3.baseline, step3.temperature)
+    imitated = [*(target.captions for target in paired), *(target.captions[:1] for target in partial)]
+    return PackedSelfCritical(
+        *data, step3.samples, step3.baseline, step3.temperature, imitated=imitated, imitation=step3.imitation
     )
 
 

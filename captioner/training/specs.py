@@ -16,6 +16,9 @@ UNSAID: dict[str, Any] = {
     "train.family": DEFAULT_FAMILY,
     "train.start_competes": False,
     "step2.known_recall": None,
+    "step2.most_passes": None,
+    "step3.temperature": 1,
+    "step3.imitation": 0,
     **{f"photos.{key}": None for key in PhotoSettings.model_fields},
 }
 

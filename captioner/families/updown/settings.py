@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
 from captioner.features.settings import FeatureSettings
-from captioner.settings import Settings
+from captioner.settings import Settings, Step3Settings
 from synth.core.layering import Section
 
 
@@ -30,3 +30,10 @@ class UpDownSettings(Settings):
     features: FeatureSettings = FeatureSettings()
     vectors: VectorSettings
     model: ModelSettings
+
+    @field_validator("step3")
+    @classmethod
+    def _without_imitation(cls, step3: Step3Settings) -> Step3Settings:
+        if step3.imitation:
+            raise ValueError("imitation is for the family vlm")
+        return step3

@@ -42,7 +42,7 @@ class LoraLayers:
         down, up, scale = _parts(layer)
         rows = inputs.flatten(0, -2)
         outputs = torch.addmm(layer.base_layer(rows), rows @ (scale * down.T), up.T)
-        return outputs.unflatten(0, inputs.shape[:-1])
+        return outputs.view(*inputs.shape[:-1], -1)
 
 
 def _parts(layer: Any) -> tuple[Tensor, Tensor, float]:

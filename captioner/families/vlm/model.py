@@ -57,8 +57,10 @@ class VlmModel(Model):
     def add_names(self, novel: NovelForms, settings: Any, root: Path) -> None:
         """Its pieces can spell any name."""
 
-    def prepare_to_learn(self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]]) -> None:
-        add_words(self.network, forms, examples)
+    def prepare_to_learn(
+        self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]], paired: Sequence[str]
+    ) -> None:
+        add_words(self.network, forms, examples, paired)
 
     def fixed_settings(self) -> dict[str, Section]:
         return {"vlm": self.encoder.table}

@@ -48,9 +48,12 @@ class TunedDecoder:
 
     def logits_of(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:
         """What the model expects at each token of each caption in turn."""
+        return self.language.logits(self.outputs_of(batch, photos, captions))
+
+    def outputs_of(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:
         inputs = [(photo, row[:-1]) for photo, row in zip(photos, captions, strict=True)]
         packed = pack(self.frame, batch.mask.sum(dim=1).tolist(), inputs, self.language.device)
-        return self.language.logits(self.language.read_packed(batch, packed).index_select(0, packed.predictors))
+        return self.language.read_packed(batch, packed).index_select(0, packed.predictors)
 
     def train(self, mode: bool = True) -> None:
         """The base stays as it is at inference, and the adapter has no dropout."""

@@ -160,3 +160,11 @@ def test_constraints_take_the_forms_that_can_be_said():
 def test_bad_endings_are_stripped_until_none_is_left(caption, expected):
     vocabulary = Vocabulary([*RESERVED, "a", "cat", "on", "top", "of", "the"])
     assert vocabulary.text(stripped(vocabulary.encode(caption), vocabulary)) == expected
+
+
+def test_cold_samples_are_the_greedy_ones_with_their_own_probabilities(tiny_network):
+    network, batch = tiny_network()
+    network.train(False)
+    cold, greedy = sample(network, batch, 2, 6, temperature=1e-4), sample(network, batch, 2, 6, greedy=True)
+    assert cold.tokens.equal(greedy.tokens) and not sample(network, batch, 2, 6).tokens.equal(greedy.tokens)
+    torch.testing.assert_close(cold.log_probabilities, greedy.log_probabilities)

@@ -45,6 +45,7 @@ start_competes = false
 iterations = 120
 rate = 0.005
 [step2]
+most_passes = 8
 iterations = 10
 rate = 0.005
 [step3]

@@ -7,7 +7,6 @@ import pytest
 import torch
 
 from captioner.decoding.captions import constraints_for, decode
-from captioner.decoding.sampling import sample
 from captioner.decoding.search import beam_search
 from captioner.families.vlm.sentences import sentence
 from captioner.features.encoder import RegionBatch
@@ -76,12 +75,13 @@ def test_a_caption_does_not_depend_on_its_batch_or_on_dropping_rows(tiny, monkey
     assert together == decode(model, regions)
 
 
-def test_samples_carry_a_gradient_to_the_adapter_alone(tiny):
+def test_the_gradient_reaches_the_adapter_alone(tiny):
     model, regions, _ = tiny
-    drawn = sample(model.network, RegionBatch.of(regions).to(model.device), 3, 8)
-    drawn.log_probabilities.sum().backward()
+    tokens = torch.tensor([[*model.tokenizer.encode("a bus"), model.network.end]])
+    batch = RegionBatch.of(regions[:1]).to(model.device)
+    model.network.log_likelihood(batch, tokens, torch.tensor([tokens.shape[1]])).backward()
     with_gradient = [name for name, each in model.network.language.layers.named_parameters() if each.grad is not None]
-    assert len(drawn.tokens) == 15 and with_gradient
+    assert with_gradient
     assert all("lora_" in name for name in with_gradient)
 
 

@@ -199,3 +199,20 @@ def test_running_out_of_memory_names_the_batch_setting(tuned, place, setting, mo
     workspace = tuned.overridden({"photos": {"paired": 40}}).overridden({table: {key: 6}})
     with pytest.raises(UserError, match=f"Out of memory with {setting} = 6.*--set {setting}=3"):
         train(workspace, "step1", run="big", device="cpu", family="vlm")
+
+
+def test_imitation_trains_where_the_reward_is_flat(tuned, monkeypatch):
+    monkeypatch.setattr("captioner.training.reward.Reward.__call__", lambda _, photos, __: 0.0 * photos)
+    for run, imitation in (("flat", 0), ("led", 1)):
+        workspace = tuned.overridden({"step3": {"imitation": imitation, "rounds": 1}})
+        train(workspace, "step3", run=run, start_from="default:step2", device="cpu")
+    start, name = weights(tuned, "step2"), next(name for name in weights(tuned, "step2") if "lora_B" in name)
+    assert weights(tuned, "step3", "flat")[name].equal(start[name])
+    assert not weights(tuned, "step3", "led")[name].equal(start[name])
+    with pytest.raises(UserError, match="imitation is for the family vlm"):
+        settings_of(workspace, "updown")
+
+
+def test_few_pairs_shorten_step_two(tuned):
+    step2 = settings_of(tuned.overridden({"step2": {"batch": 8, "synthetic_share": 0.5, "most_passes": 2}}), "vlm").step2
+    assert [loop.shortened(step2, pairs, 100).iterations for pairs in (1, 8, 500)] == [1, 4, 10]

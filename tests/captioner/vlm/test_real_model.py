@@ -43,7 +43,7 @@ def test_a_name_comes_out_as_typed(smol, regions):
 def test_it_learns_an_invented_word_and_plain_peft_says_it_too(untrained, regions, photo_files, run_card, tmp_path):
     model, caption = untrained(None, precision="auto"), "A drawing of a zovufel."
     model.decoding = model.decoding.model_copy(update={"beam": 1})
-    model.prepare_to_learn(["zovufel", "bus"], [(regions[0], caption)])
+    model.prepare_to_learn(["zovufel", "bus"], [(regions[0], caption)] * 3, [])
     assert model.tokenizer.words == ["zovufel"]
     photos = Mixture([[Example(0, model.tokenizer.encode(caption))]], [], None, 1, [0])
     objective = PackedCrossEntropy(regions, photos, model.max_tokens, model.network.end)
