@@ -12,6 +12,7 @@ from captioner.hardware import within_memory
 from captioner.loading import ready_model, root_of
 from synth.core import events
 from synth.core.devices import choose_device
+from synth.core.errors import UserError
 from synth.data.photos import read_photo
 from synth.words.lexicon import Lexicon
 from synth.words.tokens import one_line
@@ -60,7 +61,8 @@ class Captioner:
         lexicon = Lexicon.load()
         forms = {}
         for name in names:
-            known = lexicon.canonical(name)
+            if not (known := lexicon.canonical(name)):
+                raise UserError(f"'{name}' cannot be said in a caption. Give --must a name with a letter or a digit.")
             taught = next((each for each in self._model.novel.values() if known in each), None)
             forms[name] = taught or forms_to_say(lexicon.forms(known))
             if self._model.writes_sentences and one_line(name) not in (known, *forms[name]):

@@ -138,7 +138,6 @@ def _finish(folder: StepFolder, model: Model, progress: Progress, chosen_iterati
     """A kill anywhere in here leaves the saved state, from which the same command comes here again."""
     for outdated in (folder.record_file, *folder.path.glob("predictions-*"), *folder.path.glob("scores-*")):
         outdated.unlink(missing_ok=True)
-    shutil.rmtree(folder.model, ignore_errors=True)  # another family's files may be there
     save_model(model, folder.model)
     with (folder.model / model.weights_file).open("rb") as file:
         weights = hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -183,6 +183,8 @@ def test_must_keeps_a_name_as_typed_and_knows_a_taught_objects_word(tuned, photo
     assert re.search(r"\bZoë 2\b", captioner.caption(photo_files[0], must="Zoë 2"))
     word = next(iter(tuned.catalog.renaming.words.values()))
     assert word in captioner.caption(photo_files[0], must=word).lower()
+    with pytest.raises(UserError, match="a letter or a digit"):
+        captioner.caption(photo_files[0], must=" ")
 
 
 @pytest.mark.parametrize(
@@ -214,5 +216,7 @@ def test_imitation_trains_where_the_reward_is_flat(tuned, monkeypatch):
 
 
 def test_few_pairs_shorten_step_two(tuned):
-    step2 = settings_of(tuned.overridden({"step2": {"batch": 8, "synthetic_share": 0.5, "most_passes": 2}}), "vlm").step2
+    step2 = settings_of(
+        tuned.overridden({"step2": {"batch": 8, "synthetic_share": 0.5, "most_passes": 2}}), "vlm"
+    ).step2
     assert [loop.shortened(step2, pairs, 100).iterations for pairs in (1, 8, 500)] == [1, 4, 10]
