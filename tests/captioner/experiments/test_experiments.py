@@ -91,13 +91,13 @@ def test_a_stopped_experiment_resumes_and_shares_its_steps(lab_workspace, monkey
 
 
 def test_recipes_get_equal_pairs_and_only_reported_rows_see_the_test_split(lab_workspace, monkeypatch):
-    counts, real_chosen = [], corpus._chosen_pairs
+    counts, real_chosen = [], corpus.chosen_pairs
 
     def watched(*arguments):
         counts.append(Counter(pair.novel for pair in real_chosen(*arguments)))
         return real_chosen(*arguments)
 
-    monkeypatch.setattr(corpus, "_chosen_pairs", watched)
+    monkeypatch.setattr(corpus, "chosen_pairs", watched)
     paper_pairs = lab_workspace.pairs.curated(Lab(lab_workspace, "cpu").pairs("paper", 6)[0])
     lab_workspace.pairs.flag([paper_pairs[0].id], "other")
     scored_before = set(lab_workspace.root.glob("runs/*/*/predictions-test.json"))
@@ -153,9 +153,7 @@ def test_only_an_all_captions_run_reads_held_out_captions_and_its_heirs_stay_mar
 
 def test_most_pairs_keeps_the_first_or_the_least_noisy(trained, overridden):
     def kept(**step2):
-        pairs = corpus._chosen_pairs(
-            trained.catalog, trained.pairs, None, settings_of(overridden(trained, step2=step2)).step2
-        )
+        pairs = corpus.chosen_pairs(trained.catalog, trained.pairs, None, settings_of(overridden(trained, step2=step2)))
         return [pair.id for pair in pairs if pair.novel == "pizza"], len(pairs)
 
     pizzas = [reviewed.pair for reviewed in trained.pairs.pairs() if reviewed.pair.novel == "pizza"]
