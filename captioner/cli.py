@@ -5,5 +5,9 @@ from synth.terminal.program import program
 main = program(
     "captioner",
     "Train, score and use a captioner that names novel objects.",
-    {"Use": ("caption", "demo"), "Train": ("train", "status", "features"), "Measure": ("eval", "score", "experiment")},
+    {
+        "Use": ("teach", "caption", "names", "rename", "forget", "demo"),
+        "Train": ("train", "status", "features"),
+        "Measure": ("eval", "score", "experiment"),
+    },
 )

@@ -1,21 +1,21 @@
 """From raw photos to captions, with nothing but a model's folder."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from captioner.decoding.captions import constraints_for, decode, forms_to_say
-from captioner.decoding.constraints import Constraint
-from captioner.features.encoder import Extractor, Regions
-from captioner.hardware import within_memory
+from captioner.describing import Describer
+from captioner.descriptions import Description
+from captioner.families.registry import DESCRIPTION_FILE
+from captioner.library.updating import Written, write_captions
 from captioner.loading import ready_model, root_of
+from captioner.settings import NameSettings
+from captioner.speaker import Speaker
+from captioner.teaching import store
 from synth.core import events
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
-from synth.data.photos import read_photo
-from synth.words.lexicon import Lexicon
-from synth.words.tokens import one_line
+from synth.data.folders import Places, as_paths, photos_in
 from synth.workspace import Workspace
 
 
@@ -29,42 +29,64 @@ class Captioner:
         *,
         workspace: Workspace | None = None,
         overrides: Mapping[str, Any] | None = None,
+        names: Path | str | None = None,
     ) -> None:
-        """A workspace supplies its settings, and the folder from which paths count. `overrides` are as `--set`."""
-        path = None if folder is None else Path(folder).expanduser()
-        self._model = ready_model(path, choose_device(device), workspace, overrides)
-        self._root = root_of(workspace)
+        """`folder` holds a model, or taught names, or both. `names` is a folder of names to use with it instead.
 
-    @cached_property
-    def _extractor(self) -> Extractor:
-        extractor = self._model.encoder.extractor(self._model.device, self._root)
-        if extractor.source:
-            extractor.source.warn_unless(self._model.pretrained, "this captioner")
-        return extractor
+        A workspace supplies its settings, the folder from which paths count, and its names if `folder` is left out.
+        `overrides` are as `--set`.
+        """
+        path = None if folder is None else Path(folder).expanduser()
+        taught_in = Path(names).expanduser() if names else path or (workspace and workspace.root / store.FOLDER)
+        if names and not Path(taught_in or "", store.FILE).is_file():
+            raise UserError(f"{taught_in} has no {store.FILE}. Name the folder '{store.FOLDER}' of a workspace.")
+        if path and (path / store.FILE).is_file() and not (path / DESCRIPTION_FILE).is_file():
+            path = None
+        taught = store.Taught.read(taught_in) if taught_in else store.Taught()
+        threshold = NameSettings.of(workspace.user_settings if workspace else {}, overrides or {}).threshold
+        hardware, root = choose_device(device), root_of(workspace)
+        speaker = Speaker(ready_model(path, hardware, workspace, overrides), root)
+
+        def namer() -> Speaker:
+            if speaker.model.writes_sentences:
+                return speaker
+            return Speaker(ready_model(None, hardware, workspace, overrides), root)
+
+        self._describer = Describer(speaker, namer, taught, threshold)
+        self._journal = workspace and workspace.root / "cache" / "captions.sqlite"
 
     def caption(self, photo: Path | str, must: Sequence[str] | str = ()) -> str:
         """A caption that names everything in `must`, each in any of its forms."""
         return self.caption_all([photo], must)[0]
 
     def caption_all(self, photos: Sequence[Path | str], must: Sequence[str] | str = ()) -> list[str]:
-        constraints = self._constraints([must] if isinstance(must, str) else must)
-        regions: list[Regions] = []
-        size = self._model.batches.encode or self._model.encoder.photos_at_once(self._model.device) or 1
-        with events.progress("Extracting features", len(photos)) as advance, within_memory("batches.encode", size):
-            for start in range(0, len(photos), size):
-                images = [read_photo(Path(photo).expanduser()) for photo in photos[start : start + size]]
-                regions += self._extractor.regions(images)
-                advance(len(images))
-        return [self._model.tokenizer.text(ids) for ids in decode(self._model, regions, [constraints] * len(regions))]
+        captions = []
+        for each, _ in self._describer.described(map(str, as_paths(photos)), len(photos), _phrases(must)):
+            if each.problem:
+                raise UserError(each.problem)
+            captions.append(each.caption)
+        return captions
 
-    def _constraints(self, names: Sequence[str]) -> tuple[Constraint, ...]:
-        lexicon = Lexicon.load()
-        forms = {}
-        for name in names:
-            if not (known := lexicon.canonical(name)):
-                raise UserError(f"'{name}' cannot be said in a caption. Give --must a name with a letter or a digit.")
-            taught = next((each for each in self._model.novel.values() if known in each), None)
-            forms[name] = taught or forms_to_say(lexicon.forms(known))
-            if self._model.writes_sentences and one_line(name) not in (known, *forms[name]):
-                forms[name] = (one_line(name),)
-        return tuple(dict.fromkeys(constraints_for(forms, self._model.tokenizer).values()))
+    def describe(self, places: Places, must: Sequence[str] | str = ()) -> Iterator[Description]:
+        """For photos and whole folders. One that cannot be read has a `problem`, and the rest go on."""
+        places = as_paths(places)
+        count = sum(1 for _ in photos_in(places, lambda error: events.warn(f"{error}. That folder is left out.")))
+        if places and not count:
+            raise UserError(f"{places[0]} holds no photos. Name a folder with JPEG, PNG or WebP files.")
+        return (each for each, _ in self._describer.described(photos_in(places), count, _phrases(must)))
+
+    def write(
+        self,
+        places: Places,
+        out: Path | str | None = None,
+        must: Sequence[str] | str = (),
+        *,
+        overwrite: bool = False,
+    ) -> Written:
+        """Bring `out` up to date, or without it a .txt beside each photo. Text that psnoc did not write is kept."""
+        path = None if out is None else Path(out).expanduser()
+        return write_captions(self._describer, as_paths(places), path, _phrases(must), self._journal, overwrite)
+
+
+def _phrases(must: Sequence[str] | str) -> Sequence[str]:
+    return [must] if isinstance(must, str) else must

@@ -28,7 +28,7 @@ def settings_of(workspace: Workspace, family: str | None = None) -> Any:
 def settings_without_workspace(overrides: Mapping[str, Any], family: str) -> Any:
     refuse_foreign_tables(overrides, family)
     preset: Preset = next((each for each in PRESETS if each == overrides.get("preset")), "small")
-    return _layered(family, preset, merged({"data": {"coco": ""}}, overrides), "--set")
+    return _layered(family, preset, overrides, "--set")
 
 
 def refuse_foreign_tables(overrides: Mapping[str, Any], family: str) -> None:
@@ -52,6 +52,7 @@ def _layered(family: str, preset_name: Preset, asked: Mapping[str, Any], source:
     variants, step3 = preset.pop("variants"), asked.get("step3")
     variant = str(step3.get("variant", "sol2")) if isinstance(step3, dict) else "sol2"
     layers = (
+        {"data": {"coco": ""}},  # captioning needs none
         PRESETS[preset_name],
         preset,
         {"step3": variants.get(variant, variants["sol2"])},  # an unknown variant is reported by the validation

@@ -1,11 +1,12 @@
 """The settings that every family has."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 import synth.settings
-from synth.core.layering import Section
+from synth.core.layering import Section, merged, validated
 
 Variant = Literal["sol1", "sol2", "xe"]
 DEFAULT_FAMILY = "updown"  # also that of a model or a run which names none
@@ -80,6 +81,15 @@ class BatchSettings(Section):
     decode: PositiveInt | None = None
 
 
+class NameSettings(Section):
+    threshold: float = Field(0.72, gt=0, le=1)  # the likeness at which a taught name is said
+
+    @classmethod
+    def of(cls, *layers: Mapping[str, Any]) -> Self:
+        """No preset has this table, so reading it loads no family."""
+        return validated(cls, merged(*layers).get("names", {}), "psnoc.toml or --set", "names")
+
+
 class Settings(synth.settings.Settings):
     """A family adds its own tables."""
 
@@ -90,3 +100,4 @@ class Settings(synth.settings.Settings):
     decoding: DecodingSettings = DecodingSettings()
     photos: PhotoSettings = PhotoSettings()
     batches: BatchSettings = BatchSettings()
+    names: NameSettings = NameSettings()

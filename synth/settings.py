@@ -13,7 +13,7 @@ Licenses = Literal["any", "derivatives"]
 
 PAPER_NOVEL_OBJECTS = ("bottle", "bus", "couch", "microwave", "pizza", "racket", "suitcase", "zebra")
 FAMILY_TABLES = ("features", "vectors", "model", "vlm")
-CAPTIONER_TABLES = (*FAMILY_TABLES, "train", "step1", "step2", "step3", "decoding", "photos", "batches")
+CAPTIONER_TABLES = (*FAMILY_TABLES, "train", "step1", "step2", "step3", "decoding", "photos", "batches", "names")
 PAIRED_PHOTOS_FOR_PAPER_PRESET = 20_000
 
 

@@ -53,9 +53,16 @@ class Workspace:
         """`psnoc.toml` with the overrides on top, before any preset fills it in."""
         return merged(read_toml(self.root / SETTINGS_FILE, FORMAT), self.overrides)
 
+    @property
+    def has_data(self) -> bool:
+        """One that `captioner teach` made has none, until `synth init`."""
+        return "data" in self.user_settings
+
     @cached_property
     def preset(self) -> Preset:
         if (chosen := self.user_settings.get("preset")) is None:
+            if not self.has_data:
+                return "small"
             paired = self.catalog.count("paired")
             by_size: Preset = "paper" if paired >= PAIRED_PHOTOS_FOR_PAPER_PRESET else "small"
             events.note(f"Using preset '{by_size}' for {paired:,} paired photos.")
@@ -71,6 +78,7 @@ class Workspace:
 
     @cached_property
     def settings(self) -> Settings:
+        self._require_data()
         own = {key: value for key, value in self.user_settings.items() if key not in CAPTIONER_TABLES}
         return validated(Settings, merged(PRESETS[self.preset], own, {"preset": self.preset}), self.settings_source)
 
@@ -84,6 +92,7 @@ class Workspace:
     def sources(self) -> "Sources":
         from synth.data.sources import Sources
 
+        self._require_data()
         return Sources.of(self.root, self._table(DataSettings, "data"), self.lexicon)
 
     @cached_property
@@ -100,6 +109,10 @@ class Workspace:
 
     def overridden(self, overrides: Mapping[str, Any]) -> Self:
         return replace(self, overrides=merged(self.overrides, overrides))
+
+    def _require_data(self) -> None:
+        if not self.has_data:
+            raise UserError(f"The workspace {self.root} has no captioned photos yet. Run `synth init --coco DIR`.")
 
     def _table(self, schema: type[S], name: str) -> S:
         """One table alone, which needs no preset and so no catalog."""

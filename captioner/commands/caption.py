@@ -1,11 +1,16 @@
+import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from captioner.commands.options import RunOption, StepOption
+from captioner.descriptions import Description
 from captioner.runs import BASE, DEFAULT_RUN, StepFolder
 from synth.core import events
+from synth.core.errors import UserError
+from synth.data.problems import counted
 from synth.terminal import output
 from synth.terminal.options import (
     DeviceOption,
@@ -14,40 +19,90 @@ from synth.terminal.options import (
 )
 from synth.workspace import Workspace, nearest_root
 
+if TYPE_CHECKING:
+    from captioner.library.updating import Written
+
 
 @with_workspace_opener
 def command(
     folder: Path | None,
     overrides: dict[str, Any],
-    photos: Annotated[list[Any], Argument(exists=True, dir_okay=False, path_type=str)],
+    photos: Annotated[list[Any], Argument(exists=True, path_type=str, help="Photos, or folders of them.")],
+    out: Annotated[
+        Path | None, Option(dir_okay=False, help="Write a .csv, .jsonl, .json or metadata.jsonl, or add to it.")
+    ] = None,
+    txt: Annotated[bool, Option("--txt", help="Write a .txt beside each photo.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Also replace text that psnoc did not write.")] = False,
     must: Annotated[list[str] | None, Option(help="An object or phrase to name. Repeat it for more.")] = None,
-    model: Annotated[Path | None, Option(metavar="DIR", help="A model's folder; needs no workspace.")] = None,
+    model: Annotated[
+        Path | None, Option(metavar="DIR", help="A model's folder, or one of taught names; needs no workspace.")
+    ] = None,
     step: StepOption = None,
     run: RunOption = DEFAULT_RUN,
     device: DeviceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Caption photos. Outside a workspace, and without --model, the pretrained base model does it."""
+    """Caption photos and folders, using the taught names. With no trained model, the pretrained one does it."""
+    from captioner.library.formats import format_of, write_array
+    from captioner.teaching import store
+
+    if out and txt:
+        raise UserError("--out and --txt are two destinations. Give one of them at a time.")
+    if out:
+        format_of(out)  # a mistake need not wait for the model
     names_a_run = model is None and (step not in (None, BASE) or run != DEFAULT_RUN)
     in_workspace = folder or names_a_run or (nearest_root() and (model is None or overrides))
-    workspace = Workspace.open(folder, overrides) if in_workspace else None
-    if workspace and model is None and step != BASE:
-        trained = StepFolder.named(workspace, run, step)
-        if step is None and not trained.record():
-            events.note("Add --step base to caption with the pretrained model, which needs no training.")
-        trained.trained()
-        model = trained.model
+    workspace, names = Workspace.open(folder, overrides) if in_workspace else None, None
+    if workspace and model is None:
+        names = workspace.root / store.FOLDER if (workspace.root / store.FOLDER / store.FILE).is_file() else None
+        if step != BASE and ((trained := StepFolder.named(workspace, run, step)).record() or names_a_run):
+            trained.trained()
+            model = trained.model
+        elif step is None and workspace.has_data:
+            events.note("No step is trained yet, so the pretrained model captions.")
 
     from captioner.inference import Captioner
 
-    captioner = Captioner(model, device, workspace=workspace, overrides=overrides)
-    captions = list(zip(photos, captioner.caption_all(photos, must or ()), strict=True))
-    if as_json:
-        output.print_json([{"file": photo, "caption": caption} for photo, caption in captions])
+    captioner = Captioner(model, device, workspace=workspace, overrides=overrides, names=names)
+    if out or txt:
+        written = captioner.write(photos, out, must or (), overwrite=overwrite)
+        _print_counts(written, out, as_json)
+        problems = written.problems
     else:
-        for photo, caption in captions:
-            output.say(f"{photo}: {caption}")
-    if model is None:
-        output.next_step("captioner train all --family vlm" if workspace else "synth init --coco DIR, to train it")
-    else:
+        problems = []
+        described = _readable(captioner.describe(photos, must or ()), problems)
+        if as_json:
+            write_array(sys.stdout, (), (each.row() for each in described))
+        else:
+            for each in described:
+                output.say(f"{each.file}: {each.caption}")
+    if problems:
+        events.warn(f"Left without a caption, as listed above: {counted(len(problems), 'photo')}.")
+        raise Exit(1)
+    if names:
+        output.next_step("captioner teach NAME --not PHOTO for a false name, or --photos PHOTO for a missed one")
+    elif model is None:
+        has_data = workspace and workspace.has_data
+        output.next_step("captioner train all --family vlm" if has_data else "captioner teach NAME --photos DIR")
+    elif workspace:
         output.next_step(f"copy {model} anywhere, and run `captioner caption PHOTO --model DIR`")
+
+
+def _readable(described: Iterable[Description], problems: list[str]) -> Iterator[Description]:
+    for each in described:
+        if each.problem:
+            problems.append(each.problem)
+            events.warn(each.problem)
+        else:
+            yield each
+
+
+def _print_counts(written: "Written", out: Path | None, as_json: bool) -> None:
+    if as_json:
+        output.print_json(vars(written))
+        return
+    output.say(f"Captioned {counted(written.captioned, 'photo')} into {out or '.txt files'}.")
+    if written.up_to_date:
+        output.say(f"Up to date already: {written.up_to_date:,}.")
+    if written.kept:
+        output.say(f"Kept the text that was there for {written.kept:,}. Add --overwrite to replace it.")

@@ -51,6 +51,10 @@ def label_constraints(model: Model, labels: Sequence[Collection[str]]) -> list[t
     return constraints
 
 
+def photos_in_a_batch(model: Model) -> int:
+    return model.batches.decode or (64 if model.device.type == "cpu" else 256)
+
+
 def decode(
     model: Model,
     photos: Sequence[Regions],
@@ -64,7 +68,7 @@ def decode(
             "wide. Use the extractor that it was trained with."
         )
     wanted = constraints or [()] * len(photos)
-    batch_size = model.batches.decode or (64 if model.device.type == "cpu" else 256)
+    batch_size = photos_in_a_batch(model)
     how, max_words = model.decoding, model.max_tokens
     small_words = [ids[0] for word in SMALL_WORDS for ids in model.tokenizer.spellings(word)]
     search = partial(

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -70,6 +71,10 @@ class Model(ABC):
         self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]], paired: Sequence[str]
     ) -> None:
         """Before step II, with the forms to teach, each pair's regions with each caption, and the paired captions."""
+
+    def steered(self, question: str, opening: str, avoided: Iterable[str]) -> AbstractContextManager[None]:
+        """Meanwhile it answers `question`, going on from `opening`. A family that `writes_sentences` can do this."""
+        raise NotImplementedError
 
     @abstractmethod
     def fixed_settings(self) -> dict[str, Section]:

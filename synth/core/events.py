@@ -1,7 +1,7 @@
 """How work tells of its progress. Each event goes to the callback that `listening` set, or else to stderr."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Literal, NamedTuple, TypeVar
 
@@ -28,6 +28,12 @@ def listening(callback: Callable[[Event], object]) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def without_progress() -> AbstractContextManager[None]:
+    """For work that is a small part of a task which shows its own progress."""
+    tell = _current_listener()
+    return listening(lambda event: event.kind in ("note", "warning") and tell(event))
 
 
 def _current_listener() -> Callable[[Event], object]:

@@ -10,6 +10,8 @@ from synth.data.own_photos import OwnPhoto
 from synth.data.records import Box, PhotoId
 from synth.data.schema import INSERT_BOX, INSERT_PHOTO, connect_additions
 
+_WITHDRAW_UNUSED = "UPDATE photos SET part = 'withdrawn' WHERE id NOT IN (SELECT photo FROM origins)"
+
 
 class Additions:
     def __init__(self, root: Path) -> None:
@@ -47,8 +49,29 @@ class Additions:
                 )
                 connection.execute("INSERT INTO origins VALUES (?, ?, ?, ?)", (photo.id, name, str(folder), own.score))
                 connection.executemany(INSERT_BOX, map(StoredBox.of, own.boxes))
-            connection.execute("UPDATE photos SET part = 'withdrawn' WHERE id NOT IN (SELECT photo FROM origins)")
+            connection.execute(_WITHDRAW_UNUSED)
         return len(before - now)
+
+    def photo_counts(self) -> dict[str, int]:
+        """By object, oldest first."""
+        query = "SELECT name, (SELECT count(*) FROM origins WHERE object = name) FROM objects ORDER BY rowid"
+        with self._transaction() as connection:
+            return dict(connection.execute(query))
+
+    def forget_object(self, name: str) -> None:
+        with self._transaction() as connection:
+            connection.execute("DELETE FROM objects WHERE name = ?", (name,))
+            connection.execute("DELETE FROM origins WHERE object = ?", (name,))
+            connection.execute("DELETE FROM boxes WHERE category = ? AND photo IN (SELECT id FROM photos)", (name,))
+            connection.execute(_WITHDRAW_UNUSED)
+
+    def rename_object(self, old: str, new: str) -> None:
+        with self._transaction() as connection:
+            connection.execute("UPDATE objects SET name = ? WHERE name = ?", (new, old))
+            connection.execute("UPDATE origins SET object = ? WHERE object = ?", (new, old))
+            connection.execute(
+                "UPDATE boxes SET category = ? WHERE category = ? AND photo IN (SELECT id FROM photos)", (new, old)
+            )
 
     def searched(self, category: str) -> set[PhotoId]:
         """The photos of the user's data in which the detector has looked for a class."""

@@ -28,19 +28,32 @@ class Detection(NamedTuple):
     score: float
 
 
+class Survey(NamedTuple):
+    """Every box that the detector proposes in a photo, whatever it holds."""
+
+    corners: torch.Tensor  # (boxes, 4), as shares of the photo's sides
+    vectors: torch.Tensor  # (boxes, width), of unit length, and comparable with word vectors
+    shift: torch.Tensor  # (boxes, 1)
+    scale: torch.Tensor
+
+    def scores(self, words: NDArray[np.float32]) -> torch.Tensor:
+        """(boxes, words), from 0 to 1."""
+        return ((self.vectors @ torch.from_numpy(words).T + self.shift) * self.scale).sigmoid()
+
+
 class Detector:
-    def __init__(self, model: str, device: str | None) -> None:
+    def __init__(self, model: str, device: str | None, dtype: torch.dtype = torch.float32) -> None:
         from transformers import OwlViTForObjectDetection, OwlViTProcessor
 
         events.note(f"Loading the detector, {model}")
         self._device, self.source = choose_device(device), Pretrained(model, "detector.model")
         self._processor = self.source.part(OwlViTProcessor)
-        self._network = self.source.network(OwlViTForObjectDetection, self._device)
+        self._network = self.source.network(OwlViTForObjectDetection, self._device, dtype)
         self._vectors: dict[str, torch.Tensor] = {}
 
     def word_vectors(self, phrases: Sequence[str]) -> NDArray[np.float32]:
         """(phrases, width) of unit length. They were trained against photos, so things that look alike are close."""
-        return self._embed(phrases).cpu().numpy()
+        return self._embed(phrases).float().cpu().numpy()
 
     @torch.inference_mode()
     def find(
@@ -58,6 +71,23 @@ class Detector:
             logits = self._network.class_predictor(patches, self._embed(spellings)[None])[0]  # (1, patches, phrases)
             found[name] = _distinct(corners, logits[0].amax(dim=1).sigmoid().cpu(), threshold)
         return found
+
+    @torch.inference_mode()
+    def survey(self, image: Image.Image, side: int) -> Survey:
+        """Looks at the photo at `side` pixels square."""
+        network, head, size = self._network, self._network.class_head, {"height": side, "width": side}
+        inputs = self._processor.image_processor(image, size=size, return_tensors="pt")["pixel_values"]
+        grid = network.image_embedder(inputs.to(self._device, network.dtype), interpolate_pos_encoding=True)[0]
+        patches = grid.flatten(1, 2)
+        parts = (
+            network.box_predictor(patches, grid, interpolate_pos_encoding=True),
+            head.dense0(patches),
+            head.logit_shift(patches),
+            head.elu(head.logit_scale(patches)) + 1,
+        )
+        boxes, vectors, shift, scale = (part[0].float().cpu() for part in parts)
+        corners = box_convert(boxes, "cxcywh", "xyxy").clamp(0, 1)
+        return Survey(corners, torch.nn.functional.normalize(vectors), shift, scale)
 
     @torch.inference_mode()
     def _embed(self, phrases: Sequence[str]) -> torch.Tensor:

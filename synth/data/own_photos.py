@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,9 @@ from PIL import Image
 from synth.core.atomic import atomic_path
 from synth.core.errors import UserError
 from synth.data.dataset import read_dataset
+from synth.data.folders import photos_in
 from synth.data.masks import encode_mask, mask_of
-from synth.data.photos import is_clutter, read_alpha, read_photo
+from synth.data.photos import read_alpha, read_photo
 from synth.data.problems import Problems, listed
 from synth.data.records import Box, Photo, Rect
 
@@ -24,7 +26,6 @@ LONGEST_SIDE = 1280
 # A cut-out that touched its photo's edge would look cut off, and would be passed over as a donor.
 CUT_OUT_MARGIN = 0.1
 LEAST_TRANSPARENT_SHARE = 0.02
-_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".heic", ".heif", ".avif")
 
 
 @dataclass
@@ -43,13 +44,9 @@ Annotated = dict[Path, tuple[Photo, list[Box]]]
 def photo_files(folder: Path, workspace_root: Path) -> list[Path]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give --photos the folder with photos of the object.")
-    files = []
-    for path in folder.rglob("*"):
-        hidden = any(is_clutter(part) for part in path.relative_to(folder).parts)
-        if path.suffix.lower() in _SUFFIXES and not hidden and not path.is_relative_to(workspace_root / "objects"):
-            files.append(path)
-        if len(files) > MOST_PHOTOS:
-            raise UserError(f"{folder} holds more than {MOST_PHOTOS:,} photos, the limit. Choose a smaller folder.")
+    found = (path for path in map(Path, photos_in([folder])) if not path.is_relative_to(workspace_root / "objects"))
+    if len(files := list(islice(found, MOST_PHOTOS + 1))) > MOST_PHOTOS:
+        raise UserError(f"{folder} holds more than {MOST_PHOTOS:,} photos, the limit. Choose a smaller folder.")
     if not files:
         raise UserError(f"{folder} holds no photos. Put JPEG, PNG or WebP files of the object there.")
     return sorted(files)

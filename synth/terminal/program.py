@@ -38,7 +38,10 @@ class _Program(TyperGroup):
 
 
 def program(name: str, description: str, groups: Mapping[str, Sequence[str]]) -> Any:
-    """Each command is the function `command` in the module of its name, in the package `NAME.commands`."""
+    """Each command is the function `command` in the module of its name, in the package `NAME.commands`.
+
+    A module may have a class `Parser`, to read its arguments in a way of its own.
+    """
 
     def print_version(ctx: typer.Context, asked: bool) -> None:
         if asked:
@@ -54,5 +57,6 @@ def program(name: str, description: str, groups: Mapping[str, Sequence[str]]) ->
     app.callback(context_settings={"help_option_names": ["-h", "--help"]})(options)
     for title, commands in groups.items():
         for each in commands:
-            app.command(each, rich_help_panel=title)(importlib.import_module(f"{name}.commands.{each}").command)
+            module = importlib.import_module(f"{name}.commands.{each}")
+            app.command(each, cls=getattr(module, "Parser", None), rich_help_panel=title)(module.command)
     return typer.main.get_command(app)

@@ -68,9 +68,9 @@ class Base:
         _ = self.config
         return self.source.network(AutoModelForImageTextToText, device, dtype).requires_grad_(False)
 
-    def inputs(self, images: Sequence[Image], said: Sequence[int] = ()) -> Any:
+    def inputs(self, images: Sequence[Image], said: Sequence[int] = (), prompt: str | None = None) -> Any:
         """What the whole model takes to caption these photos, once it has `said` so much."""
-        conversations = [[self._request(image=PIL.Image.fromarray(image))] for image in images]
+        conversations = [[self._request(prompt, image=PIL.Image.fromarray(image))] for image in images]
         inputs = self.processor.apply_chat_template(
             conversations,
             add_generation_prompt=True,
@@ -93,14 +93,9 @@ class Base:
 
     @cached_property
     def frame(self) -> Frame:
-        found = set()
-        for shape in ((48, 64, 3), (900, 300, 3)):
-            tokens = self.inputs([np.zeros(shape, dtype=np.uint8)])["input_ids"][0]
-            picture = self.picture_in(tokens)
-            found.add((tuple(tokens[: picture.start].tolist()), tuple(tokens[picture.stop :].tolist())))
-        if len(found) > 1:
+        before, after = self.around_picture()
+        if self.around_picture(shape=(900, 300)) != (before, after):
             raise self.refusal("the words of its prompt change with the picture")
-        before, after = found.pop()
 
         asking = self.processor.apply_chat_template([self._request()], add_generation_prompt=True, tokenize=False)
         answer = {"role": "assistant", "content": [{"type": "text", "text": _ANSWER}]}
@@ -110,7 +105,16 @@ class Base:
         closers = tokenizer.encode(closing.strip(), add_special_tokens=False)
         end = closers[0] if closers else tokenizer.eos_token_id
         lead = " " if opening.endswith(" ") and not asking.endswith(" ") else ""
-        return Frame(list(before), list(after), asking[-12:], lead, end)
+        return Frame(before, after, asking[-12:], lead, end)
 
-    def _request(self, **picture: Any) -> dict[str, Any]:
-        return {"role": "user", "content": [{"type": "image", **picture}, {"type": "text", "text": self.table.prompt}]}
+    def around_picture(
+        self, prompt: str | None = None, shape: tuple[int, int] = (48, 64)
+    ) -> tuple[list[int], list[int]]:
+        """The tokens before and after the picture."""
+        tokens = self.inputs([np.zeros((*shape, 3), dtype=np.uint8)], prompt=prompt)["input_ids"][0]
+        picture = self.picture_in(tokens)
+        return tokens[: picture.start].tolist(), tokens[picture.stop :].tolist()
+
+    def _request(self, prompt: str | None = None, **picture: Any) -> dict[str, Any]:
+        text = {"type": "text", "text": prompt or self.table.prompt}
+        return {"role": "user", "content": [{"type": "image", **picture}, text]}

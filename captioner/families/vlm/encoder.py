@@ -12,6 +12,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
+from captioner.families.vlm import picture_attention
 from captioner.families.vlm.base import Base
 from captioner.families.vlm.settings import VlmTable
 from captioner.features.encoder import Image, Regions
@@ -46,10 +47,12 @@ class PictureEncoder:
 
     def extractor(self, device: torch.device, root: Path) -> "PictureExtractor":
         base = self.base(root)
-        return PictureExtractor(base, base.network(device, product_dtype(device)))
+        network = base.network(device, product_dtype(device))
+        picture_attention.use_in(network)
+        return PictureExtractor(base, network)
 
     def photos_at_once(self, device: torch.device) -> int:
-        return 4 if device.type == "cpu" else 16
+        return 1 if device.type == "cpu" else 16
 
     def gist(self, regions: Regions) -> Regions:
         return regions

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -61,6 +62,9 @@ class VlmModel(Model):
         self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]], paired: Sequence[str]
     ) -> None:
         add_words(self.network, forms, examples, paired)
+
+    def steered(self, question: str, opening: str, avoided: Iterable[str]) -> AbstractContextManager[None]:
+        return self.network.steered(question, opening, avoided)
 
     def fixed_settings(self) -> dict[str, Section]:
         return {"vlm": self.encoder.table}

@@ -1,6 +1,8 @@
 """The pretrained model as a decoder. What is trained is its LoRA weights, and the rows of added words."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import torch
@@ -15,6 +17,7 @@ from captioner.families.vlm.reading import SharedReading
 from captioner.features.encoder import RegionBatch
 
 INNER_STOP_PENALTY = 20  # finite, so that a constraint can still say "St. Bernard"
+BAD_OPENINGS = ("I", "In", "Here", "We", "This", "It")  # "I can see", "In the foreground of this image"
 
 
 class TunedDecoder:
@@ -28,6 +31,20 @@ class TunedDecoder:
             torch.tensor(ids, device=language.device) for ids in (pieces.stops, pieces.never_said)
         )
         self._closers = torch.cat([self._stops, self._stops.new_tensor([self.end])]).unique()
+        self._never_first = self._tokens_of(pieces.encode(word) for word in BAD_OPENINGS)
+        self._around_picture = cache(base.around_picture)
+
+    @contextmanager
+    def steered(self, question: str, opening: str, avoided: Iterable[str]) -> Iterator[None]:
+        usual, pieces = (self.frame, self._never, self._never_first), self.pieces
+        before, after = self._around_picture(question)
+        self.frame = self.frame._replace(before=before, after=[*after, *pieces.encode(opening)])
+        self._never = torch.cat([self._never, self._tokens_of(ids for w in avoided for ids in pieces.spellings(w))])
+        self._never_first = self._never.new_tensor(sorted(pieces.continuing))  # or "is" could grow into "isn't"
+        try:
+            yield
+        finally:
+            self.frame, self._never, self._never_first = usual
 
     @torch.no_grad()
     def read(self, batch: RegionBatch, expected_steps: int = 0) -> SharedReading:
@@ -78,9 +95,15 @@ class TunedDecoder:
                 trained["reading_rows"] = language.reading_rows
         return trained
 
-    def _with_stops_as_end(self, logits: Tensor) -> Tensor:
+    def _tokens_of(self, words: Iterable[Sequence[int]]) -> Tensor:
+        """A word of several pieces cannot be barred, since its pieces are also parts of others."""
+        return self._stops.new_tensor([ids[0] for ids in words if len(ids) == 1])
+
+    def _with_stops_as_end(self, logits: Tensor, first: bool) -> Tensor:
         ending = logits[:, self._closers].float().logsumexp(dim=1)
         logits[:, self._stops] -= INNER_STOP_PENALTY
         logits.index_fill_(1, self._never, -torch.inf)
         logits[:, self.end] = ending
+        if first:
+            logits.index_fill_(1, self._never_first, -torch.inf)
         return logits

@@ -25,8 +25,9 @@ class SharedReading:
     """Its steps come in order: a state is good until the next step, and a photo with no row left is forgotten."""
 
     def __init__(
-        self, language: Language, frame: Frame, batch: RegionBatch, finish: Callable[[Tensor], Tensor]
+        self, language: Language, frame: Frame, batch: RegionBatch, finish: Callable[[Tensor, bool], Tensor]
     ) -> None:
+        """`finish` adjusts each step's logits, and is told whether the step is the first."""
         self._language, self._finish, self._merged = language, finish, language.lora.merged_weights()
         size = PROMPTS_AT_ONCE_ON_CPU if language.device.type == "cpu" else len(batch.mask)
         memories, firsts = [], []
@@ -49,7 +50,7 @@ class SharedReading:
     def step(self, photos: Tensor, tokens: Tensor, state: Rows, parents: Tensor | None = None) -> tuple[Tensor, Rows]:
         visible = state.visible if parents is None else state.visible[parents]
         if not state.said:
-            return self._finish(self._language.logits(self._first))[photos], Rows(visible, 1)
+            return self._finish(self._language.logits(self._first), True)[photos], Rows(visible, 1)
 
         lines, columns = self._places(photos)
         width = int(columns.max()) + 1
@@ -61,7 +62,7 @@ class SharedReading:
         with self._language.lora.using(self._merged):
             outputs = self._language.outputs(self._language.embedded(tokens), positions, layout)
         self._memory.used += width
-        return self._finish(self._language.logits(outputs)), Rows(visible, state.said + 1)
+        return self._finish(self._language.logits(outputs), False), Rows(visible, state.said + 1)
 
     def _places(self, photos: Tensor) -> tuple[Tensor, Tensor]:
         """Each row's line in the memory, and its rank among the rows of that line."""

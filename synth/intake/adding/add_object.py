@@ -18,7 +18,7 @@ from synth.data.predicted import predict_missing_boxes, search_phrases
 from synth.data.problems import Problems, listed
 from synth.data.records import Box, PhotoId
 from synth.intake.adding.candidates import Candidate, CandidateScales
-from synth.intake.adding.sheet import write_sheet
+from synth.intake.adding.sheet import sheet_path, write_sheet
 from synth.settings import DetectorSettings
 from synth.words.lexicon import Lexicon, extend_lexicon, normalised
 from synth.workspace import Workspace
@@ -64,9 +64,9 @@ def add_object(
 
     `boxes` is a COCO file for the photos. The workspace's lexicon changes: open the workspace again afterwards.
     """
-    name = _checked_name(workspace.lexicon.canonical(name), name)
+    name = checked_name(workspace.lexicon.canonical(name), name)
     if plural is not None:
-        plural = _checked_name(normalised(plural), plural)
+        plural = checked_name(normalised(plural), plural)
     chosen = _chosen_candidates(workspace.catalog, name, candidates)
     folder = Path(photos).expanduser().resolve()
     files = photo_files(folder, workspace.root)
@@ -85,7 +85,7 @@ def add_object(
     weighed = _candidates(workspace.catalog, workspace.settings.detector, name, chosen, found)
 
     kept = {key for key, part in parts.items() if part == "kept"}
-    sheet = workspace.root / "objects" / f"{name.replace(' ', '-')}.png"
+    sheet = sheet_path(workspace.root, name)
     write_sheet(sheet, found, kept)
     extend_lexicon(workspace.root / "lexicon.toml", name, plural=plural, candidates=[one.name for one in weighed])
     withdrawn = additions.save_object(name, folder, found, parts)
@@ -108,7 +108,7 @@ def add_object(
     )
 
 
-def _checked_name(name: str, typed: str) -> str:
+def checked_name(name: str, typed: str) -> str:
     if not any(character.isalpha() for character in name) or len(name) > LONGEST_NAME:
         raise UserError(f"{typed!r:.80} cannot name an object. Use English words, of up to {LONGEST_NAME} characters.")
     return name

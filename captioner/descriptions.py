@@ -1,0 +1,16 @@
+"""What captioning gives for one photo."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Description:
+    file: str
+    caption: str = ""
+    names: list[str] = field(default_factory=list)
+    confidence: list[float] = field(default_factory=list)  # for each name, the likeness to its photos
+    problem: str | None = None  # why there is no caption
+
+    def row(self) -> dict[str, Any]:
+        return {"file": self.file, "caption": self.caption, "names": self.names, "confidence": self.confidence}

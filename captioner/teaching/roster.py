@@ -1,0 +1,74 @@
+"""Lists, renames and forgets names: those from `captioner teach`, and objects from `synth add`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from captioner.teaching.store import FOLDER, Taught, sheet_path
+from captioner.teaching.wording import checked_name
+from synth.core import events
+from synth.core.errors import UserError
+from synth.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class KnownName:
+    name: str
+    kind: str | None  # an added object has none
+    photos: int
+    source: Literal["teach", "add"]
+
+
+def list_names(workspace: Workspace) -> list[KnownName]:
+    taught = Taught.read(workspace.root / FOLDER).names
+    return [
+        *(KnownName(each.name, each.kind, len(each.having("photo")), "teach") for each in taught),
+        *(KnownName(name, None, count, "add") for name, count in _added(workspace).items()),
+    ]
+
+
+def forget_name(workspace: Workspace, name: str) -> KnownName:
+    """Returns what was forgotten. A taught name goes before an added object that is called the same."""
+    known = _known(workspace, name)
+    if known.source == "teach":
+        with Taught.changing(workspace.root / FOLDER) as taught:
+            taught.names = [each for each in taught.names if each.name != known.name]
+    else:
+        from synth.intake.adding.changing import forget_object
+
+        forget_object(workspace.catalog, workspace.pairs, known.name)
+        events.note(f"A model that was trained on '{known.name}' says it until step II is trained again.")
+    return known
+
+
+def rename_name(workspace: Workspace, old: str, new: str) -> KnownName:
+    """Returns it under its new name."""
+    known, folder = _known(workspace, old), workspace.root / FOLDER
+    if known.source == "add":
+        from synth.intake.adding.changing import rename_object
+
+        new = rename_object(workspace.catalog, workspace.pairs, known.name, new)
+        events.note(f"Pairs and trained models say '{known.name}', so they need to be made again.")
+        return KnownName(new, None, known.photos, "add")
+    new = checked_name(new)
+    with Taught.changing(folder) as taught:
+        if (entry := taught.find(old)) is None or taught.find(new) not in (None, entry):
+            raise UserError(f"'{new}' is taught already. Choose another name, or forget that one first.")
+        sheet, entry.name = sheet_path(folder, entry), new
+        if sheet.is_file():
+            sheet.replace(sheet_path(folder, entry))
+    return KnownName(new, known.kind, known.photos, "teach")
+
+
+def _known(workspace: Workspace, typed: str) -> KnownName:
+    taught = Taught.read(workspace.root / FOLDER)
+    if entry := taught.find(typed):
+        return KnownName(entry.name, entry.kind, len(entry.having("photo")), "teach")
+    if (name := workspace.lexicon.canonical(typed)) in (added := _added(workspace)):
+        return KnownName(name, None, added[name], "add")
+    raise UserError(f"'{typed}' has not been taught. {taught.hint(typed)}")
+
+
+def _added(workspace: Workspace) -> dict[str, int]:
+    from synth.data.additions import Additions
+
+    return Additions(workspace.root).photo_counts() if workspace.has_data else {}

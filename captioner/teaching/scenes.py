@@ -1,0 +1,64 @@
+"""A photo as the recogniser sees it: the detector's boxes, and the look of any of them on demand."""
+
+from functools import cache
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor
+from torchvision.ops import nms
+
+from captioner.hardware import product_dtype
+from captioner.teaching.looks import Looks
+from captioner.teaching.store import Taught
+from synth.data.detector import Detector
+
+DETECTOR_SIDE = 480  # at its own 768, it takes more than twice as long
+LONGEST_SIDE = 1600
+LEAST_SIDE = 16  # pixels of a box
+SAME_THING = 0.5  # the overlap of two boxes, over their union
+
+
+class Eyes:
+    """The two pretrained models."""
+
+    def __init__(self, detector: str, recogniser: str, device: torch.device) -> None:
+        self.detector = Detector(detector, str(device), product_dtype(device))
+        self.looks = Looks(recogniser, device, product_dtype(device))
+
+
+class Scene:
+    def __init__(self, pixels: NDArray[np.uint8], eyes: Eyes) -> None:
+        self._image, self._eyes = Image.fromarray(pixels), eyes
+        self._image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        self.survey = eyes.detector.survey(self._image, DETECTOR_SIDE)
+        self._bounds = (self.survey.corners * torch.tensor(self._image.size * 2)).round()
+        self._usable = (self._bounds[:, 2:] - self._bounds[:, :2]).amin(dim=1) >= LEAST_SIDE
+        self._looks: dict[int, Tensor] = {}
+
+    def best(self, scores: Tensor, least: float, most: int) -> list[int]:
+        """The boxes with the highest scores, each on another thing."""
+        boxes = (self._usable & (scores >= least)).nonzero()[:, 0]
+        chosen: list[int] = boxes[nms(self.survey.corners[boxes], scores[boxes], SAME_THING)[:most]].tolist()
+        return chosen
+
+    def crop(self, box: int) -> Image.Image:
+        left, top, right, bottom = self._bounds[box].tolist()
+        return self._image.crop((left, top, right, bottom))
+
+    def look(self, box: int) -> Tensor:
+        if box not in self._looks:
+            self._looks[box] = self._eyes.looks.of(self.crop(box))
+        return self._looks[box]
+
+
+_loaded = cache(Eyes)
+
+
+def eyes_for(taught: Taught, device: torch.device) -> Eyes:
+    eyes = _loaded(taught.detector, taught.recogniser, device)
+    for source in (eyes.detector.source, eyes.looks.source):
+        source.warn_unless(taught.pretrained, "what was taught")
+        taught.pretrained = source.revisions() | taught.pretrained
+    return eyes

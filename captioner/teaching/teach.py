@@ -1,0 +1,126 @@
+"""From a name and a few photos to a name that captions use."""
+
+import hashlib
+import os
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, get_args
+
+from captioner.settings import NameSettings
+from captioner.teaching.store import FOLDER, Article, Name, Taught
+from captioner.teaching.wording import checked_kind, checked_name, kind_in, with_article
+from synth.core import events
+from synth.core.atomic import write_bytes
+from synth.core.errors import UserError
+from synth.data.folders import Places, as_paths, photos_in
+from synth.data.photos import is_clutter
+from synth.data.problems import counted
+from synth.workspace import FORMAT, SETTINGS_FILE, Workspace, nearest_root
+
+ENOUGH_PHOTOS = 3
+MOST_PHOTOS = 100  # in one call
+LIBRARY_PHOTOS = 300
+
+
+@dataclass(frozen=True)
+class TaughtName:
+    name: str
+    kind: str
+    said_as: str  # with its article
+    photos: int
+    changes: list[str]
+    sheet: Path
+    folder: Path
+
+
+def teach(
+    name: str,
+    photos: Places = (),
+    *,
+    kind: str | None = None,
+    article: Article | None = None,
+    not_photos: Places = (),
+    library: Path | str | None = None,
+    workspace: Path | str | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    device: str | None = None,
+) -> TaughtName:
+    """Teach a name, or correct one. `workspace` is a folder, and becomes a workspace if it is none."""
+    root = Path(workspace).expanduser().resolve() if workspace else nearest_root() or Path.cwd()
+    is_new = not (root / SETTINGS_FILE).is_file()
+    threshold = NameSettings.of({} if is_new else Workspace.open(root).user_settings, overrides or {}).threshold
+    name, kind, folder = checked_name(name), None if kind is None else checked_kind(kind), root / FOLDER
+    if article not in (None, *get_args(Article)):
+        raise UserError(f"'{article}' is not an article. Choose {', '.join(get_args(Article))}.")
+    wanted, unwanted, others = _files(photos), _files(not_photos), _library(library)
+    if both := {*map(Path.resolve, wanted)} & {*map(Path.resolve, unwanted)}:
+        wanted = [path for path in wanted if path.resolve() not in both]  # a folder, less its stray photos
+    if not wanted and not (stored := Taught.read(folder)).find(name):
+        raise UserError(f"'{name}' has not been taught. Give --photos a folder with its photos. {stored.hint(name)}")
+
+    # These import torch, for which a mistake above need not wait.
+    from captioner.teaching.lesson import Lesson, shots_of
+    from captioner.teaching.locating import proposed_kind
+    from captioner.teaching.scenes import eyes_for
+    from captioner.teaching.sheets import write_sheet
+    from synth.core.devices import choose_device
+
+    with Taught.changing(folder) as taught:
+        eyes = eyes_for(taught, choose_device(device))
+        shots = list(shots_of(wanted, eyes, f"Looking for {name}"))
+        if wanted and not shots:
+            raise UserError(f"None of the photos of {name} could be read. Save them as JPEG, PNG or WebP.")
+        if (entry := taught.find(name)) is None:
+            if kind is None:
+                kind = kind_in(name) or proposed_kind([shot.scene for shot in shots], eyes)
+                events.note(f"Taking '{kind}' as the kind of {name}. If that is wrong, teach it again with --kind.")
+            taught.names.append(entry := Name(name=name, kind=kind))
+        entry.kind, entry.article = kind or entry.kind, article or entry.article
+        lesson = Lesson(entry, [each for each in taught.names if each is not entry], eyes, threshold)
+        if shots:
+            lesson.add(shots)
+        lesson.rule_out(shots_of(unwanted, eyes, "Looking at what it is not"))
+        if others:
+            lesson.study(shots_of(others, eyes, "Looking through the library"))
+        sheet = write_sheet(folder, entry, lesson.crops)
+        if not (root / SETTINGS_FILE).is_file():
+            write_bytes(root / SETTINGS_FILE, f"format = {FORMAT}\n".encode())
+            events.note(f"Made a workspace in {root}.")
+    if (count := len(entry.having("photo"))) < ENOUGH_PHOTOS:
+        events.warn(
+            f"{entry.name} has only {counted(count, 'photo')}, which is too few: it will often be missed. "
+            "Add more with --photos, from other sides and in other places."
+        )
+    return TaughtName(entry.name, entry.kind, with_article(entry), count, lesson.changes, sheet, folder)
+
+
+def named_folders(parent: Path) -> dict[str, list[Path]]:
+    folders = sorted(path for path in parent.iterdir() if path.is_dir() and not is_clutter(path.name))
+    if not (
+        named := {unicodedata.normalize("NFC", path.name): [path] for path in folders}
+    ):  # macOS takes accents apart
+        raise UserError(f"{parent} holds no folders. Put each subject's photos in a folder of its name there.")
+    return named
+
+
+def _files(places: Places, most: int = MOST_PHOTOS) -> list[Path]:
+    files = list[Path]()
+    for path in as_paths(places):
+        if not Path(path).exists():
+            raise UserError(f"{path} does not exist. Name a photo, or a folder of photos.")
+        if not (found := list(islice(photos_in([path]), most + 1))):
+            raise UserError(f"{path} holds no photos. Put JPEG, PNG or WebP files there.")
+        files += map(Path, found)
+        if len(files) > most:
+            raise UserError(f"With {path} there are more than {most:,} photos, the limit at one time. Give fewer.")
+    return files
+
+
+def _library(folder: Path | str | None) -> list[Path]:
+    files = [] if folder is None else _files(folder, 1_000_000)
+    if len(files) > LIBRARY_PHOTOS:
+        events.note(f"Looking at {LIBRARY_PHOTOS} of the library's {len(files):,} photos.")
+    return sorted(files, key=lambda path: hashlib.sha256(os.fsencode(path.name)).digest())[:LIBRARY_PHOTOS]

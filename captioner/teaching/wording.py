@@ -1,0 +1,95 @@
+"""How a taught name stands in a sentence: "Mochi is", "A Kvarn IPA is", "Solara shades are"."""
+
+import re
+import tomllib
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from captioner.teaching.store import Name
+from synth.core.errors import UserError
+from synth.rewriting.grammar import NUMBERS, ends_like_plural
+from synth.words.english import article_for, plural_of
+from synth.words.tokens import folded, one_line
+
+LONGEST = 60
+_KINDS = {
+    group: [kind.replace("_", " ") for kind in kinds.split()]
+    for group, kinds in tomllib.loads(Path(__file__).with_name("kinds.toml").read_text(encoding="utf-8")).items()
+}
+PROPOSED_KINDS = _KINDS["beings"] + _KINDS["things"]
+_BEINGS = {*_KINDS["beings"], *_KINDS["other_beings"]}
+_WHOLE_ALREADY = re.compile(r"(?i)(?:the|an?|my|our|mr|mrs|ms|miss|dr|sir|lady|captain)\.? |\w+['’]s\b")
+_SPELT_OUT = re.compile(r"[A-Z]{1,3}(?![^\W\d])")  # "MX-5", but not "NASA" or "Mochi"
+_COUNTS = {number: word for word, number in NUMBERS.items() if word.isalpha()}
+
+
+def checked_name(typed: str) -> str:
+    name = " ".join(typed.split())
+    if not name or len(name) > LONGEST or any(unicodedata.category(each) in ("Cc", "Cs") for each in name):
+        raise UserError(f"{typed!a:.80} cannot be a name. Use one line of text, of up to {LONGEST} characters.")
+    return name
+
+
+def checked_kind(typed: str) -> str:
+    """The kind goes into the model's prompt, so it is plain words."""
+    kind = re.sub("^(?:an?|the) ", "", one_line(typed).lower())
+    if not re.fullmatch(r"[^\W_](?:[^\W_]|[ '-])*", kind) or len(kind) > LONGEST:
+        raise UserError(f"{typed!a:.80} cannot be a kind. Give --kind an English word or two, such as dog or mug.")
+    return kind
+
+
+def kind_in(name: str) -> str | None:
+    """The name "Lumo candle" says what it is, but "Mr Bear" may be a dog."""
+    return max((kind for kind in PROPOSED_KINDS if name.endswith(f" {kind}")), key=len, default=None)
+
+
+def is_plural(kind: str) -> bool:
+    head = kind.partition(" of ")[0].split()[-1]
+    return ends_like_plural(head) and head not in ("lens", "canvas", "thermos", "rhinoceros")
+
+
+def with_article(name: Name) -> str:
+    article = name.article or _usual_article(name.name, name.kind)
+    return name.name if article == "none" else f"{article} {name.name}"
+
+
+def subject(names: Sequence[Name]) -> str:
+    """The start of a sentence, without its verb. A name keeps its own first letter."""
+    phrases = [with_article(name) for name in names]
+    if phrases[0] != names[0].name:
+        phrases[0] = phrases[0][0].upper() + phrases[0][1:]
+    return _joined(phrases)
+
+
+def by_kind(names: Sequence[Name]) -> str:
+    """The same for a model that knows no names: "the two dogs and the cat"."""
+    counts = Counter(name.kind for name in names)
+    return _joined(
+        [
+            f"the {kind}" if count == 1 or is_plural(kind) else f"the {_COUNTS.get(count, count)} {plural_of(kind)}"
+            for kind, count in counts.items()
+        ]
+    )
+
+
+def verb(names: Sequence[Name]) -> str:
+    return "are" if len(names) > 1 or is_plural(names[0].kind) else "is"
+
+
+def _usual_article(name: str, kind: str) -> str:
+    first, *others = name.split()
+    # "Lumo bear" reads as a product whatever its kind. Of a kind that is on no list, "Biscuit" reads as a being.
+    like_a_product = bool(others) and others[-1].islower() and not first.islower()
+    is_being = kind in _BEINGS or kind.split()[-1] in _BEINGS
+    is_thing = not is_being and (kind.split()[-1] in _KINDS["things"] or kind in _KINDS["things"] or not name.istitle())
+    if _WHOLE_ALREADY.match(name) or is_plural(kind) or " the " in name or not (is_thing or like_a_product):
+        return "none"
+    if _SPELT_OUT.match(first):
+        return "an" if first[0] in "AEFHILMNORSX" else "a"
+    return article_for(folded(name).replace("ø", "o").replace("æ", "a"))
+
+
+def _joined(phrases: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
