@@ -53,7 +53,7 @@ class Captioner:
             return Speaker(ready_model(None, hardware, workspace, overrides), root)
 
         self._describer = Describer(speaker, namer, taught, threshold)
-        self._journal = workspace and workspace.root / "cache" / "captions.sqlite"
+        self._journal = workspace.root / "cache" / "captions.sqlite" if workspace else None
 
     def caption(self, photo: Path | str, must: Sequence[str] | str = ()) -> str:
         """A caption that names everything in `must`, each in any of its forms."""

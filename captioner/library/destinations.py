@@ -41,6 +41,8 @@ class CaptionFile:
         self._database, self._new = sqlite3.connect(""), list[Row]()
         self._database.execute("CREATE TABLE rows (photo BLOB, row TEXT)")
         self._database.execute("CREATE INDEX by_photo ON rows (photo)")
+        self._seen: tuple[int, int] | None = None
+        self._columns: dict[str, None] = {}
         self._read()
 
     def text_of(self, file: str) -> str:
@@ -76,7 +78,7 @@ class CaptionFile:
         self._new, self._seen = [], self._state()
 
     def _read(self) -> None:
-        self._seen, self._columns = self._state(), dict[str, None]()
+        self._seen, self._columns = self._state(), {}
         self._database.execute("DELETE FROM rows")
         for row in self._format.read(self._path) if self._seen else ():
             self._columns |= dict.fromkeys(row)

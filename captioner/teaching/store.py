@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -81,7 +82,7 @@ class Taught(BaseModel):
     @contextmanager
     def changing(cls, folder: Path) -> Iterator[Self]:
         """Saves when the block ends well. Meanwhile, another process that would change it waits."""
-        with FileLock(folder / ".lock"):
+        with FileLock(folder / ".lock"), _without_trace_on_failure(folder):
             yield (taught := cls.read(folder))
             write_json(folder / FILE, taught.model_dump(mode="json"))
             wanted = {crop_path(folder, example) for name in taught.names for example in name.examples}
@@ -112,6 +113,16 @@ def crop_path(folder: Path, example: Example) -> Path:
 def sheet_path(folder: Path, name: Name) -> Path:
     readable = "".join(each if each.isalnum() else "-" for each in name.name)[:40].strip("-") or "name"
     return folder / "sheets" / f"{readable}-{_digest(name.name)[:6]}.png"
+
+
+@contextmanager
+def _without_trace_on_failure(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        if [path.name for path in folder.iterdir()] == [".lock"]:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise
 
 
 def _unpacked(vectors: list[bytes]) -> NDArray[np.float32]:

@@ -18,7 +18,7 @@ _KINDS = {
     group: [kind.replace("_", " ") for kind in kinds.split()]
     for group, kinds in tomllib.loads(Path(__file__).with_name("kinds.toml").read_text(encoding="utf-8")).items()
 }
-PROPOSED_KINDS = _KINDS["beings"] + _KINDS["things"]
+PROPOSED_KINDS: list[str] = _KINDS["beings"] + _KINDS["things"]
 _BEINGS = {*_KINDS["beings"], *_KINDS["other_beings"]}
 _WHOLE_ALREADY = re.compile(r"(?i)(?:the|an?|my|our|mr|mrs|ms|miss|dr|sir|lady|captain)\.? |\w+['’]s\b")
 _SPELT_OUT = re.compile(r"[A-Z]{1,3}(?![^\W\d])")  # "MX-5", but not "NASA" or "Mochi"

@@ -21,6 +21,7 @@ SHARE_OF_BEST_SCORE = 0.6
 MOST_OVERLAP = 0.3
 MOST_BOXES = 6
 SMALLEST_SIDE = 2
+MOST_STRETCH = 2
 
 
 class Detection(NamedTuple):
@@ -74,8 +75,10 @@ class Detector:
 
     @torch.inference_mode()
     def survey(self, image: Image.Image, side: int) -> Survey:
-        """Looks at the photo at `side` pixels square."""
-        network, head, size = self._network, self._network.class_head, {"height": side, "width": side}
+        """Looks at the photo in its own shape, with as many pixels as a square of `side`."""
+        network, head, patch = self._network, self._network.class_head, self._network.config.vision_config.patch_size
+        stretch = float(np.clip((image.width / image.height) ** 0.5, 1 / MOST_STRETCH, MOST_STRETCH))
+        size = {"width": round(side * stretch / patch) * patch, "height": round(side / stretch / patch) * patch}
         inputs = self._processor.image_processor(image, size=size, return_tensors="pt")["pixel_values"]
         grid = network.image_embedder(inputs.to(self._device, network.dtype), interpolate_pos_encoding=True)[0]
         patches = grid.flatten(1, 2)

@@ -20,7 +20,7 @@ def as_paths(places: Places) -> list[str]:
 
 def photos_in(places: Iterable[Path | str], unlisted: Callable[[OSError], object] | None = None) -> Iterator[str]:
     """Each file as it was given, and each folder's photos by name. `unlisted` hears of folders that cannot be read."""
-    for place in map(os.fspath, places):
+    for place in map(str, places):
         if not Path(place).is_dir():
             yield place
             continue

@@ -44,7 +44,7 @@ def test_a_models_folder_captions_alone_as_eval_does(trained, tmp_path):
 
     result = CliRunner().invoke(main, ["caption", *paths, "--model", str(folder), "--json"])
     assert json.loads(result.stdout) == [
-        {"file": p, "caption": e["caption"]} for p, e in zip(paths, saved, strict=True)
+        {"file": p, "caption": e["caption"], "names": [], "confidence": []} for p, e in zip(paths, saved, strict=True)
     ]
     forced = Captioner(folder).caption(paths[0], must=["Zebras", "pizza", "next to"])
     assert all(words in forced for words in ("zebra", "pizza", "next to"))
@@ -69,7 +69,11 @@ def test_a_newer_or_damaged_model_is_refused(trained, name, damage, message):
 
 def test_an_untrained_workspace_names_the_next_command(workspace):
     assert "Next: captioner train step1" in run(workspace, "status").stderr
-    for arguments in (["eval"], ["train", "step2"], ["caption", workspace.catalog.photos("test")[0].path]):
+    for arguments in (
+        ["eval"],
+        ["train", "step2"],
+        ["caption", workspace.catalog.photos("test")[0].path, "--step", "step1"],
+    ):
         result = run(workspace, *arguments)
         assert result.exit_code == 1
         assert "Run `captioner train step1` first" in result.stderr
