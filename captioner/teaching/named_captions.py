@@ -14,12 +14,14 @@ from captioner.teaching.store import Name
 from captioner.teaching.wording import by_kind, subject, verb
 
 QUESTION = "Where {verb} {subjects}? Describe the surroundings in detail."
-PLACE_WORDS = ("on", "in", "at", "near", "against", "by", "under", "next to")  # the search must use one
-# With these a small model says where the subject is in the picture, or says nothing.
-EMPTY_WORDS = """image picture photo photograph frame foreground background center centre middle left right camera
-viewer located positioned situated placed displayed prominently likely appears seems possibly which surface object area
-color"""
-LEAST_TOKENS = 5
+# The search must use a word of each group. Left alone, a small model stops at "is sitting".
+PLACE_WORDS = {
+    "where": ("on", "in", "at"),
+    "what is near": ("in front of", "near", "next to", "with", "by", "against", "behind"),
+}
+# With these it says where the subject is in the picture, or says nothing.
+EMPTY_WORDS = """image picture photo photograph frame foreground center centre middle left right camera viewer located
+positioned situated placed displayed prominently likely appears seems possibly which surface object area shape"""
 _STAND_IN = "It"
 
 
@@ -30,25 +32,19 @@ def named_captions(
     must: Sequence[tuple[Constraint, ...]] = (),
 ) -> list[str]:
     """`must` has further constraints for each photo."""
-    [place] = constraints_for({"a place": PLACE_WORDS}, model.tokenizer).values()
-    constraints = [(place, *own) for own in must or [()] * len(photos)]
+    place = constraints_for(PLACE_WORDS, model.tokenizer).values()
+    constraints = [(*place, *own) for own in must or [()] * len(photos)]
     required = {token for own in must for forms in own for form in forms for token in form}
     avoided = [word for word in EMPTY_WORDS.split() if all(map(required.isdisjoint, model.tokenizer.spellings(word)))]
     alike: dict[tuple[str, str], list[int]] = {}
     for number, names in enumerate(subjects):
         alike.setdefault((by_kind(names), verb(names)), []).append(number)
 
-    captions, usual = [""] * len(photos), model.decoding
-    model.decoding = usual.model_copy(update={"min_words": max(usual.min_words, LEAST_TOKENS)})
-    try:
-        for (kinds, be), numbers in alike.items():
-            with model.steered(QUESTION.format(verb=be, subjects=kinds), f"{kinds} {be}", avoided):
-                endings = decode(
-                    model, [photos[number] for number in numbers], [constraints[number] for number in numbers]
-                )
-            for number, ending in zip(numbers, endings, strict=True):
-                rest = model.tokenizer.text([*model.tokenizer.encode(_STAND_IN), *ending]).removeprefix(_STAND_IN)
-                captions[number] = f"{subject(subjects[number])} {be}{rest}"
-    finally:
-        model.decoding = usual
+    captions = [""] * len(photos)
+    for (kinds, be), numbers in alike.items():
+        with model.steered(QUESTION.format(verb=be, subjects=kinds), f"{kinds} {be}", avoided):
+            endings = decode(model, [photos[number] for number in numbers], [constraints[number] for number in numbers])
+        for number, ending in zip(numbers, endings, strict=True):
+            rest = model.tokenizer.text([*model.tokenizer.encode(_STAND_IN), *ending]).removeprefix(_STAND_IN)
+            captions[number] = f"{subject(subjects[number])} {be}{rest}"
     return captions
