@@ -54,7 +54,7 @@ def lesson_without(subject, left_out, eyes, threshold):
         lesson.add(shots)
     except UserError:  # the two disagree, and the user insists
         lesson.add(shots[:1])
-        lesson.add(shots[1:])
+        lesson.add(shots[1:], [shot.path for shot in shots])
     return lesson
 
 

@@ -32,14 +32,18 @@ def autocast(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16(device))
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """Of torch's, only CUDA's has a type of its own."""
+    return isinstance(error, MemoryError) or bool(re.search("out of memory|can't allocate memory", str(error)))
+
+
 @contextmanager
 def within_memory(setting: str, size: int) -> Iterator[None]:
     """Turns running out of memory into advice on the batch that `setting` sizes."""
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        # Only CUDA's has a type of its own.
-        if isinstance(error, RuntimeError) and not re.search("out of memory|can't allocate memory", str(error)):
+        if not is_out_of_memory(error):
             raise
         remedy = (
             f"Lower it, as with --set {setting}={size // 2}" if size > 1 else "Use a smaller model or another device"

@@ -41,8 +41,12 @@ def ready_model(
 
 
 def base_of(workspace: Workspace, run: str, device: torch.device) -> Model:
-    """The base that the run's step I was tuned from, unless `--set` names another."""
+    return ready_model(None, device, workspace, base_overrides(workspace, run))
+
+
+def base_overrides(workspace: Workspace, run: str) -> dict[str, Any]:
+    """They choose the base that the run's step I was tuned from, unless `--set` names another."""
     record = StepFolder(workspace.root, run, "step1").record()
     prefix, flat = f"{PRETRAINED_FAMILY}.", record.spec.settings if record else {}
     table = {key.removeprefix(prefix): value for key, value in flat.items() if key.startswith(prefix)}
-    return ready_model(None, device, workspace, merged({PRETRAINED_FAMILY: table}, workspace.overrides))
+    return merged({PRETRAINED_FAMILY: table}, workspace.overrides)

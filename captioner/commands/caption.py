@@ -62,7 +62,10 @@ def command(
             events.note("No step is trained yet, so the pretrained model captions.")
 
     from captioner.inference import Captioner
+    from captioner.loading import base_overrides
 
+    if workspace and step == BASE and model is None:
+        overrides = base_overrides(workspace, run)
     captioner = Captioner(model, device, workspace=workspace, overrides=overrides, names=names)
     if out or txt:
         written = captioner.write(photos, out, must or (), overwrite=overwrite)

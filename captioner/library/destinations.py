@@ -46,6 +46,8 @@ class CaptionFile:
         self._read()
 
     def text_of(self, file: str) -> str:
+        if file != file.encode(errors="replace").decode():
+            raise UserError(f"The name of {file!a} is not Unicode, so {self._path.name} cannot hold it. Rename it.")
         if self._format.stays_inside and not Path(file).parent.resolve().is_relative_to(self._folder):
             raise UserError(
                 f"{file} is not under {self._folder}, as {self._path.name} needs. Write that among the photos."

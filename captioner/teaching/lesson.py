@@ -1,12 +1,13 @@
 """Changes to one name: photos of it, photos that are not of it, and look-alikes from a library."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 from PIL import Image
+from torch import Tensor
 
 from captioner.teaching.locating import ONE_THING, of_one_thing, subject_boxes
 from captioner.teaching.recognising import Recogniser, Sighting
@@ -52,19 +53,21 @@ class Lesson:
         self.changes: list[str] = []
         self.crops: dict[str, Image.Image] = {}  # of the new examples, by key
 
-    def add(self, shots: Sequence[Shot]) -> None:
-        """The first photos must agree with each other. Later ones are corrections, and are taken at their word."""
+    def add(self, shots: Sequence[Shot], insisted: Container[Path] = ()) -> None:
+        """Photos must agree with the rest. For a known name, those `insisted` on are taken at their word."""
         name, known = self.name, torch.from_numpy(self.name.looks("photo"))
         had = {example.photo for example in name.having("photo")}
         if repeated := [shot.path for shot in shots if shot.digest in had]:
             self.changes.append(f"It knew {counted(len(repeated), 'photo')} already.")
-        shots = [shot for shot in shots if shot.digest not in had]
+        denied = {example.photo for example in name.having("not")}
+        if passed := [shot.path for shot in shots if shot.digest in denied and shot.path not in insisted]:
+            self.changes.append(f"Passed over, since they were given to --not before: {listed(passed)}")
+        shots = [shot for shot in shots if shot.digest not in had and shot.path not in passed]
         boxes = subject_boxes([shot.scene for shot in shots], name.kind, known, self._eyes)
         found = [(shot, box) for shot, box in zip(shots, boxes, strict=True) if box is not None]
         if empty := [shot.path for shot, box in zip(shots, boxes, strict=True) if box is None]:
             events.warn(f"Found no {name.kind} in {listed(empty)}.")
-        if not had:
-            found = self._agreeing(found)
+        found = self._agreeing(found, known, insisted if had else ())
         before = Recogniser([*self._others, name])
         verdicts = [before.recognise(shot.scene, self._threshold) if had or self._others else [] for shot, _ in found]
         for (shot, box), named in zip(found, verdicts, strict=True):
@@ -109,12 +112,15 @@ class Lesson:
         if named:
             self.changes.append(f"These seem to show {name.name}; give --not for any that do not: {listed(named)}")
 
-    def _agreeing(self, found: list[tuple[Shot, int]]) -> list[tuple[Shot, int]]:
+    def _agreeing(
+        self, found: list[tuple[Shot, int]], known: Tensor, insisted: Container[Path]
+    ) -> list[tuple[Shot, int]]:
         name = self.name
-        if not found:
+        if not found and not len(known):
             raise UserError(f"Found no {name.kind} in the photos. Use photos that show {name.name} large and whole.")
-        members = of_one_thing(torch.stack([shot.scene.look(box) for shot, box in found]))
-        if 2 * sum(members) <= len(members):
+        linked = of_one_thing([shot.scene.look(box) for shot, box in found], known)
+        members = [member or shot.path in insisted for (shot, _), member in zip(found, linked, strict=True)]
+        if not len(known) and 2 * sum(members) <= len(members):
             raise UserError(
                 f"The photos do not show one {name.kind}: what stands out in them differs too much. "
                 f"Use photos with only {name.name} in front, or say what it is with --kind."
@@ -122,7 +128,7 @@ class Lesson:
         if odd := [shot.path for (shot, _), member in zip(found, members, strict=True) if not member]:
             events.warn(
                 f"Left out, since the {name.kind} there looks unlike that in the other photos: {listed(odd)}. "
-                f"If it is {name.name}, give it to --photos again."
+                f"If it is {name.name}, give that file to --photos."
             )
         return [each for each, member in zip(found, members, strict=True) if member]
 

@@ -41,10 +41,12 @@ def subject_boxes(scenes: Sequence[Scene], kind: str, known: Tensor, eyes: Eyes)
     return [chosen.get(scene) for scene in scenes]
 
 
-def of_one_thing(looks: Tensor) -> list[bool]:
-    """Which crops belong to the largest group that likeness links."""
-    groups = torch.from_numpy(connected_components((looks @ looks.T >= ONE_THING).numpy())[1])
-    members: list[bool] = (groups == groups.bincount().argmax()).tolist()
+def of_one_thing(looks: Sequence[Tensor], known: Tensor) -> list[bool]:
+    """Which crops are linked by likeness to a `known` look or, if there is none, to the most others."""
+    every = torch.stack([*looks, *known])
+    groups = torch.from_numpy(connected_components((every @ every.T >= ONE_THING).numpy())[1])
+    right = groups[len(looks) :] if len(known) else groups.bincount().argmax()
+    members: list[bool] = torch.isin(groups[: len(looks)], right).tolist()
     return members
 
 

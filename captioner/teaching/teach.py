@@ -15,6 +15,7 @@ from captioner.teaching.wording import checked_kind, checked_name, kind_in, with
 from synth.core import events
 from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
+from synth.core.layering import merged
 from synth.data.folders import Places, as_paths, photos_in
 from synth.data.photos import is_clutter
 from synth.data.problems import counted
@@ -44,18 +45,23 @@ def teach(
     article: Article | None = None,
     not_photos: Places = (),
     library: Path | str | None = None,
-    workspace: Path | str | None = None,
+    workspace: Workspace | Path | str | None = None,
     overrides: Mapping[str, Any] | None = None,
     device: str | None = None,
 ) -> TaughtName:
-    """Teach a name, or correct one. `workspace` is a folder, and becomes a workspace if it is none."""
+    """Teach a name, or correct one. A folder given as `workspace` becomes one if it is none."""
+    if others_set := sorted({*(overrides or ())} - {"names"}):
+        raise UserError(f"'{others_set[0]}' has no effect on teaching. Its one setting is names.threshold.")
+    if isinstance(workspace, Workspace):
+        workspace, overrides = workspace.root, merged(workspace.overrides, overrides or {})
     root = Path(workspace).expanduser().resolve() if workspace else nearest_root() or Path.cwd()
     is_new = not (root / SETTINGS_FILE).is_file()
     threshold = NameSettings.of({} if is_new else Workspace.open(root).user_settings, overrides or {}).threshold
     name, kind, folder = checked_name(name), None if kind is None else checked_kind(kind), root / FOLDER
     if article not in (None, *get_args(Article)):
         raise UserError(f"'{article}' is not an article. Choose {', '.join(get_args(Article))}.")
-    wanted, unwanted, others = _files(photos), _files(not_photos), _library(library)
+    places = as_paths(photos)
+    wanted, unwanted, others = _files(places), _files(not_photos), _library(library)
     if both := {*map(Path.resolve, wanted)} & {*map(Path.resolve, unwanted)}:
         wanted = [path for path in wanted if path.resolve() not in both]  # a folder, less its stray photos
     if not wanted and not (stored := Taught.read(folder)).find(name):
@@ -81,7 +87,7 @@ def teach(
         entry.kind, entry.article = kind or entry.kind, article or entry.article
         lesson = Lesson(entry, [each for each in taught.names if each is not entry], eyes, threshold)
         if shots:
-            lesson.add(shots)
+            lesson.add(shots, insisted={*map(Path, places)})
         lesson.rule_out(shots_of(unwanted, eyes, "Looking at what it is not"))
         if others:
             lesson.study(shots_of(others, eyes, "Looking through the library"))

@@ -10,6 +10,7 @@ from captioner.families.vlm.encoder import PictureExtractor
 from captioner.families.vlm.network import TunedDecoder
 from captioner.families.vlm.pieces import Pieces
 from captioner.features.encoder import RegionBatch
+from captioner.hardware import is_out_of_memory
 
 TOLERANCE = {torch.float32: 0.01, torch.bfloat16: 0.1}  # of the logits' spread
 
@@ -31,9 +32,9 @@ def checked_decoder(base: Base, network: Any) -> TunedDecoder:
         ours = decoder.logits_of(batch, [0], [caption]).float()
         reading, photo = decoder.read(batch), torch.zeros(1, dtype=torch.long, device=network.device)
         reading.step(photo, photo + caption[0], reading.step(photo, photo, reading.start(photo))[1])
-    except torch.OutOfMemoryError:
-        raise
     except (RuntimeError, TypeError, ValueError, AttributeError, IndexError, KeyError) as error:
+        if is_out_of_memory(error):
+            raise base.refusal("there is too little memory for it") from error
         cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise base.refusal(f"a {base.config.model_type} model cannot be run from stored pictures ({cause})") from error
     # A constant on all logits changes nothing.

@@ -146,6 +146,15 @@ def test_photos_that_do_not_show_one_thing(here, of):
     assert str(mixed[1]) in told.stderr and "cut.jpg cannot be read" in told.stderr
 
 
+def test_the_same_folder_again_brings_back_no_stray_photo(here, of):
+    shutil.copytree(of("dog")[0].parent, "rex", copy_function=shutil.copyfile)
+    Path("rex").chmod(0o755)
+    shutil.copy(of("dog3")[0], "rex/stray.jpg")
+    assert [captioner.teach("Rex", "rex", kind="dog").photos for _ in range(2)] == [3, 3]
+    assert captioner.teach("Rex", not_photos="rex/00.jpg", workspace=Workspace.open()).photos == 2
+    assert captioner.teach("Rex", "rex").photos == 2
+
+
 def test_many_at_once_then_renamed_and_forgotten(here, of):
     shutil.copytree(of("duck_toy")[0].parent, "pets/Quibble")
     Path("pets/Nobody").mkdir()
@@ -186,6 +195,7 @@ def test_a_damaged_or_newer_file_is_refused(here, damage, message):
         (["Rex", "--photos", "many"], "more than 100 photos"),
         (["Rex", "--photos", "many/1.jpg"], "could be read"),
         (["Rex", "--photos", "many/1.jpg", "--set", "names.threshold=7"], "names.threshold"),
+        (["Rex", "--set", "name.threshold=1"], "no effect on teaching"),
         ([], "Give NAME"),
     ],
 )
