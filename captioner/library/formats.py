@@ -51,13 +51,17 @@ def format_of(path: Path) -> Format:
 def _parse_csv(text: str) -> Iterator[Row]:
     # A spreadsheet saves with the separator of its user's language.
     separator = max(",;\t", key=re.split("[\r\n]", text, maxsplit=1)[0].count)
-    reader = csv.DictReader(io.StringIO(text, newline=""), delimiter=separator, restval="", strict=True)
-    if len({*(reader.fieldnames or ())}) < len(reader.fieldnames or ()):
+    reader = csv.DictReader(
+        io.StringIO(text, newline=""), delimiter=separator, restval="", skipinitialspace=True, strict=True
+    )
+    ours = Description("").row()
+    reader.fieldnames = [key if (key := each.strip().lower()) in ours else each for each in reader.fieldnames or ()]
+    if len({*reader.fieldnames}) < len(reader.fieldnames):
         raise ValueError("two columns have the same heading")
     for row in reader:
         if None in row:
             raise ValueError(f"line {reader.line_num} has more cells than there are headings")
-        if any(row.values()):
+        if any(map(str.strip, row.values())):
             yield row
 
 

@@ -145,6 +145,11 @@ def test_a_stopped_run_keeps_its_captions(tuned):
     assert (written.captioned, written.up_to_date) == (1, 2)
 
 
+def test_a_table_typed_by_hand_is_read():
+    Path("c.csv").write_text(' File , Caption\n  \npics/a.jpg, "Mine, all mine"\n')
+    assert CaptionFile(Path("c.csv")).text_of("pics/a.jpg") == "Mine, all mine"
+
+
 def test_a_cell_never_becomes_a_formula():
     destination = CaptionFile(Path("c.csv"))
     written = destination.put(Description("=a.jpg", "@Bo is here.", ["@Bo"], [0.9]))
