@@ -23,8 +23,8 @@ def main():
     halves = look_alikes(Workspace.open(options.workspace).catalog, options.subjects)
     library, others = (list(shots_of(paths, eyes, "Look-alikes")) for paths in halves)
     for with_library, thresholds in (
-        (False, (0.6, 0.65, 0.68, 0.7, default, 0.75, 0.8)),
-        (True, (0.65,)),
+        (False, sorted({0.7, 0.73, 0.76, 0.78, 0.8, 0.82, 0.85, default})),
+        (True, (0.73,)),
         (True, (default,)),
     ):
         counts = {threshold: np.zeros(2, int) for threshold in thresholds}

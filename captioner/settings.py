@@ -82,7 +82,7 @@ class BatchSettings(Section):
 
 
 class NameSettings(Section):
-    threshold: float = Field(0.72, gt=0, le=1)  # the likeness at which a taught name is said
+    threshold: float = Field(0.76, gt=0, le=1)  # the likeness at which a taught name is said
 
     @classmethod
     def of(cls, *layers: Mapping[str, Any]) -> Self:

@@ -72,8 +72,13 @@ class Model(ABC):
     ) -> None:
         """Before step II, with the forms to teach, each pair's regions with each caption, and the paired captions."""
 
-    def steered(self, question: str, opening: str, avoided: Iterable[str]) -> AbstractContextManager[None]:
-        """Meanwhile it answers `question`, going on from `opening`. A family that `writes_sentences` can do this."""
+    def steered(
+        self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]
+    ) -> AbstractContextManager[None]:
+        """Meanwhile it answers `question`, going on from `opening`. A family that `writes_sentences` can do this.
+
+        It never says the words in `avoided`, nor those in `not_next` straight after the opening.
+        """
         raise NotImplementedError
 
     @abstractmethod

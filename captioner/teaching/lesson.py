@@ -21,8 +21,8 @@ from synth.data.problems import counted, listed
 CROP_SIDE = 224
 MOST_LOOK_ALIKES = 40
 # A library's crop just under the threshold may be the subject from another side, and must not count against it.
-DOUBTFUL = 0.05
-LEAST_LOOK_ALIKE = 0.4
+DOUBTFUL = 0.04
+LEAST_LOOK_ALIKE = 0.55
 
 
 class Shot(NamedTuple):
@@ -63,7 +63,7 @@ class Lesson:
         if passed := [shot.path for shot in shots if shot.digest in denied and shot.path not in insisted]:
             self.changes.append(f"Passed over, since they were given to --not before: {listed(passed)}")
         shots = [shot for shot in shots if shot.digest not in had and shot.path not in passed]
-        boxes = subject_boxes([shot.scene for shot in shots], name.kind, known, self._eyes)
+        boxes = subject_boxes([shot.scene for shot in shots], name.kind, torch.from_numpy(name.shapes()), self._eyes)
         found = [(shot, box) for shot, box in zip(shots, boxes, strict=True) if box is not None]
         if empty := [shot.path for shot, box in zip(shots, boxes, strict=True) if box is None]:
             events.warn(f"Found no {name.kind} in {listed(empty)}.")
@@ -160,6 +160,7 @@ def _example(shot: Shot, box: int, role: Role) -> tuple[Example, Image.Image]:
         file=shot.path.name.encode(errors="replace").decode(),
         corners=(left, top, right, bottom),
         query=packed(scene.survey.vectors[box].numpy()),
+        shape=packed(scene.shape(box).numpy()),
         look=packed(scene.look(box).numpy()),
     )
     return example, crop

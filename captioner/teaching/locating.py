@@ -14,7 +14,7 @@ ANY_KIND_WEIGHT = 0.25
 BOXES_PER_PHOTO = 4
 LEAST_SCORE = 1e-4
 LIKENESS_WEIGHT = 6.0  # beside the logarithm of the detector's score
-ONE_THING = 0.5  # the least likeness that links two crops of one subject
+ONE_THING = 0.67  # the least likeness that links two crops of one subject
 
 
 def proposed_kind(scenes: Sequence[Scene], eyes: Eyes) -> str:
@@ -25,14 +25,14 @@ def proposed_kind(scenes: Sequence[Scene], eyes: Eyes) -> str:
 
 
 def subject_boxes(scenes: Sequence[Scene], kind: str, known: Tensor, eyes: Eyes) -> list[int | None]:
-    """In each photo, the box that is of the kind and looks like a box of the others, or like the `known` looks."""
+    """In each photo, the box that is of the kind and looks like a box of the others, or like the `known` shapes."""
     words = eyes.detector.word_vectors([kind, *ANY_KIND])
     options = []
     for scene in scenes:
         scores = scene.survey.scores(words)
         fit = (scores[:, 0] + ANY_KIND_WEIGHT * scores[:, 1:].amax(dim=1)) * _prominence(scene)
         if boxes := scene.best(fit, LEAST_SCORE, BOXES_PER_PHOTO):
-            options.append((scene, boxes, fit[boxes].log(), torch.stack([*map(scene.look, boxes)])))
+            options.append((scene, boxes, fit[boxes].log(), torch.stack([*map(scene.shape, boxes)])))
     chosen = {}
     for scene, boxes, fit, looks in options:
         others = [known] if len(known) else [theirs for other, _, _, theirs in options if other is not scene]

@@ -12,6 +12,7 @@ from captioner.families.model import Model
 from captioner.features.encoder import Regions
 from captioner.teaching.store import Name
 from captioner.teaching.wording import by_kind, subject, verb
+from synth.rewriting.grammar import COLOURS
 
 QUESTION = "Where {verb} {subjects}? Describe the surroundings in detail."
 # The search must use a word of each group. Left alone, a small model stops at "is sitting".
@@ -21,7 +22,9 @@ PLACE_WORDS = {
 }
 # With these it says where the subject is in the picture, or says nothing.
 EMPTY_WORDS = """image picture photo photograph frame foreground center centre middle left right camera viewer located
-positioned situated placed displayed prominently likely appears seems possibly which surface object area shape"""
+positioned situated placed displayed prominently likely appears seems possibly which surface object area shape
+color colour shade hue texture its blurred blurry"""
+NOT_NEXT = ("a", "an", "the", *COLOURS)  # after "is", these lead to what it is like, and not to where it is
 _STAND_IN = "It"
 
 
@@ -42,7 +45,7 @@ def named_captions(
 
     captions = [""] * len(photos)
     for (kinds, be), numbers in alike.items():
-        with model.steered(QUESTION.format(verb=be, subjects=kinds), f"{kinds} {be}", avoided):
+        with model.steered(QUESTION.format(verb=be, subjects=kinds), f"{kinds} {be}", avoided, NOT_NEXT):
             endings = decode(model, [photos[number] for number in numbers], [constraints[number] for number in numbers])
         for number, ending in zip(numbers, endings, strict=True):
             rest = model.tokenizer.text([*model.tokenizer.encode(_STAND_IN), *ending]).removeprefix(_STAND_IN)

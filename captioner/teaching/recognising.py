@@ -11,6 +11,7 @@ from captioner.teaching.scenes import SAME_THING, Scene
 from captioner.teaching.store import Name
 
 LEAST_RESEMBLANCE = 0.55  # by the detector's vectors; a box below it is not worth a look
+LEAST_SHAPE_LIKENESS = 0.35  # below it, the whole look is not worth computing
 BOXES_PER_NAME = 4
 MOST_LOOKS = 10  # in one photo, so that many names cost little more than one
 PART_OF = 0.8  # of a box, inside another
@@ -30,6 +31,7 @@ class Recogniser:
     def __init__(self, names: Sequence[Name]) -> None:
         self._names = [name for name in names if name.having("photo")]
         self._queries = [torch.from_numpy(name.queries()) for name in self._names]
+        self._shapes = [torch.from_numpy(name.shapes()) for name in self._names]
         self._own = [torch.from_numpy(name.looks("photo")) for name in self._names]
         self._rivals = [torch.from_numpy(name.looks("not", "look-alike")) for name in self._names]
 
@@ -46,7 +48,7 @@ class Recogniser:
                 self._names[n], box, _nearest(self._own[n], scene.look(box)), _nearest(self._rivals[n], scene.look(box))
             )
             for _, box, n in proposals
-            if box in looked_at
+            if box in looked_at and _nearest(self._shapes[n], scene.shape(box)) >= LEAST_SHAPE_LIKENESS
         ]
         return sorted(found, key=lambda each: -each.likeness)
 

@@ -21,11 +21,11 @@ SAME_THING = 0.5  # the overlap of two boxes, over their union
 
 
 class Eyes:
-    """The two pretrained models."""
+    """The pretrained models."""
 
-    def __init__(self, detector: str, recogniser: str, device: torch.device) -> None:
+    def __init__(self, detector: str, shape_model: str, meaning_model: str, device: torch.device) -> None:
         self.detector = Detector(detector, str(device), product_dtype(device))
-        self.looks = Looks(recogniser, device, product_dtype(device))
+        self.looks = Looks(shape_model, meaning_model, device, product_dtype(device))
 
 
 class Scene:
@@ -35,6 +35,7 @@ class Scene:
         self.survey = eyes.detector.survey(self._image, DETECTOR_SIDE)
         self._bounds = (self.survey.corners * torch.tensor(self._image.size * 2)).round()
         self._usable = (self._bounds[:, 2:] - self._bounds[:, :2]).amin(dim=1) >= LEAST_SIDE
+        self._shapes: dict[int, Tensor] = {}
         self._looks: dict[int, Tensor] = {}
 
     def best(self, scores: Tensor, least: float, most: int) -> list[int]:
@@ -47,9 +48,14 @@ class Scene:
         left, top, right, bottom = self._bounds[box].tolist()
         return self._image.crop((left, top, right, bottom))
 
+    def shape(self, box: int) -> Tensor:
+        if box not in self._shapes:
+            self._shapes[box] = self._eyes.looks.shape_of(self.crop(box))
+        return self._shapes[box]
+
     def look(self, box: int) -> Tensor:
         if box not in self._looks:
-            self._looks[box] = self._eyes.looks.of(self.crop(box))
+            self._looks[box] = self._eyes.looks.look_of(self.crop(box), self.shape(box))
         return self._looks[box]
 
 
@@ -57,8 +63,8 @@ _loaded = cache(Eyes)
 
 
 def eyes_for(taught: Taught, device: torch.device) -> Eyes:
-    eyes = _loaded(taught.detector, taught.recogniser, device)
-    for source in (eyes.detector.source, eyes.looks.source):
+    eyes = _loaded(taught.detector, taught.shape_model, taught.meaning_model, device)
+    for source in (eyes.detector.source, *eyes.looks.sources):
         source.warn_unless(taught.pretrained, "what was taught")
         taught.pretrained = source.revisions() | taught.pretrained
     return eyes

@@ -35,6 +35,7 @@ class Example(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     file: str  # its name, without the folder
     corners: tuple[float, float, float, float]  # as shares of the photo's sides
     query: bytes  # the detector's vector, which finds boxes like this one
+    shape: bytes  # the cheap part of the look, which rules most boxes out
     look: bytes  # tells this subject from others of its kind
 
     @property
@@ -54,6 +55,9 @@ class Name(BaseModel):
     def queries(self) -> NDArray[np.float32]:
         return _unpacked([example.query for example in self.having("photo")])
 
+    def shapes(self) -> NDArray[np.float32]:
+        return _unpacked([example.shape for example in self.having("photo")])
+
     def looks(self, *roles: Role) -> NDArray[np.float32]:
         return _unpacked([example.look for example in self.having(*roles)])
 
@@ -61,7 +65,8 @@ class Name(BaseModel):
 class Taught(BaseModel):
     format: int = FORMAT
     detector: str = "google/owlvit-base-patch32"
-    recogniser: str = "facebook/dinov2-small"
+    shape_model: str = "facebook/dinov2-small"
+    meaning_model: str = "google/siglip-base-patch16-224"
     pretrained: dict[str, list[str]] = {}  # their revisions
     names: list[Name] = []
 

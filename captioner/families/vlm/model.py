@@ -63,8 +63,10 @@ class VlmModel(Model):
     ) -> None:
         add_words(self.network, forms, examples, paired)
 
-    def steered(self, question: str, opening: str, avoided: Iterable[str]) -> AbstractContextManager[None]:
-        return self.network.steered(question, opening, avoided)
+    def steered(
+        self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]
+    ) -> AbstractContextManager[None]:
+        return self.network.steered(question, opening, avoided, not_next)
 
     def fixed_settings(self) -> dict[str, Section]:
         return {"vlm": self.encoder.table}

@@ -35,12 +35,13 @@ class TunedDecoder:
         self._around_picture = cache(base.around_picture)
 
     @contextmanager
-    def steered(self, question: str, opening: str, avoided: Iterable[str]) -> Iterator[None]:
+    def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:
         usual, pieces = (self.frame, self._never, self._never_first), self.pieces
         before, after = self._around_picture(question)
         self.frame = self.frame._replace(before=before, after=[*after, *pieces.encode(opening)])
         self._never = torch.cat([self._never, self._tokens_of(ids for w in avoided for ids in pieces.spellings(w))])
-        self._never_first = self._never.new_tensor(sorted(pieces.continuing))  # or "is" could grow into "isn't"
+        inner = self._never.new_tensor(sorted(pieces.continuing))  # or "is" could grow into "isn't"
+        self._never_first = torch.cat([inner, self._tokens_of(ids for w in not_next for ids in pieces.spellings(w))])
         try:
             yield
         finally:
