@@ -25,7 +25,6 @@ def main():
     for with_library, thresholds in (
         (False, sorted({0.7, 0.73, 0.76, 0.78, 0.8, 0.82, 0.85, default})),
         (True, (0.73,)),
-        (True, (default,)),
     ):
         counts = {threshold: np.zeros(2, int) for threshold in thresholds}
         for left_out in range(3):

@@ -46,7 +46,7 @@ def here(taught_once, tmp_path, monkeypatch):
     return Path.cwd()
 
 
-def seen(photo, threshold=0.72):
+def seen(photo, threshold=0.76):
     taught = Taught.read(Path("taught"))
     scene = Scene(read_photo(photo), eyes_for(taught, torch.device("cpu")))
     return [each.name.name for each in Recogniser(taught.names).recognise(scene, threshold)]
@@ -61,7 +61,7 @@ def test_from_an_empty_folder_to_a_caption_on_another_machine(of, tmp_path, monk
     assert Image.open(re.search(r"crops in (.*\.png)", told.stdout)[1]).width > 300
     rows = json.loads(run("caption", of("dog2")[2], of("dog3")[0], "--json").stdout)
     assert re.fullmatch(r"TK-40 <b> is [a-z ,-]+\.", rows[0]["caption"])
-    assert rows[0]["names"] == ["TK-40 <b>"] and 0.72 <= rows[0]["confidence"][0] < 1
+    assert rows[0]["names"] == ["TK-40 <b>"] and 0.76 <= rows[0]["confidence"][0] < 1
     assert (rows[1]["names"], "dog" in rows[1]["caption"]) == ([], True)
 
     folder = shutil.move("taught", tmp_path / "sent")
@@ -87,12 +87,14 @@ def test_it_knows_the_subject_and_not_its_background(here, of):
 
 
 def test_corrections_take_effect_and_say_so(here, of):
-    corgi, lenient = of("dog"), ("--set", "names.threshold=0.3")
-    assert [seen(photo, 0.3) for photo in corgi[:2]] == [["Mochi"]] * 2
-    assert f"{corgi[0]} was named, and is now known not" in run("teach", "mochi", "--not", corgi[0], *lenient).stdout
-    assert [seen(photo, 0.3) for photo in corgi[:2]] == [[], []]
-    assert seen(of("dog2")[2]) == ["Mochi"]
+    bear, sloth, lenient = of("bear_plushie"), of("grey_sloth_plushie"), ("--set", "names.threshold=0.6")
+    captioner.teach("Dozer", sloth[:2], kind="stuffed animal")
+    assert [seen(photo, 0.6) for photo in bear[:2]] == [["Dozer"]] * 2
+    assert f"{bear[0]} was named, and is now known not" in run("teach", "dozer", "--not", bear[0], *lenient).stdout
+    assert [seen(photo, 0.6) for photo in bear[:2]] == [[], []]
+    assert seen(sloth[2]) == ["Dozer"]
 
+    corgi = of("dog")
     assert "was missed" in run("teach", "Mochi", "--photos", corgi[0]).stdout
     assert seen(corgi[0]) == ["Mochi"]
     assert "was one of its photos" in run("teach", "Mochi", "--not", corgi[0], "--photos", *of("dog2")).stdout
@@ -131,10 +133,10 @@ def test_a_library_gives_look_alikes_but_never_the_subject(here, of, tmp_path):
     ):
         shutil.copy(photo, library / name)
     captioner.teach("Dozer", of("grey_sloth_plushie")[:2], kind="stuffed animal")
-    assert seen(of("bear_plushie")[2], 0.5) == ["Dozer"]
-    told = run("teach", "Dozer", "--library", library, "--set", "names.threshold=0.78").stdout
+    assert seen(of("bear_plushie")[2], 0.6) == ["Dozer"]
+    told = run("teach", "Dozer", "--library", library, "--set", "names.threshold=0.83").stdout
     assert "1 look-alike." in told and "own.jpg" in told
-    assert (seen(of("bear_plushie")[2], 0.5), seen(of("grey_sloth_plushie")[2])) == ([], ["Dozer"])
+    assert (seen(of("bear_plushie")[2], 0.6), seen(of("grey_sloth_plushie")[2])) == ([], ["Dozer"])
 
 
 def test_photos_that_do_not_show_one_thing(here, of):
