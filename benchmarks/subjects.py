@@ -28,9 +28,10 @@ def parser(description):
     return made
 
 
-def read_subjects(folder, eyes):
+def read_subjects(folder, eyes, groups="ab"):
     """Each subject's entry, with `shots` of its three photos."""
     subjects = json.loads((folder / "subjects.json").read_text(encoding="utf-8"))
+    subjects = [each for each in subjects if each["group"] in groups]
     for each in subjects:
         each["shots"] = list(shots_of(sorted((folder / "teach" / each["folder"]).iterdir()), eyes, each["name"]))
     return subjects

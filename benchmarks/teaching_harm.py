@@ -22,18 +22,24 @@ def main():
     catalog, eyes = workspace.catalog, eyes_for(Taught(), device)
     subjects = read_subjects(options.subjects, eyes)
     recogniser = Recogniser([lesson_without(each, None, eyes, threshold).name for each in subjects])
-    photos, model = some_of(catalog.photos("val"), 300), ready_model(None, device, workspace)
-    table, rows = features_of(photos, workspace.root, model.encoder, device)
-    before = dict(zip([photo.id for photo in photos], describe(model, [table[row] for row in rows]), strict=True))
-    changed = {}
-    for photo, row in zip(photos, rows, strict=True):
+    photos, named = some_of(catalog.photos("val"), 300), {}
+    for photo in photos:
         if names := [each.name for each in recogniser.recognise(Scene(read_photo(photo), eyes), threshold)]:
-            [changed[photo.id]] = named_captions(model, [table[row]], [names])
-            print(f"  {photo.id}: {changed[photo.id]}")
+            named[photo] = names
+    print(f"A false name in {len(named)} of {len(photos)} photos.")
+    # CIDEr is a mean over photos, so a caption that stays the same plays no part in the difference.
+    before, after = ({photo.id: "a photo" for photo in photos} for _ in range(2))
+    model = ready_model(None, device, workspace)
+    for photo, names in named.items():
+        table, [row] = features_of([photo], workspace.root, model.encoder, device)
+        [before[photo.id]], [after[photo.id]] = (
+            describe(model, [table[row]]),
+            named_captions(model, [table[row]], [names]),
+        )
+        print(f"  {photo.id}: {before[photo.id]} → {after[photo.id]}")
     references = {key: catalog.captions_of(key) for key in before}
-    scores = [score_split(each, references, set(), catalog.f1_matcher()) for each in (before, before | changed)]
-    print(f"A false name in {len(changed)} of {len(photos)} photos.")
-    print("CIDEr before and after: " + ", ".join(f"{each['in_domain']['cider']:.1f}" for each in scores))
+    old, new = (score_split(each, references, set(), catalog.f1_matcher()) for each in (before, after))
+    print(f"CIDEr changes by {new['in_domain']['cider'] - old['in_domain']['cider']:+.2f}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Three ways to teach all the subjects from two photos each, judged on the third photo and on look-alikes."""
+"""Three ways to teach ten subjects from two photos each, judged on the third photo and on look-alikes."""
 
 import re
 import tempfile
@@ -32,9 +32,9 @@ def main():
     options = parser(__doc__).parse_args()
     workspace, device, threshold = Workspace.open(options.workspace), choose_device(), NameSettings().threshold
     eyes = eyes_for(Taught(), device)
-    subjects = read_subjects(options.subjects, eyes)
+    subjects = read_subjects(options.subjects, eyes, "a")
     halves = look_alikes(workspace.catalog, options.subjects)
-    library, others = (list(shots_of(paths, eyes, "Look-alikes")) for paths in halves)
+    library, others = (list(shots_of(paths[::2], eyes, "Look-alikes")) for paths in halves)
     lessons = [lesson_without(each, LEFT_OUT, eyes, threshold) for each in subjects]
     cases = [*((s["shots"][LEFT_OUT], s["name"]) for s in subjects), *((shot, None) for shot in others)]
 
@@ -61,7 +61,7 @@ def main():
     labels = named_captions(base, regions[:named], [[name] for _, name in own + pasted])
     labels += describe(base, regions[named : -len(cases)])
 
-    for title, count, iterations in (("LoRA on the photos", len(own), 100), ("LoRA with pastes", len(labels), 200)):
+    for title, count, iterations in (("LoRA on the photos", len(own), 60), ("LoRA with pastes", len(labels), 120)):
         model, start = ready_model(None, device, workspace), time.monotonic()
         examples = [
             [Example(row, model.tokenizer.encode(text))] for row, text in zip(rows, labels[:count], strict=False)
@@ -75,7 +75,7 @@ def main():
         captions = describe(model, regions[-len(cases) :])
         said = [[s["name"] for s in subjects if re.search(rf"\b{re.escape(s['name'])}\b", text)] for text in captions]
         report(f"{title}, {seconds:.0f} s of training", said)
-        print("\n".join(f"  {truth}: {text}" for (_, truth), text in zip(cases[:26], captions, strict=False)))
+        print("\n".join(f"  {truth}: {text}" for (_, truth), text in zip(cases[:16], captions, strict=False)))
 
 
 def paste(lesson, library, eyes, folder):
