@@ -34,6 +34,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
 
 bench: install
 	$(BIN)/python -m benchmarks.training_speed

@@ -3,11 +3,9 @@
 import streamlit as st
 
 from review_app import frame, panel
-from synth.core.errors import UserError
 
-st.set_page_config(page_title="psnoc review", layout="wide")
-page = st.navigation(list(frame.pages().values()), position="top")
-try:
-    frame.show(page)
-except UserError as error:
-    panel.message("This page cannot be shown", str(error))
+st.set_page_config(page_title="psnoc", layout="wide")
+# The panel keeps the view in the address's query. It sends a visitor of /gallery on to /?view=gallery.
+paths = [st.Page(lambda: None, title=name, url_path=name) for name in frame.VIEWS]
+st.navigation(paths, position="hidden")
+panel.exchange(frame.answer)

@@ -1,58 +1,114 @@
-"""What surrounds every page: navigation, the reviewer's name and the choice of set."""
+"""What every page shares: the choice of view and set, errors, jobs, zoom and the folder dialog."""
 
-import streamlit as st
-from streamlit.navigation.page import StreamlitPage
+from dataclasses import asdict
+from types import ModuleType
+from typing import Any
 
-from review_app import panel, session
-from review_app.views import audit, gallery, groups, inspection, overview, results
+from review_app import payloads, session
+from review_app.request import Event, Payload, Request
+from review_app.views import audit, gallery, groups, inspection, judging, overview, results, start, teach, train, trial
+from synth.core.errors import UserError
+from synth.pairs.origins import Objection
+from synth.pairs.verdicts import REASONS
+from synth.review import claims
+from synth.review.previews import zoomed
+from synth.workbench import folders, training
+
+# Each has `act`, which takes an event, and `draw`, which gives what frontend/pages draws.
+_REVIEWING = {"inspect": inspection, "gallery": gallery, "groups": groups, "audit": audit, "overview": overview}
+VIEWS: dict[str, ModuleType] = {
+    "start": start,
+    "teach": teach,
+    "try": trial,
+    "train": train,
+    **_REVIEWING,
+    "results": results,
+}
 
 
-def pages() -> dict[str, StreamlitPage]:
-    return {
-        "inspect": st.Page(inspection.show, title="Inspect", default=True),
-        "gallery": st.Page(gallery.show, title="Gallery", url_path="gallery"),
-        "groups": st.Page(groups.show, title="Groups", url_path="groups"),
-        "audit": st.Page(audit.show, title="Audit", url_path="audit"),
-        "overview": st.Page(overview.show, title="Overview", url_path="overview"),
-        "results": st.Page(results.show, title="Results", url_path="results"),
-    }
-
-
-def show(page: StreamlitPage) -> None:
-    if (link := panel.followed_link()) is not None:
-        st.switch_page(pages()[link["page"]], query_params=link["query"])
-    if st.session_state.get("last_page", page.title) != page.title:
-        st.session_state.pop("event", None)  # it was meant for the page that has just been left
-    st.session_state.last_page = page.title
-    st.html(f"<style>{panel.asset('frame.css')}</style>")
-    with st.container(key="identity", horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
-        _choose_set()
-        st.text("Reviewer")
-        st.session_state.setdefault("reviewer", session.first_reviewer())
-        st.text_input(
-            "Reviewer", key="reviewer", label_visibility="collapsed", width=130, on_change=session.remember_reviewer
+def answer(event: Event, memory: dict[str, Any]) -> Payload:
+    request = Request(event, memory, dict(event["address"]))
+    request.address.setdefault("view", "inspect" if "pair" in request.address else "start")
+    failed = True
+    try:
+        _act(request)
+        failed = False
+    except Objection as objection:
+        request.dialog = {"kind": "objection", "text": str(objection)}
+    except (UserError, OSError) as error:
+        request.notices.append(("failed", f"{'Not saved. ' * (request.address['view'] in _REVIEWING)}{error}"))
+    request.address.setdefault("view", "inspect" if "pair" in request.address else "start")
+    header: Payload = {"sets": [], "seen": 0}
+    try:
+        if session.has_data():
+            # Before the page is read, so that whatever it misses counts as unseen.
+            header = {"sets": [each.name for each in session.store().sets()], "seen": session.store().version()[1]}
+        page = _draw(request)
+    except (UserError, OSError) as error:
+        page = payloads.message(
+            "This page cannot be shown",
+            str(error),
+            payloads.link(
+                "Start again", request.address["view"] if request.address["view"] in VIEWS else "start", pairs=""
+            ),
         )
-
-    if not session.reviewer():
-        panel.message("Who is reviewing?", "Type your name at the top right. It is saved with each of your verdicts.")
-    elif session.browser().is_empty() and page.url_path != "results":
-        panel.message("There are no pairs yet", "Make some in this workspace, then reload this page.", "synth generate")
-    else:
-        page.run()
-
-
-def _choose_set() -> None:
-    """A session stays with its set, even if `synth generate` makes another one current."""
-    store = session.workspace().pairs
-    names = [info.name for info in store.sets()]
-    if st.session_state.get("set_name") not in names:
-        named = store.resolve(st.query_params.get("pairs", session.launch().set_name))
-        st.session_state.set_name = named or next(iter(names), None)
-    if len(names) > 1:
-        st.text("Set")
-        st.selectbox("Set", names, key="set_name", label_visibility="collapsed", width=190, on_change=_leave_set)
-        panel.keep_in_address("pairs", st.session_state.set_name)
+    return (
+        header
+        | page
+        | {
+            "address": request.address,
+            "failed": failed,
+            "notices": request.notices,
+            "dialog": request.dialog,
+            "reviewer": request.reviewer,
+            "reasons": REASONS,
+            "private": session.is_private(),
+        }
+    )
 
 
-def _leave_set() -> None:
-    panel.keep_in_address("pair", None)
+def _act(request: Request) -> None:
+    event, bench = request.event, session.bench()
+    if "edit" in event:
+        judging.save_edit(request, event["edit"])
+    match event["type"]:
+        case "go":
+            request.address = {name: value for name, value in event["to"].items() if value}
+        case "zoom":
+            request.dialog = {"kind": "zoom", "picture": asdict(zoomed(event["key"])), "title": event["title"]}
+        case "browse":
+            request.dialog = {"kind": "folder", **asdict(folders.listing(session.server_folder(event["path"])))}
+        case "cancel-job":
+            bench.cancel(event["job"])
+        case "resume-job":
+            bench.resume(event["job"])
+        case "dismiss-job":
+            bench.dismiss(event["job"])
+        case "top-up":
+            training.top_up(bench, request.set_name)
+            request.address = {"view": "train", "pairs": request.address["pairs"]}
+        case "repaint":
+            training.repaint(bench, request.set_name)
+        case _ if act := getattr(VIEWS.get(request.address["view"]), "act", None):
+            act(request)
+
+
+def _draw(request: Request) -> Payload:
+    if (view := request.address["view"]) not in VIEWS:
+        raise UserError(f"There is no page '{view}'.")
+    holds_a_pair = view in ("inspect", "audit")
+    if request.memory.get("holds_a_pair") and not holds_a_pair:
+        claims.release(session.store().database, request.tab)
+    request.memory["holds_a_pair"] = holds_a_pair and session.has_data()
+    if view in _REVIEWING:
+        if request.set_name is None or request.browser.is_empty():
+            text = "A pair is a photo with a new object pasted in, and its captions. Make some, and they show up here."
+            return payloads.message(
+                "There are no pairs yet", text, payloads.link("Make pairs", "train"), command="synth generate"
+            )
+        if not request.reviewer:
+            return payloads.message(
+                "Who is reviewing?", "Type your name under Reviewer, at the top. It is saved with each verdict."
+            )
+    page: Payload = VIEWS[view].draw(request)
+    return page

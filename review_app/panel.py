@@ -1,96 +1,58 @@
-"""The component that draws a page's content and reports its key presses.
+"""The component that draws the whole page. It sends one event at a time, and each gets one answer.
 
 Streamlit's own widgets arrive one by one, so a button could belong to a pair whose picture is not there yet. The panel
 gets a whole page in one message, and takes no key until it has painted the answer to the last one.
 """
 
+import re
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from typing import Any
+from uuid import uuid4
 
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
-from synth.core.errors import UserError
-from synth.pairs.verdicts import REASONS
+from review_app.request import Event, Payload
 
-Event = dict[str, Any]
-
-_SCRIPTS = ("elements", "group", "inspect", "gallery", "groups", "overview", "results", "panel")
-_STYLES = ("panel", "inspect", "listings")
+# A component is one module, so the files are joined, and the imports among them dropped.
+_IMPORT = re.compile(r"^import [^;]*;$", re.MULTILINE)
 
 
-@cache
-def asset(name: str) -> str:
-    return files("review_app").joinpath("frontend", name).read_text(encoding="utf-8")
+@dataclass
+class _Conversation:
+    """Streamlit may stop a script wherever it touches `st.session_state`, so a page's code gets this instead."""
+
+    event: Event | None = None
+    answer: Payload = field(default_factory=lambda: {"hello": uuid4().hex})
+    memory: dict[str, Any] = field(default_factory=dict)
+
+
+def exchange(answer: Callable[[Event, dict[str, Any]], Payload]) -> None:
+    talk: _Conversation = st.session_state.setdefault("conversation", _Conversation())
+
+    def receive() -> None:
+        talk.event = st.session_state.panel["event"] or talk.event
+
+    event, talk.event = talk.event, None
+    if event is not None and event["token"] != talk.answer.get("answers"):
+        talk.answer = answer(event, talk.memory) | {"answers": event["token"]}
+    _component()(key="panel", data=talk.answer, on_event_change=receive)
 
 
 @cache
 def _component() -> ComponentRenderer:
-    return st.components.v2.component(
-        "psnoc_panel",
-        js="\n".join(asset(f"{name}.js") for name in _SCRIPTS),
-        css="\n".join(asset(f"{name}.css") for name in _STYLES),
+    return st.components.v2.component("psnoc_panel", js=_IMPORT.sub("", _joined(".js")), css=_joined(".css"))
+
+
+def _joined(suffix: str) -> str:
+    """What all pages share comes first, so that a page's own style wins."""
+    folders = (
+        files("review_app") / "frontend" / "shared",
+        files("review_app") / "frontend" / "pages",
+        files("review_app") / "frontend",
     )
-
-
-def handle(handler: Callable[[Event], str | None]) -> None:
-    """Pass on what the reviewer did, if anything. The next `show` displays what the handler returns, or its error."""
-    if (event := st.session_state.pop("event", None)) is not None:
-        try:
-            st.session_state.notice = {"text": handler(event), "failed": False}
-        except UserError as error:
-            st.session_state.notice = {"text": f"Not saved. {error}", "failed": True}
-
-
-def followed_link() -> Event | None:
-    if st.session_state.get("event", {}).get("type") != "link":
-        return None
-    link: Event = st.session_state.pop("event")
-    return link
-
-
-def show(view: str, **data: object) -> None:
-    """Draw `data` with the function of that name in frontend/panel.js."""
-    st.session_state.pop("event", None)  # one that the page did not take must not wait for a later run
-    common = {
-        "view": view,
-        "answers": st.session_state.get("answers"),
-        "notice": st.session_state.pop("notice", None),
-        "reasons": REASONS,
-        "pairs": st.query_params.get("pairs"),
-        "cookie": st.session_state.pop("cookie", None),
-    }
-    _component()(key="panel", data=common | data, on_event_change=_receive)
-
-
-def message(
-    title: str, text: str, command: str | None = None, buttons: tuple[Event, ...] = (), audit: object = None
-) -> None:
-    """A page that says what to do. Each button is an event with a `label`, and perhaps a `key`."""
-    show("message", title=title, text=text, command=command, buttons=buttons, audit=audit)
-
-
-def keep_in_address(name: str, value: str | None) -> None:
-    if value is None:
-        st.query_params.pop(name, None)
-    elif st.query_params.get(name) != value:
-        st.query_params[name] = value
-
-
-def page_number() -> int:
-    with suppress(ValueError):
-        return int(st.query_params.get("page", "1"))
-    return 1
-
-
-def turn_to_page(number: int = 1) -> None:
-    keep_in_address("page", None if number == 1 else str(number))
-
-
-def _receive() -> None:
-    if (event := st.session_state.panel["event"]) is not None:
-        st.session_state.event = event
-        st.session_state.answers = event["token"]
+    parts = [each for folder in folders for each in sorted(folder.iterdir(), key=str) if each.name.endswith(suffix)]
+    return "\n".join(each.read_text(encoding="utf-8") for each in parts)

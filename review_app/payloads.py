@@ -1,18 +1,21 @@
 """Records as the JSON that the panel draws."""
 
+import shlex
 from dataclasses import asdict
-from typing import Any
 
 from review_app import session
+from review_app.request import Event, Payload
+from synth.jobs.running import log_of
 from synth.pairs.standing import ReviewedPair
-from synth.pairs.verdicts import Undone
 from synth.review.audit import AuditEstimate
 from synth.review.browsing import PairDetail
 from synth.review.changes import marked_changes
 from synth.review.groups import Group
 from synth.review.previews import pair_previews, result_preview
+from synth.workbench.bench import Lane
+from synth.workbench.uploads import without_folders
 
-Payload = dict[str, Any]
+JOBS_SHOWN = 3  # besides those that are running
 
 
 def pair_in_full(detail: PairDetail) -> Payload:
@@ -53,7 +56,8 @@ def group(found: Group) -> Payload:
         "key": found.key,
         "label": found.label,
         "count": found.count,
-        "set_aside": len(found.pair_ids) - found.count,
+        "set_aside": len(found.pair_ids) - found.count - found.already_flagged,
+        "is_rule": found.is_rule,
         "accepted": found.accepted,
         "already_flagged": found.already_flagged,
         "examples": [card(entry, found.word or "") for entry in found.examples],
@@ -65,13 +69,34 @@ def estimate(found: AuditEstimate | None) -> Payload | None:
     return None if found is None else {**asdict(found), "target": target, "advice": found.advice(target)}
 
 
-def pairs(count: int) -> str:
-    return f"{count:,} pair{'' if count == 1 else 's'}"
+def jobs(lane: Lane | None = None) -> list[Payload]:
+    bench, shown = session.bench(), []
+    for place, job in enumerate(bench.jobs(lane)):
+        if place < JOBS_SHOWN or job.state == "running":
+            line = shlex.join([job.command.program, *job.command.arguments])
+            shown.append(
+                job.model_dump(include={"id", "name", "state", "task", "started", "updated"})
+                | {
+                    "title": job.command.title or line,
+                    "command": line,
+                    "then": [each.title for each in job.then],
+                    "warnings": [without_folders(text, bench.root) for kind, text in job.messages if kind == "warning"],
+                    "note": without_folders(
+                        next((text for kind, text in job.messages[::-1] if kind == "note"), ""), bench.root
+                    ),
+                    "error": job.error and without_folders(job.error, bench.root),
+                    "log": without_folders(log_of(bench.root, job.id), bench.root),
+                }
+            )
+    return shown
 
 
-def verdict_notice(what: str, reason: str | None) -> str:
-    return f"Accepted {what}." if reason is None else f"Flagged {what}: {reason.replace('-', ' ')}."
+def message(
+    title: str, text: str, *buttons: Event, command: str | None = None, audit: Payload | None = None
+) -> Payload:
+    """A page that says what to do. Each button is an event with a `label`, and perhaps a `key`."""
+    return {"page": "message", "title": title, "text": text, "command": command, "buttons": buttons, "audit": audit}
 
 
-def undo_notice(undone: Undone | None) -> str:
-    return "You have nothing to undo." if undone is None else f"Undid the verdict on {pairs(len(undone.pair_ids))}."
+def link(label: str, view: str, **query: str) -> Event:
+    return {"type": "go", "label": label, "to": {"view": view, **query}}

@@ -22,7 +22,7 @@ def serve(launch: Launch) -> None:
     options = configure(launch)
     threading.Thread(target=_announce, args=(launch,), daemon=True).start()
     bootstrap.run(str(Path(__file__).with_name("app.py")), False, [launch.to_json()], options)
-    output.next_step("captioner train step2")
+    output.next_step("synth review, to open it again. Jobs that it started go on meanwhile.")
 
 
 def configure(launch: Launch) -> dict[str, Any]:
@@ -52,8 +52,6 @@ def configure(launch: Launch) -> dict[str, Any]:
         "runner.magicEnabled": False,
         "runner.fastReruns": False,  # it would run two scripts of one session at once
         "runner.postScriptGC": False,  # a full collection after each key press would cost more than the press
-        "theme.base": "light",
-        "theme.primaryColor": "#2458d3",
     }
     bootstrap.load_config_options(options)
     return options
@@ -79,7 +77,7 @@ def _announce(launch: Launch) -> None:
         except OSError:
             time.sleep(0.1)
     url = f"http://{f'[{host}]' if ':' in host else host}:{launch.port}"
-    output.say(f"The review app is at {url} (Ctrl+C stops it).")
+    output.say(f"The app is at {url} (Ctrl+C stops it).")
     # With no display, webbrowser would start a text browser in this terminal.
     has_display = sys.platform != "linux" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
     if launch.open_browser and has_display:

@@ -1,37 +1,45 @@
-"""What a page works with: the workspace that all share, and one reviewer's name and set."""
+"""What all tabs share: the workspace, which need not exist yet."""
 
 import sys
-from urllib.parse import unquote
+from functools import lru_cache
+from pathlib import Path
 
-import streamlit as st
-
+from synth.core.errors import UserError
 from synth.data.records import Photo, PhotoId
+from synth.data.schema import CATALOG_FILE
 from synth.pairs.store import PairStore
 from synth.pairs.verdicts import default_reviewer
-from synth.review.browsing import Browser
-from synth.review.groups import Groups
 from synth.review.serving import Launch, is_loopback
-from synth.workspace import SETTINGS_FILE, Workspace
-
-REVIEWER_COOKIE = "psnoc_reviewer"
+from synth.workbench import folders
+from synth.workbench.bench import Bench, modified
+from synth.workspace import SETTINGS_FILE, Workspace, make_if_absent
 
 
 def launch() -> Launch:
     return Launch.from_json(sys.argv[1])
 
 
-def settings_stamp() -> int:
-    """Changes when psnoc.toml is saved, so that a new policy needs no restart."""
-    return (Workspace.open(launch().workspace).root / SETTINGS_FILE).stat().st_mtime_ns
+def bench() -> Bench:
+    return Bench(Path(launch().workspace), launch().overrides)
+
+
+def begin() -> None:
+    """Only looking at the app leaves nothing in the folder."""
+    make_if_absent(bench().root)
 
 
 def workspace() -> Workspace:
-    return _workspace(settings_stamp())
+    """Opened again when its settings or data change, so that neither needs a restart."""
+    return _workspace(modified(bench().root / SETTINGS_FILE), modified(bench().root / CATALOG_FILE))
 
 
-@st.cache_resource(max_entries=1, show_spinner=False)
-def _workspace(stamp: int) -> Workspace:
+@lru_cache(maxsize=1)
+def _workspace(*_stamps: int) -> Workspace:
     return Workspace.open(launch().workspace, launch().overrides)
+
+
+def has_data() -> bool:
+    return (bench().root / SETTINGS_FILE).is_file() and workspace().has_data
 
 
 def store() -> PairStore:
@@ -43,29 +51,16 @@ def photo(photo_id: PhotoId) -> Photo:
     return workspace().catalog.photo(photo_id)
 
 
-def set_name() -> str | None:
-    name: str | None = st.session_state.set_name
-    return name
-
-
-def browser() -> Browser:
-    return Browser(store(), set_name())
-
-
-def groups() -> Groups:
-    return Groups(store(), set_name())
+def is_private() -> bool:
+    return is_loopback(launch().host)
 
 
 def first_reviewer() -> str:
-    """The name last typed in this browser. Failing that the login, unless the visitor may be someone else."""
-    remembered = unquote(st.context.cookies.get(REVIEWER_COOKIE, ""))
-    return remembered or (default_reviewer() if is_loopback(launch().host) else "")
+    """The login, unless the visitor may be someone else."""
+    return default_reviewer() if is_private() else ""
 
 
-def remember_reviewer() -> None:
-    """Have the panel keep the name in the browser, where it outlives a reload."""
-    st.session_state.cookie = REVIEWER_COOKIE, reviewer()
-
-
-def reviewer() -> str:
-    return " ".join(st.session_state.get("reviewer", "").split())
+def server_folder(typed: str) -> Path:
+    if not is_private():
+        raise UserError("Folders on the server can be chosen only when the app listens on this machine alone.")
+    return folders.existing(typed, bench().root)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, get_args
 
 from synth.core import events
+from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
 from synth.core.layering import S, merged, read_toml, validated
 from synth.settings import (
@@ -117,6 +118,13 @@ class Workspace:
     def _table(self, schema: type[S], name: str) -> S:
         """One table alone, which needs no preset and so no catalog."""
         return validated(schema, self.user_settings.get(name, {}), self.settings_source, name)
+
+
+def make_if_absent(root: Path) -> bool:
+    """Make the folder a workspace without data. False if it is one already."""
+    if absent := not (root / SETTINGS_FILE).is_file():
+        write_bytes(root / SETTINGS_FILE, f"format = {FORMAT}\n".encode())
+    return absent
 
 
 def nearest_root() -> Path | None:

@@ -10,11 +10,12 @@ from synth.workspace import Workspace, nearest_root
 @with_workspace_opener
 def command(folder: Path | None, overrides: dict[str, Any], as_json: JsonOption = False) -> None:
     """List the taught names, and the objects from `synth add`."""
-    from captioner.teaching.roster import list_names
+    from captioner.teaching.roster import examples_of, list_names
 
     names = list_names(Workspace.open(folder, overrides)) if folder or nearest_root() else []
     if as_json:
-        output.print_json([*map(asdict, names)])
+        examples = examples_of(Workspace.open(folder)) if names else {}
+        output.print_json([asdict(n) | {"examples": examples[n.name] if n.source == "teach" else []} for n in names])
     elif names:
         command_of = {"teach": "captioner teach", "add": "synth add"}
         rows = ([each.name, each.kind, each.photos, command_of[each.source]] for each in names)

@@ -37,6 +37,9 @@ def command(
     name: Annotated[str | None, Argument(help="Any text. It comes out as typed.")] = None,
     photos: Annotated[list[Path] | None, Option(metavar="PATH...", help="Photos of it, or a folder of them.")] = None,
     kind: Annotated[str | None, Option(help="What it is, such as dog. Default: proposed.")] = None,
+    box: Annotated[
+        str | None, Option(metavar="L,T,R,B", help="Where it is in one photo, as shares of the width and height.")
+    ] = None,
     not_photos: Annotated[
         list[Path] | None, Option("--not", metavar="PATH...", help="Photos that do not show it.")
     ] = None,
@@ -65,6 +68,7 @@ def command(
                 places,
                 kind=kind,
                 article=article,
+                box=None if box is None else _corners(box),
                 not_photos=not_photos or (),
                 library=library,
                 workspace=folder,
@@ -87,10 +91,18 @@ def command(
     output.next_step(f"captioner caption FOLDER --out captions.csv{where}")
 
 
+def _corners(text: str) -> tuple[float, float, float, float]:
+    try:
+        left, top, right, bottom = map(float, text.split(","))
+    except ValueError:
+        raise UserError(f"'{text}' is not a box. Write four numbers from 0 to 1, as in 0.1,0.2,0.6,0.9.") from None
+    return left, top, right, bottom
+
+
 def _print(taught: "TaughtName") -> None:
     for change in taught.changes:
         output.say(change)
     output.say(
         f"Captions now say “{taught.said_as}” for this {taught.kind}, known from {counted(taught.photos, 'photo')}."
     )
-    output.say(f"Check the crops in {taught.sheet}. If one is wrong, give its photo to --not.")
+    output.say(f"Check the crops in {taught.sheet}. If one is wrong, give its photo again with --box, or to --not.")

@@ -78,6 +78,11 @@ class Lesson:
             self._drop(shot)
             self._keep(shot, box, "photo")
 
+    def add_drawn(self, shot: Shot, corners: tuple[float, float, float, float]) -> None:
+        self._drop(shot)
+        self._keep(shot, shot.scene.drawn(corners), "photo")
+        self.changes.append(f"{shot.path} now counts with the box that you gave.")
+
     def rule_out(self, shots: Iterable[Shot]) -> None:
         name = self.name
         for shot in shots:

@@ -1,9 +1,10 @@
 """Lists, renames and forgets names: those from `captioner teach`, and objects from `synth add`."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from captioner.teaching.store import FOLDER, Taught, sheet_path
+from captioner.teaching.sheets import write_sheet
+from captioner.teaching.store import FOLDER, Taught, crop_path, sheet_path
 from captioner.teaching.wording import checked_name
 from synth.core import events
 from synth.core.errors import UserError
@@ -24,6 +25,35 @@ def list_names(workspace: Workspace) -> list[KnownName]:
         *(KnownName(each.name, each.kind, len(each.having("photo")), "teach") for each in taught),
         *(KnownName(name, None, count, "add") for name, count in _added(workspace).items()),
     ]
+
+
+def examples_of(workspace: Workspace) -> dict[str, list[dict[str, Any]]]:
+    """For each taught name, what it was learnt from."""
+    folder = workspace.root / FOLDER
+    return {
+        name.name: [
+            each.model_dump(include={"role", "photo", "file", "corners"}) | {"crop": str(crop_path(folder, each))}
+            for each in name.examples
+        ]
+        for name in Taught.read(folder).names
+    }
+
+
+def forget_photo(workspace: Workspace, name: str, photo: str) -> None:
+    """`photo` is a file's name, or the digest that tells two such apart. It then counts neither for nor against."""
+    with Taught.changing(folder := workspace.root / FOLDER) as taught:
+        if (entry := taught.find(name)) is None:
+            raise UserError(f"'{name}' has not been taught. {taught.hint(name)}")
+        meant = {each.photo for each in entry.examples if photo in (each.photo, each.file)}
+        if len(meant) != 1:
+            raise UserError(
+                f"{entry.name} has {'several photos' if meant else 'no photo'} called '{photo}'. "
+                "`captioner names --json` lists each one's file and digest."
+            )
+        entry.examples = [each for each in entry.examples if each.photo not in meant]
+        if not entry.having("photo"):
+            raise UserError(f"That is the last photo of {entry.name}. Add others first, or forget the name.")
+        write_sheet(folder, entry, {})
 
 
 def forget_name(workspace: Workspace, name: str) -> KnownName:

@@ -7,11 +7,12 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
-from torchvision.ops import nms
+from torchvision.ops import box_iou, nms
 
 from captioner.hardware import product_dtype
 from captioner.teaching.looks import Looks
 from captioner.teaching.store import Taught
+from synth.core.errors import UserError
 from synth.data.detector import Detector
 
 DETECTOR_SIDE = 480  # at its own 768, it takes more than twice as long
@@ -43,6 +44,19 @@ class Scene:
         boxes = (self._usable & (scores >= least)).nonzero()[:, 0]
         chosen: list[int] = boxes[nms(self.survey.corners[boxes], scores[boxes], SAME_THING)[:most]].tolist()
         return chosen
+
+    def drawn(self, corners: tuple[float, float, float, float]) -> int:
+        """The box that is nearest to one that the user drew. Its crop is exactly the drawn one from now on."""
+        wanted = torch.tensor([corners])
+        box = int(box_iou(wanted, self.survey.corners).argmax())
+        bounds = (wanted[0] * torch.tensor(self._image.size * 2)).round()
+        if (bounds[2:] - bounds[:2]).min() < LEAST_SIDE:
+            raise UserError(f"That box is under {LEAST_SIDE} pixels wide or high. Draw a larger one.")
+        self.survey, self._bounds = self.survey._replace(corners=self.survey.corners.clone()), self._bounds.clone()
+        self.survey.corners[box], self._bounds[box] = wanted[0], bounds
+        self._shapes.pop(box, None)
+        self._looks.pop(box, None)
+        return box
 
     def crop(self, box: int) -> Image.Image:
         left, top, right, bottom = self._bounds[box].tolist()

@@ -13,13 +13,12 @@ from captioner.settings import NameSettings
 from captioner.teaching.store import FOLDER, Article, Name, Taught
 from captioner.teaching.wording import checked_kind, checked_name, kind_in, with_article
 from synth.core import events
-from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
 from synth.core.layering import merged
 from synth.data.folders import Places, as_paths, photos_in
 from synth.data.photos import is_clutter
 from synth.data.problems import counted
-from synth.workspace import FORMAT, SETTINGS_FILE, Workspace, nearest_root
+from synth.workspace import SETTINGS_FILE, Workspace, make_if_absent, nearest_root
 
 ENOUGH_PHOTOS = 3
 MOST_PHOTOS = 100  # in one call
@@ -43,6 +42,7 @@ def teach(
     *,
     kind: str | None = None,
     article: Article | None = None,
+    box: tuple[float, float, float, float] | None = None,
     not_photos: Places = (),
     library: Path | str | None = None,
     workspace: Workspace | Path | str | None = None,
@@ -53,7 +53,8 @@ def teach(
     if others_set := sorted({*(overrides or ())} - {"names"}):
         raise UserError(f"'{others_set[0]}' has no effect on teaching. Its one setting is names.threshold.")
     if isinstance(workspace, Workspace):
-        workspace, overrides = workspace.root, merged(workspace.overrides, overrides or {})
+        overrides = merged(workspace.overrides, overrides or {})
+        workspace = workspace.root
     root = Path(workspace).expanduser().resolve() if workspace else nearest_root() or Path.cwd()
     is_new = not (root / SETTINGS_FILE).is_file()
     threshold = NameSettings.of({} if is_new else Workspace.open(root).user_settings, overrides or {}).threshold
@@ -64,6 +65,8 @@ def teach(
     wanted, unwanted, others = _files(places), _files(not_photos), _library(library)
     if both := {*map(Path.resolve, wanted)} & {*map(Path.resolve, unwanted)}:
         wanted = [path for path in wanted if path.resolve() not in both]  # a folder, less its stray photos
+    if box and not (len(wanted) == 1 and 0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
+        raise UserError("--box goes with one photo. Give its left, top, right and bottom edges, each from 0 to 1.")
     if not wanted and not (stored := Taught.read(folder)).find(name):
         raise UserError(f"'{name}' has not been taught. Give --photos a folder with its photos. {stored.hint(name)}")
 
@@ -86,14 +89,15 @@ def teach(
             taught.names.append(entry := Name(name=name, kind=kind))
         entry.kind, entry.article = kind or entry.kind, article or entry.article
         lesson = Lesson(entry, [each for each in taught.names if each is not entry], eyes, threshold)
-        if shots:
+        if box:
+            lesson.add_drawn(shots[0], box)
+        elif shots:
             lesson.add(shots, insisted={*map(Path, places)})
         lesson.rule_out(shots_of(unwanted, eyes, "Looking at what it is not"))
         if others:
             lesson.study(shots_of(others, eyes, "Looking through the library"))
         sheet = write_sheet(folder, entry, lesson.crops)
-        if not (root / SETTINGS_FILE).is_file():
-            write_bytes(root / SETTINGS_FILE, f"format = {FORMAT}\n".encode())
+        if make_if_absent(root):
             events.note(f"Made a workspace in {root}.")
     if (count := len(entry.having("photo"))) < ENOUGH_PHOTOS:
         events.warn(

@@ -66,7 +66,9 @@ class Trainer:
             events.note(f"Resuming {self.folder} after iteration {self.progress.iteration:,}.")
         with ExitStack() as stack:
             if processes.is_leader():
-                writer = SummaryWriter(self.folder.path / "curves", purge_step=self.progress.iteration + 1)
+                writer = SummaryWriter(
+                    self.folder.path / "curves", purge_step=self.progress.iteration + 1, flush_secs=5
+                )
                 self.curves = stack.enter_context(writer)
             for round_number in range(self.progress.iteration // self.schedule.iterations, self.rounds):
                 self._train_round(round_number)

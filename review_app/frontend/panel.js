@@ -1,40 +1,106 @@
-// Draws what Python sends, and sends back what the reviewer does.
+// Draws what Python sends, and sends back what the user does.
 //
 // A verdict names the pair that its button was drawn with. From one event until its answer has been painted, and for
 // a moment after, no verdict is taken. So quick presses are dropped; they never land on a pair that nobody saw.
+// An event is sent again until it is answered, and its token makes it count once.
 
-const VIEWS = {
-  message: messageView,
-  inspect: inspectView,
-  gallery: galleryView,
-  groups: groupsView,
-  overview: overviewView,
-  results: resultsView,
+import { galleryPage } from "./pages/gallery.js";
+import { groupsPage } from "./pages/groups.js";
+import { inspectPage } from "./pages/inspect.js";
+import { messagePage } from "./pages/message.js";
+import { overviewPage } from "./pages/overview.js";
+import { resultsPage } from "./pages/results.js";
+import { startPage } from "./pages/start.js";
+import { teachPage } from "./pages/teach.js";
+import { trainPage } from "./pages/train.js";
+import { tryPage } from "./pages/try.js";
+import { dialogOf } from "./shared/dialogs.js";
+import { h, patch } from "./shared/dom.js";
+import { header } from "./shared/header.js";
+import { isBusy } from "./shared/jobs.js";
+import { shortcutOf, takesKeys } from "./shared/keys.js";
+import { nameOfTab, randomName, rememberedReviewer, rememberReviewer } from "./shared/tab.js";
+import { asBase64, download } from "./shared/transfer.js";
+
+const PAGES = {
+  message: messagePage,
+  start: startPage,
+  teach: teachPage,
+  try: tryPage,
+  train: trainPage,
+  inspect: inspectPage,
+  gallery: galleryPage,
+  groups: groupsPage,
+  overview: overviewPage,
+  results: resultsPage,
 };
 const MS_TO_NOTICE_A_PICTURE = 150;
 const MS_TO_WAIT_FOR_AN_ANSWER = 8000;
-const SECONDS_IN_A_YEAR = 31536000;
+const MS_BETWEEN_LOOKS = { busy: 1000, idle: 4000, claim: 30000 };
+const ONLY_LOOKING = ["look", "zoom", "browse", "open-group", "open-word", "open-crop"];
 
 const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+const addressNow = () => Object.fromEntries(new URLSearchParams(location.search));
 
 class Panel {
-  constructor(parent) {
-    this.root = parent.appendChild(h("div.panel"));
-    this.awaited = null; // the token of the event that has no answer yet
-    this.drawings = 0;
-    this.paintedAt = Infinity;
-    this.pressedAt = 0;
-    this.root.addEventListener("click", (event) => event.isTrusted && (this.pressedAt = event.timeStamp), true);
-    this.onKey = this.onKey.bind(this);
-    document.addEventListener("keydown", this.onKey, true);
+  root = h("div.panel", null, h("div"));
+  tab = nameOfTab();
+  reviewer = rememberedReviewer();
+  data = null;
+  local = {}; // what is typed or selected on this page
+  dialog = null;
+  notices = [];
+  awaited = null; // the event that has no answer yet
+  paintedAt = Infinity;
+  pressedAt = 0;
+
+  constructor() {
+    this.root.addEventListener("click", (event) => this.onClick(event), true);
+    this.root.addEventListener("mousedown", (event) => {
+      if (event.detail > 1 && event.target !== this.pressed) event.preventDefault(); // it would select a word
+      this.pressed = event.target;
+    });
+    document.addEventListener("keydown", (event) => this.onKey(event), true);
+    addEventListener("popstate", () => this.follow());
+    addEventListener("beforeunload", (event) => (this.unsavedEdit() || this.uploading) && event.preventDefault());
+    // A photo that misses the drop zone would otherwise replace the page.
+    for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
   }
 
+  // Resolves with the answer. A "look" gives way to anything that the user does.
   send(event) {
-    if (this.awaited) return;
-    const token = (this.awaited = `${Date.now()}-${Math.random()}`);
-    delete this.root.dataset.ready;
-    this.trigger("event", { ...event, token });
-    setTimeout(() => this.awaited === token && this.giveUp(), MS_TO_WAIT_FOR_AN_ANSWER);
+    if (this.awaited && this.awaited.event.type !== "look") return Promise.resolve(null);
+    const { tab, reviewer, data } = this;
+    const edit = ONLY_LOOKING.includes(event.type) ? undefined : this.unsavedEdit();
+    const whole = {
+      ...event,
+      edit,
+      tab,
+      reviewer,
+      token: randomName(),
+      address: data?.address ?? addressNow(),
+      seen: data?.seen,
+    };
+    if (event.type !== "look") delete this.root.dataset.ready;
+    return new Promise((resolve) => {
+      this.awaited = { event: whole, resolve };
+      this.transmit();
+    });
+  }
+
+  transmit() {
+    clearTimeout(this.timer);
+    this.trigger("event", { ...this.awaited.event, sent: Date.now() });
+    this.timer = setTimeout(() => {
+      this.notices = [
+        [
+          "warning",
+          "No answer yet. It is sent again until there is one, and counts once. Other keys do not count meanwhile.",
+        ],
+      ];
+      if (this.data) this.render();
+      this.transmit();
+    }, MS_TO_WAIT_FOR_AN_ANSWER);
   }
 
   // By when the key went down, not when a busy browser got round to it.
@@ -42,19 +108,89 @@ class Panel {
     if (this.pressedAt >= this.paintedAt + MS_TO_NOTICE_A_PICTURE) this.send(event);
   }
 
-  giveUp() {
-    this.awaited = null;
-    this.root.dataset.ready = "";
-    this.notify({ failed: true, text: "No answer yet, so that may not be saved. Is `synth review` still running?" });
+  // After Back or Forward, and at the start.
+  async follow() {
+    const to = addressNow();
+    if (this.awaited && this.awaited.event.type !== "look") {
+      this.behind = true;
+      return;
+    }
+    const answer = await this.send({ type: "go", to, arrived: true });
+    if (answer) this.root.querySelector("main").scrollTop = history.state?.scrolled ?? 0;
+  }
+
+  addressOf(to) {
+    return Object.fromEntries(Object.entries({ pairs: this.data.address.pairs, ...to }).filter(([, value]) => value));
+  }
+
+  unsavedEdit() {
+    const { editing, text } = this.local;
+    return editing && text !== editing.text ? { ...editing, text } : undefined;
+  }
+
+  update(changes) {
+    Object.assign(this.local, changes);
+    this.render();
+  }
+
+  open(dialog) {
+    this.dialog = dialog;
+    this.update({ answer: undefined });
+  }
+
+  rename(reviewer) {
+    rememberReviewer(reviewer);
+    this.reviewer = reviewer;
+    this.focusPage(); // or the next key would be typed into the name
+    if (this.data.page === "message") this.send({ type: "stay" });
+  }
+
+  focusPage() {
+    this.root.querySelector("main").focus({ preventScroll: true });
+  }
+
+  async upload(files, limits) {
+    if (this.uploading) return;
+    const problems = files.length > limits.photos ? [`That is more than ${limits.photos} photos. Drop fewer.`] : [];
+    let taken = 0;
+    for (const [place, file] of problems.length ? [] : files.entries()) {
+      this.uploading = `Uploading ${place + 1} of ${files.length}…`;
+      this.render();
+      const bytes = file.size > limits.megabytes * 1e6 ? null : await asBase64(file).catch(() => "");
+      const answer = bytes === null ? null : await this.sendInTurn({ type: "upload", file: file.name, bytes });
+      if (!answer) problems.push(`${file.name} is over ${limits.megabytes} MB, the limit for one photo.`);
+      else if (answer.failed) problems.push(answer.notices[0][1]);
+      else taken += 1;
+    }
+    if (taken) await this.sendInTurn({ type: "uploaded" });
+    this.uploading = null;
+    this.notices = [...problems.slice(0, 5).map((text) => ["failed", text]), ...(taken ? this.notices : [])];
+    this.render();
+  }
+
+  async sendInTurn(event) {
+    while (this.awaited && this.awaited.event.type !== "look") await new Promise((done) => setTimeout(done, 50));
+    return this.send(event);
+  }
+
+  onClick(event) {
+    if (!event.isTrusted) return;
+    this.pressedAt = event.timeStamp;
+    // The second click of a double click would meet whatever the first has put under the pointer.
+    if (event.detail > 1 && !event.target.closest(".repeats, input, summary")) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
   }
 
   onKey(event) {
-    if (!this.root.isConnected) return document.removeEventListener("keydown", this.onKey, true);
-    const typing = event.composedPath()[0].matches?.("input:not([type=checkbox]), textarea, [role=slider]");
-    if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
-    const scope = this.root.querySelector(".dialog") ?? this.root;
-    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    const target = [...scope.querySelectorAll("[data-key]")].find((button) => button.dataset.key === key);
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    const [focused, key] = [event.composedPath()[0], shortcutOf(event)];
+    const editor = this.dialog ? null : this.root.querySelector(".editor input");
+    if (editor && key === "Escape") return this.update({ editing: null });
+    if (takesKeys(focused)) return key === "Escape" && !this.dialog && this.focusPage();
+    if (editor) return event.key.length === 1 && event.key !== " " && editor.focus();
+    const target = (this.root.querySelector("dialog") ?? this.root).querySelector(`[data-key="${CSS.escape(key)}"]`);
     if (!target) return;
     event.preventDefault();
     if (event.repeat && !key.startsWith("Arrow")) return;
@@ -62,45 +198,99 @@ class Panel {
     target.click();
   }
 
-  async draw(data) {
-    const text = JSON.stringify(data);
-    if (text === this.drawn) return;
-    this.drawn = text;
-    if (data.cookie) {
-      const [name, value] = data.cookie;
-      document.cookie = `${name}=${encodeURIComponent(value)}; max-age=${SECONDS_IN_A_YEAR}; path=/; samesite=strict`;
-      document.activeElement.blur(); // or the next key would be typed into the name
+  receive(data) {
+    if (data.hello && data.hello !== this.hello) {
+      this.hello = data.hello; // a new server, or a new connection
+      if (this.awaited) this.transmit();
+      else this.data ? this.send({ type: "look" }) : this.follow();
+    } else if (this.awaited && data.answers === this.awaited.event.token && data.answers !== this.answered) {
+      this.answered = data.answers;
+      clearTimeout(this.timer);
+      this.show(data, this.awaited);
     }
-    const drawing = ++this.drawings;
-    this.paintedAt = Infinity;
-    delete this.root.dataset.ready;
-    // After a failed save, what was typed stays where it is.
-    if (!(data.notice?.failed && this.root.querySelector(".editor"))) {
-      const content = h("div", null, VIEWS[data.view](data, this), data.dialog && groupDialog(data, this));
-      await Promise.allSettled([...content.querySelectorAll("img")].map((image) => image.decode()));
-      if (drawing !== this.drawings) return;
-      const turned = this.page !== data.page;
-      this.page = data.page;
-      this.root.replaceChildren(content);
-      if (turned) document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0);
-    }
-    this.notify(data.notice);
-    await painted();
-    if (drawing !== this.drawings) return;
-    this.paintedAt = performance.now();
-    if (data.answers === this.awaited) this.awaited = null;
-    const markReady = () => drawing === this.drawings && !this.awaited && (this.root.dataset.ready = "");
-    setTimeout(markReady, MS_TO_NOTICE_A_PICTURE);
   }
 
-  notify(notice) {
-    this.root.querySelector(".notice")?.remove();
-    if (notice?.text) this.root.append(h(`div.notice.${notice.failed ? "failed" : ""}`, { role: "status" }, notice.text));
+  async show(data, awaited) {
+    const { event } = awaited;
+    if (event.type === "look") {
+      // Only a page with jobs follows them. Elsewhere nothing may change under the reviewer's eyes.
+      if (this.data.jobs && (this.data.page !== "inspect" || isBusy(this.data))) this.data = data;
+      this.notices = this.notices.filter(([, text]) => !text.startsWith("No answer yet"));
+      this.render();
+    } else {
+      this.paintedAt = Infinity;
+      this.adopt(data, event);
+      const content = this.content();
+      await Promise.allSettled([...content.querySelectorAll("img")].map((image) => image.decode()));
+      this.render(content);
+      if (event.type === "go") this.focusPage();
+      if (event.type === "go") this.root.querySelector("main").scrollTop = 0;
+      await painted();
+      this.paintedAt = performance.now();
+    }
+    if (this.awaited !== awaited) return;
+    this.awaited = null;
+    awaited.resolve(data);
+    this.rest();
+  }
+
+  adopt(data, event) {
+    const search = `?${new URLSearchParams(data.address)}`;
+    if (search !== location.search && !this.behind) {
+      const moved = !event.arrived && (event.type === "go" || data.address.view !== this.data.address.view);
+      if (moved) history.replaceState({ scrolled: this.root.querySelector("main").scrollTop }, "");
+      history[moved ? "pushState" : "replaceState"](moved ? {} : history.state, "", search);
+    }
+    // After a failure, what was typed or selected stays where it is.
+    if (!data.failed && !ONLY_LOOKING.includes(event.type) && !event.keepsFields) this.local = {};
+    if (data.dialog?.kind === "download") download(data.dialog);
+    else if (data.dialog) this.dialog = { ...data.dialog, event };
+    else if (!(data.failed && this.dialog?.kind === "ask")) this.dialog = null;
+    this.notices = data.notices;
+    this.noticed = data.answers;
+    this.data = data;
+  }
+
+  rest() {
+    if (this.behind) {
+      this.behind = false;
+      return this.follow();
+    }
+    const pace = isBusy(this.data) ? "busy" : this.data.jobs && this.data.page !== "inspect" ? "idle" : "claim";
+    if (this.data.jobs || this.data.page === "inspect")
+      this.timer = setTimeout(() => this.send({ type: "look" }), MS_BETWEEN_LOOKS[pace]);
+    setTimeout(() => {
+      const waited = performance.now() >= this.paintedAt + MS_TO_NOTICE_A_PICTURE;
+      if (waited && (!this.awaited || this.awaited.event.type === "look")) this.root.dataset.ready = "";
+    }, MS_TO_NOTICE_A_PICTURE + 5);
+  }
+
+  content() {
+    const { data } = this;
+    const notice = ([kind, text]) => h(`div.notice.${kind}`, { dataset: { id: this.noticed } }, text);
+    const notices = h("div.notices", { role: "status" }, this.notices.map(notice));
+    const dialog = this.dialog && dialogOf(data, this);
+    dialog?.append(notices);
+    const page = h("main", { tabIndex: -1, dataset: { id: data.page } }, PAGES[data.page](data, this));
+    return h("div.frame", null, header(data, this), page, dialog ?? notices);
+  }
+
+  render(content = this.content()) {
+    const shown = this.root.querySelector("dialog");
+    if (shown && shown.dataset.id !== this.dialog?.kind) shown.close();
+    patch(this.root.firstChild, content);
+    this.root.querySelector("dialog:not([open])")?.showModal();
   }
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  const panel = (parentElement.psnocPanel ??= new Panel(parentElement));
+  if (location.pathname !== "/") {
+    const to = { view: location.pathname.replaceAll("/", ""), ...addressNow() };
+    return location.replace(`/?${new URLSearchParams(to)}`);
+  }
+  globalThis.psnocPanel ??= new Panel();
+  const panel = globalThis.psnocPanel;
+  if (panel.root.parentNode !== parentElement) parentElement.append(panel.root);
   panel.trigger = setTriggerValue;
-  panel.draw(data);
+  panel.receive(data);
 }

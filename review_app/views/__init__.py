@@ -1,1 +1,1 @@
-"""One module for each page, with a `show` that handles the last event and draws the page."""
+"""One module for each page. `act` takes the event, if the page has any of its own, and `draw` gives the page."""

@@ -1,57 +1,57 @@
 """Gallery: a filtered grid, worst first."""
 
-from typing import Any
-
-import streamlit as st
-
-from review_app import panel, payloads, session
-from review_app.panel import Event
+from review_app import payloads
+from review_app.request import Payload, Request
+from review_app.views import judging
 from synth.core.errors import UserError
+from synth.data.problems import counted
 from synth.pairs.standing import STATUSES
-from synth.pairs.verdicts import REASONS
 from synth.review.browsing import PairFilter
 
 
-def show() -> None:
-    wanted = _filters()
-    panel.handle(lambda event: _act(wanted, event))
-    page = session.browser().page(wanted, panel.page_number())
-    panel.turn_to_page(page.number)
-    panel.show(
-        "gallery",
-        cards=[payloads.card(entry, wanted.words) for entry in page.pairs],
-        matching=page.matching,
-        page=page.number,
-        pages=page.pages,
+def act(request: Request) -> None:
+    event = request.event
+    if event["type"] == "undo":
+        judging.undo(request)
+    elif event["type"] == "judge":
+        ids = sorted({*request.browser.ids(_wanted(request))} - {*event["ids"]}) if event["all_but"] else event["ids"]
+        if len(ids) != event["count"] and not request.log().has_acted():
+            raise UserError(f"The selection now holds {counted(len(ids), 'pair')}. Look again, and select them again.")
+        if len(ids) == event["count"]:
+            judging.judge(request, ids)
+
+
+def draw(request: Request) -> Payload:
+    wanted, swaps = _wanted(request), request.browser.swaps()
+    page = request.browser.page(wanted, request.page_number)
+    request.keep("page", page.number if page.number > 1 else None)
+    return {
+        "page": "gallery",
+        "cards": [payloads.card(entry, wanted.words) for entry in page.pairs],
+        "matching": page.matching,
+        "paging": (page.number, page.pages),
+        "objects": sorted({novel for novel, _ in swaps}),
+        "candidates": sorted({old for _, old in swaps}),
+        "statuses": STATUSES,
+        "scores": wanted.noise,
+    }
+
+
+def _wanted(request: Request) -> PairFilter:
+    typed = request.address.get
+    try:
+        low, high = sorted(map(float, typed("score", "0,1").split(",")))
+    except ValueError:
+        raise UserError("The address's score must be two numbers, as in score=0.2,0.8.") from None
+    wanted = PairFilter(
+        typed("object"), typed("candidate"), typed("status"), typed("reason"), (low, high), typed("words", "")
     )
-
-
-def _filters() -> PairFilter:
-    swaps = session.browser().swaps()
-    linked: dict[str, Any] = {"bind": "query-params", "on_change": panel.turn_to_page}
-    choice: dict[str, Any] = {"index": None, "placeholder": "Any", **linked}
-    columns = st.columns(6)
-    return PairFilter(
-        novel=columns[0].selectbox("Object", sorted({novel for novel, _ in swaps}), key="object", **choice),
-        candidate=columns[1].selectbox("Candidate", sorted({old for _, old in swaps}), key="candidate", **choice),
-        status=columns[2].selectbox("Status", STATUSES, key="status", **choice),
-        reason=columns[3].selectbox("Reason", REASONS, key="reason", **choice),
-        noise=columns[4].slider("Noise score", 0.0, 1.0, (0.0, 1.0), 0.05, key="score", **linked),
-        words=columns[5].text_input("Words in a caption", key="words", **linked),
-    )
-
-
-def _act(wanted: PairFilter, event: Event) -> str | None:
-    log, reviewer = session.store().verdicts, session.reviewer()
-    match event["type"]:
-        case "page":
-            panel.turn_to_page(event["number"])
-        case "judge":
-            ids = session.browser().ids(wanted) if event["ids"] is None else event["ids"]
-            if len(ids) != event["count"]:
-                raise UserError(f"The filters now match {payloads.pairs(len(ids))}. Look again, and select them again.")
-            log.judge(ids, event["reason"], reviewer)
-            return payloads.verdict_notice(payloads.pairs(len(ids)), event["reason"])
-        case "undo":
-            return payloads.undo_notice(log.undo(reviewer))
-    return None
+    wanted = request.browser.as_stored(wanted)
+    for name, value in (
+        ("object", wanted.novel),
+        ("candidate", wanted.candidate),
+        ("status", wanted.status),
+        ("reason", wanted.reason),
+    ):
+        request.keep(name, value)
+    return wanted

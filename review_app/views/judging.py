@@ -1,41 +1,59 @@
-"""Events that several pages share: verdicts on a caption, and the dialog that flags a group."""
-
-import streamlit as st
+"""Events that several pages share: verdicts, undo, and the dialog that flags a group."""
 
 from review_app import payloads, session
-from review_app.panel import Event
-from review_app.payloads import Payload
+from review_app.request import Event, Request
+from synth.data.problems import counted
+from synth.review.captions import has_none_left, names_its_object
 
 
-def judge_caption(event: Event, audit: int | None = None) -> str:
-    log, reviewer = session.store().verdicts, session.reviewer()
-    match event["status"]:
-        case "edited":
-            log.edit_caption(event["pair"], event["caption"], event["text"], reviewer, audit=audit)
-            return "Saved the caption."
-        case "flagged":
-            log.flag_caption(event["pair"], event["caption"], reviewer, audit=audit)
-            return "Flagged the caption. The picture stays."
-        case _:
-            log.restore_caption(event["pair"], event["caption"], reviewer, audit=audit)
-            return "Restored the caption."
+def judge(request: Request, pair_ids: list[str]) -> None:
+    reason = request.event["reason"]
+    request.log().judge(pair_ids, reason, request.reviewer, audit=request.event.get("audit"))
+    _tell(request, "the last pair" if "pair" in request.event else counted(len(pair_ids), "pair"), reason)
 
 
-def open_group(kind: str, key: str) -> None:
-    st.session_state.group = st.session_state.counted_group = session.groups().find(kind, key)
+def save_edit(request: Request, edit: Event) -> None:
+    """Whatever else an event does, it brings the caption that is being edited."""
+    request.log("/edit").edit_caption(
+        edit["pair"], edit["caption"], edit["text"], request.reviewer, audit=edit.get("audit")
+    )
+    detail = request.browser.detail(edit["pair"])
+    if detail and not names_its_object(detail, edit["caption"], session.workspace().lexicon):
+        request.warn(f"Saved, but the caption no longer names the {detail.pair.novel}, so it teaches nothing about it.")
+    else:
+        request.say("Saved the caption.")
 
 
-def group_dialog() -> Payload | None:
-    """The group that was just opened. Any other event closes it."""
-    opened = st.session_state.pop("group", None)
-    return None if opened is None else payloads.group(opened)
+def judge_caption(request: Request) -> None:
+    event, log = request.event, request.log()
+    change = log.flag_caption if event["status"] == "flagged" else log.restore_caption
+    change(event["pair"], event["caption"], request.reviewer, audit=event.get("audit"))
+    if event["status"] != "flagged":
+        request.say("Restored the caption.")
+    elif (detail := request.browser.detail(event["pair"])) and has_none_left(detail):
+        request.warn("Flagged its last caption, so the pair leaves training.")
+    else:
+        request.say("Flagged the caption. The picture stays, with its other captions.")
 
 
-def flag_group(event: Event) -> str | None:
-    """Flag the pairs that the dialog counted. If they are not known, as after a restart, count again and ask again."""
-    counted = st.session_state.get("counted_group")
-    if counted is None or (counted.kind, counted.key) != (event["kind"], event["key"]):
-        open_group(event["kind"], event["key"])
-        return None
-    session.groups().flag(counted, event["reason"], session.reviewer())
-    return payloads.verdict_notice(f"{payloads.pairs(counted.count)} with {counted.label}", event["reason"])
+def undo(request: Request) -> None:
+    """On Inspect, it also goes back to the pair, in the set in which that was judged."""
+    undone = request.log().undo(request.reviewer, action=request.event.get("action"), audit=request.event.get("audit"))
+    request.say(f"Undid {undone.what}." if undone else "There is nothing of yours to undo in this tab.")
+    if undone and len(undone.pair_ids) == 1 and not undone.was_group and request.address["view"] == "inspect":
+        request.address |= {"pair": undone.pair_ids[0], "pairs": undone.set_name or request.address["pairs"]}
+
+
+def open_group(request: Request, kind: str, key: str) -> None:
+    request.dialog = {"kind": "group", "group": payloads.group(request.groups.find(kind, key))}
+
+
+def flag_group(request: Request) -> None:
+    event = request.event
+    group = request.groups.find(event["kind"], event["key"], examples=0)
+    request.groups.flag(group, event["reason"], request.reviewer, request.log())
+    _tell(request, f"{group.label}, with {counted(group.count + group.already_flagged, 'pair')}", event["reason"])
+
+
+def _tell(request: Request, what: str, reason: str | None) -> None:
+    request.say(f"Accepted {what}." if reason is None else f"Flagged {what}: {reason.replace('-', ' ')}.")

@@ -2,18 +2,20 @@
 
 from dataclasses import asdict
 
-from review_app import panel, payloads, session
-from synth.review.summary import summarise
+from review_app import payloads, session
+from review_app.request import Payload, Request
+from synth.review.summary import replaceable, summarise
 
 
-def show() -> None:
-    store, set_name = session.store(), session.set_name()
+def draw(request: Request) -> Payload:
+    store, set_name = session.store(), request.set_name
     summary = summarise(store, set_name)
-    panel.show(
-        "overview",
-        summary=asdict(summary),
-        asked={novel: report.get("k") for novel, report in store.reports(set_name).items()},
-        curation=store.curation.model_dump(),
-        audit=payloads.estimate(summary.audit),
-        top_up="synth generate --top-up" + ("" if set_name == store.current_set() else f" --pairs {set_name}"),
-    )
+    return {
+        "page": "overview",
+        "summary": asdict(summary),
+        "asked": {novel: report.get("k") for novel, report in store.reports(set_name).items()},
+        "curation": store.curation.model_dump(),
+        "audit": payloads.estimate(summary.audit),
+        "missing": replaceable(store, set_name),
+        "top_up": "synth generate --top-up" + ("" if set_name == store.current_set() else f" --pairs {set_name}"),
+    }

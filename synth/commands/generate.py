@@ -30,11 +30,19 @@ def command(
     top_up: Annotated[bool, Option("--top-up", help="Make K pairs that are not flagged.")] = False,
     licenses: Annotated[Licenses | None, Option(help="'derivatives' uses only photos that may be altered.")] = None,
     set_name: Annotated[str | None, Option("--pairs", help="The set to make or extend. Default: RECIPE-SEED.")] = None,
+    only_lost: Annotated[bool, Option("--repaint", help="Only paint the set's missing pictures again.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Paste novel objects into paired photos, and rewrite their captions."""
-    from synth.generation.generate import generate
+    from synth.generation.generate import generate, repaint
 
+    if only_lost:
+        if novel or top_up or {k, recipe, seed, licenses} != {None}:
+            raise UserError("--repaint leaves the set as it is. Give it alone, or with --pairs.")
+        count = repaint(workspace, set_name)
+        output.print_json({"repainted": count}) if as_json else output.say(f"Pictures painted again: {count:,}.")
+        output.next_step("synth review")
+        return
     reports = generate(workspace, novel, k, recipe, seed, workers, top_up, set_name, licenses)
     if as_json:
         output.print_json(reports)

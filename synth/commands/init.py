@@ -5,9 +5,7 @@ from typer import Context, Option
 
 from synth.settings import ProtocolName
 from synth.terminal import output
-from synth.terminal.options import (
-    PresetOption,
-)
+from synth.terminal.options import PresetOption, recorded
 from synth.workspace import nearest_root
 
 PROTOCOL_HELP = "'dcc' uses the published word lists, and 'renamed' gives each novel object an invented word."
@@ -33,7 +31,8 @@ def command(
     folder = folder or context.find_root().params.get("folder")
     folder = folder or (None if coco else nearest_root()) or Path.cwd()
     names = None if novel is None else [] if novel.strip().lower() == "none" else novel.split(",")
-    catalog = init_workspace(folder, coco, splits, names, protocol, preset).catalog
+    with recorded(context, folder):
+        catalog = init_workspace(folder, coco, splits, names, protocol, preset).catalog
 
     output.print_table(
         ["Part", "Photos", "Out-of-domain"],

@@ -1,27 +1,35 @@
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from typer import Option
 
 from synth.core import events
 from synth.review.serving import LOOPBACK, Launch, become_review_app, free_port, is_loopback
-from synth.terminal.options import PairsOption, with_workspace
-from synth.workspace import Workspace
+from synth.terminal.options import PairsOption, with_workspace_opener
+from synth.workspace import SETTINGS_FILE, Workspace, nearest_root
 
 
-@with_workspace
+@with_workspace_opener
 def command(
-    workspace: Workspace,
+    folder: Path | None,
+    overrides: dict[str, Any],
     set_name: PairsOption = None,
     host: Annotated[str, Option(help="The address to listen on. The app has no login.")] = LOOPBACK,
     port: Annotated[int | None, Option(min=1, max=65535, help="Default: 8501, or the next that is free.")] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
-    """Open the app in which pairs are inspected, flagged and audited."""
+    """Open the app: teach names, caption photos, make and review pairs, and train. It works in an empty folder."""
+    root = folder.expanduser().resolve() if folder else nearest_root() or Path.cwd()
     # Here a mistake in the settings or the set's name is a message in the terminal, not a broken page.
-    overrides = {**workspace.overrides, "preset": workspace.settings.preset}
-    workspace.pairs.resolve(set_name)
+    if set_name or (root / SETTINGS_FILE).is_file():
+        workspace = Workspace.open(root, overrides)
+        if workspace.has_data:
+            _ = workspace.settings
+        if set_name:
+            workspace.pairs.resolve(set_name)
     if not is_loopback(host):
         events.warn(
-            f"The app has no login. Anyone who can reach {host or 'this machine'} can see the photos and give verdicts."
+            f"The app has no login. Anyone who can reach {host or 'this machine'} can see the photos, "
+            "give verdicts, upload photos and start jobs."
         )
-    become_review_app(Launch(str(workspace.root), overrides, set_name, host, free_port(host, port), not no_browser))
+    become_review_app(Launch(str(root), overrides, set_name, host, free_port(host, port), not no_browser))

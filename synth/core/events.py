@@ -18,6 +18,7 @@ class Event(NamedTuple):
 
 
 _listener: ContextVar[Callable[[Event], object]] = ContextVar("listener")
+_overhearer: ContextVar[Callable[[Event], object]] = ContextVar("overhearer", default=lambda _: None)
 
 
 @contextmanager
@@ -30,6 +31,16 @@ def listening(callback: Callable[[Event], object]) -> Iterator[None]:
         _listener.reset(token)
 
 
+@contextmanager
+def overhearing(callback: Callable[[Event], object]) -> Iterator[None]:
+    """Send `callback` a copy of each event that goes to stderr."""
+    token = _overhearer.set(callback)
+    try:
+        yield
+    finally:
+        _overhearer.reset(token)
+
+
 def without_progress() -> AbstractContextManager[None]:
     """For work that is a small part of a task which shows its own progress."""
     tell = _current_listener()
@@ -37,8 +48,13 @@ def without_progress() -> AbstractContextManager[None]:
 
 
 def _current_listener() -> Callable[[Event], object]:
-    display = StderrDisplay()
-    return _listener.get(lambda event: display.show(*event))
+    display, overhear = StderrDisplay(), _overhearer.get()
+
+    def show(event: Event) -> None:
+        display.show(*event)
+        overhear(event)
+
+    return _listener.get(show)
 
 
 def note(text: str) -> None:

@@ -1,6 +1,7 @@
 """How settings are put together: a preset, then `psnoc.toml`, then `--set key=value`."""
 
 import difflib
+import json
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -48,6 +49,15 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             value = {part: value}
         tables = merged(tables, value)
     return tables
+
+
+def as_assignments(tables: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """The inverse of `parse_assignments`."""
+    for key, value in tables.items():
+        if isinstance(value, Mapping):
+            yield from as_assignments(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}={json.dumps(value, ensure_ascii=False)}"
 
 
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -59,12 +59,12 @@ class Filling:
         self.statuses = {pair_id: status for _, pair_id, status in self.store.stored(self.set_name, self.novel)}
 
     def _unpainted(self, plans: Iterator[Plan], missing: int, advance: Callable[[int], None]) -> Iterator[Plan]:
-        avoided_hosts, avoided_donors = self.store.avoided()
+        avoided = self.store.avoided(self.novel, with_captions=self.top_up)
         painter = self.workers.painter
         for plan in plans:
             member = Member(plan.host.photo.id, tuple(donor.key for donor in plan.donors))
             status = self.statuses.get(plan.id)
-            if status is None and (member.host_id in avoided_hosts or not avoided_donors.isdisjoint(member.donors)):
+            if status is None and avoided.forbids(member.host_id, member.donors, plan.host.captions):
                 self.refusals.pastes["flagged-source"] += 1
                 continue
             self.members[plan.id] = member

@@ -12,6 +12,7 @@ from synth.core.errors import UserError
 from synth.core.layering import validated
 from synth.data.catalog import Catalog
 from synth.data.predicted import predict_missing_boxes
+from synth.data.problems import listed
 from synth.data.records import Photo
 from synth.generation.donors import MOST_SHORTLISTED, as_rectangle, find_donors, shortlisted, trusted
 from synth.generation.filling import Filling
@@ -21,6 +22,7 @@ from synth.generation.licenses import forbids_derivatives
 from synth.generation.painter import Painter, augmentation
 from synth.generation.planner import Planner
 from synth.generation.records import Plan, Refusals
+from synth.generation.repainting import Repainting, is_whole
 from synth.generation.reports import Supply, build_report
 from synth.generation.workers import Workers, default_workers
 from synth.pairs.store import PairStore
@@ -68,9 +70,7 @@ def generate(
         earlier = store.reports(set_name) if top_up else {}
         if earlier and not novel:
             names = [name for name in names if name in earlier]
-        rewriter = Rewriter.for_workspace(workspace, settings.recipe)
-        writer = CaptionWriter(rewriter, ClaimChecker(workspace.catalog), workspace.catalog.renaming)
-        viewer = DonorViewer(settings.donor_model, workspace.root)
+        writer, viewer = _helpers(workspace, settings)
         with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
             for name in names:
                 wanted = earlier[name]["k"] if k is None and name in earlier else settings.k
@@ -78,6 +78,37 @@ def generate(
                 reports[name] = _generate_object(workspace.catalog, writer, viewer, settings, filling)
                 store.save_report(set_name, name, reports[name])
     return reports
+
+
+def repaint(workspace: Workspace, set_name: str | None = None) -> int:
+    """Paint the set's missing and cut-off pictures again. Returns how many there were."""
+    store, name = workspace.pairs, workspace.pairs.resolve(set_name)
+    lost: dict[str, set[str]] = {}
+    for entry in store.pairs(set_name):
+        if not is_whole(workspace.root / entry.pair.image):
+            lost.setdefault(entry.pair.novel, set()).add(entry.pair.id)
+    if not (count := sum(map(len, lost.values()))):
+        return 0
+    [info] = (each for each in store.sets() if each.name == name)
+    made_with = workspace.settings.generate.model_dump() | info.settings | {"recipe": info.recipe, "seed": info.seed}
+    settings, folder = validated(GenerateSettings, made_with, f"set '{name}'"), f"pairs/{name}"
+    writer, viewer = _helpers(workspace, settings)
+    with _only_writer(workspace.root / folder, name), Workers(Painter(workspace.root, folder, info.seed), 1) as pool:
+        for novel, ids in lost.items():
+            repainting = Repainting(store, name, novel, len(ids), False, pool, Refusals(), lost=ids)
+            _generate_object(workspace.catalog, writer, viewer, settings, repainting)
+    if left := sorted(pair_id for ids in lost.values() for pair_id in ids):
+        raise UserError(
+            f"The photos or settings have changed, so these pairs cannot be painted again: {listed(left)}. "
+            "Flag them, and run `synth generate --top-up`."
+        )
+    return count
+
+
+def _helpers(workspace: Workspace, settings: GenerateSettings) -> tuple[CaptionWriter, DonorViewer]:
+    rewriter = Rewriter.for_workspace(workspace, settings.recipe)
+    writer = CaptionWriter(rewriter, ClaimChecker(workspace.catalog), workspace.catalog.renaming)
+    return writer, DonorViewer(settings.donor_model, workspace.root)
 
 
 def _generate_object(
@@ -128,9 +159,9 @@ def _generate_object(
 def _reserve_candidates(catalog: Catalog, novel: str) -> list[str]:
     """Classes whose own candidates hold both the novel object and one of its candidates: a bowl, for a pizza."""
     lexicon = catalog.lexicon
-    listed = set(lexicon.entry(novel).candidates)
-    others = [lexicon.entry(name) for name in lexicon.names() if name not in {*listed, *catalog.novel()}]
-    return [entry.name for entry in others if novel in entry.candidates and listed.intersection(entry.candidates)]
+    own = set(lexicon.entry(novel).candidates)
+    others = [lexicon.entry(name) for name in lexicon.names() if name not in {*own, *catalog.novel()}]
+    return [entry.name for entry in others if novel in entry.candidates and own.intersection(entry.candidates)]
 
 
 def _choose_set(

@@ -74,12 +74,13 @@ class Database:
         connection = sqlite3.connect(
             self.path, timeout=SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None, check_same_thread=False
         )
-        if _format(connection) == 0:
+        if _format(connection) < schema.FORMAT:
             # Changing the journal mode ignores the timeout, so two first users have to take turns.
             with FileLock(self.path.with_name(f".{self.path.name}.lock")):
-                if _format(connection) == 0:
-                    connection.execute("PRAGMA journal_mode = WAL")
-                    connection.executescript(";\n".join(("BEGIN IMMEDIATE", *schema.STATEMENTS, "COMMIT")))
+                connection.execute("PRAGMA journal_mode = WAL")
+                for number in range(_format(connection) + 1, schema.FORMAT + 1):
+                    upgrade = *schema.UPGRADES[number], f"PRAGMA user_version = {number}"
+                    connection.executescript(";\n".join(("BEGIN IMMEDIATE", *upgrade, "COMMIT")))
         refuse_newer_format(self.path, _format(connection), schema.FORMAT)
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA cache_size = -65536")  # KiB: the indexes of 200,000 pairs

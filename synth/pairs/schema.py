@@ -5,7 +5,7 @@
 so that no page has to replay the log.
 """
 
-FORMAT = 1
+FORMAT = 2
 
 _TABLES = (
     """CREATE TABLE sets (
@@ -68,4 +68,14 @@ _LOG_GUARDS = tuple(
     for change in ("update", "delete")
 )
 
-STATEMENTS = (*_TABLES, *_LOG_GUARDS, f"PRAGMA user_version = {FORMAT}")
+_TABS = (
+    """CREATE TABLE origins (  -- of the actions that came from the app
+        action INTEGER PRIMARY KEY REFERENCES actions, tab TEXT NOT NULL, set_name TEXT NOT NULL,
+        token TEXT NOT NULL UNIQUE  -- names one click or key, however often it is sent
+    )""",
+    "CREATE INDEX origins_of_tab ON origins (tab)",
+    "ALTER TABLE claims RENAME COLUMN reviewer TO tab",
+)
+
+# For each format, the statements that make it from the one before.
+UPGRADES = {1: (*_TABLES, *_LOG_GUARDS), 2: _TABS}

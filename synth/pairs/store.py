@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from synth.core.errors import UserError
-from synth.data.records import PhotoId, Rect
-from synth.pairs import standing
+from synth.pairs import rules, standing
 from synth.pairs.database import Database
 from synth.pairs.records import CuratedPair, Pair, Signal
 from synth.pairs.rows import PairRow, row_of
 from synth.pairs.standing import PAIR_JSON, ReviewedPair
-from synth.pairs.traits import parse_donor_key, source_keys
+from synth.pairs.traits import source_keys
 from synth.pairs.verdicts import VerdictLog
 from synth.settings import CurationSettings
 
@@ -80,8 +79,8 @@ class PairStore:
     def add_rows(self, set_name: str | None, ranked_rows: Sequence[tuple[int, PairRow]]) -> None:
         name = self.resolve(set_name)
         with self.database.writing() as connection:
-            changed = [_put(connection, name, rank, row) for rank, row in ranked_rows]
-            if any(changed):
+            if changed := [row.id for rank, row in ranked_rows if _put(connection, name, rank, row)]:
+                rules.apply_to(connection, changed)
                 _revise(connection, name)
 
     def stored(self, set_name: str | None, novel: str) -> list[tuple[int, str, str]]:
@@ -150,16 +149,9 @@ class PairStore:
             if changed:
                 _revise(connection, name)
 
-    def avoided(self) -> tuple[set[PhotoId], set[tuple[PhotoId, Rect]]]:
-        """The hosts, and the donors' boxes, that were flagged as a group."""
+    def avoided(self, novel: str, with_captions: bool = False) -> rules.Avoided:
         with self.database.reading() as connection:
-            groups = connection.execute(
-                "SELECT group_kind, group_key FROM standing_actions WHERE group_kind IS NOT NULL"
-            ).fetchall()
-        return (
-            {json.loads(key) for kind, key in groups if kind == "host"},
-            {parse_donor_key(key) for kind, key in groups if kind == "donor"},
-        )
+            return rules.avoided(connection, novel, with_captions)
 
     def flag(self, pair_ids: Iterable[str], reason: str, reviewer: str | None = None) -> None:
         self.verdicts.judge(pair_ids, reason, reviewer)
@@ -203,7 +195,6 @@ def _put(connection: sqlite3.Connection, set_name: str, rank: int, pair: PairRow
             "DELETE FROM sources WHERE kind = ? AND key = ? AND row = ?", ((*key, row) for key in old_keys)
         )
     connection.executemany("INSERT INTO sources VALUES (?, ?, ?)", ((*key, row) for key in pair.sources))
-    standing.derive_status(connection, [pair.id])
     connection.execute("INSERT OR REPLACE INTO traits VALUES (?, ?, ?)", (row, *pair.traits))
     if connection.execute("SELECT 1 FROM caption_verdicts WHERE pair_id = ?", (pair.id,)).fetchone():
         standing.derive_captions(connection, pair.id)

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from synth.core.errors import UserError
-from synth.pairs import standing
+from synth.pairs import origins, rules, standing
 from synth.pairs.database import Database
+from synth.pairs.origins import Origin
 from synth.pairs.standing import PAIR_JSON, CaptionStatus, Status
 from synth.words.tokens import plain_words
 
@@ -35,6 +36,8 @@ class Verdict:
 class Undone:
     pair_ids: list[str]
     was_group: bool
+    what: str  # in words
+    set_name: str | None  # the set on screen when it was done in the app
 
 
 def default_reviewer() -> str:
@@ -56,10 +59,13 @@ def canonical_reason(reason: str) -> str:
 
 
 class VerdictLog:
-    """Methods that give a verdict return the action's number, which `undo` takes."""
+    """Methods that give a verdict return the action's number, which `undo` takes.
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    With an `origin`, each acts once however often it is sent, and may raise an `Objection`.
+    """
+
+    def __init__(self, database: Database, origin: Origin | None = None) -> None:
+        self._database, self._origin = database, origin
 
     def judge(
         self,
@@ -70,15 +76,25 @@ class VerdictLog:
         audit: int | None = None,
         group: tuple[str, str] | None = None,
     ) -> int:
-        """Flag the pairs for `reason`, or accept them if it is None. One unknown id, and nothing is saved."""
+        """Flag the pairs for `reason`, or accept them if it is None. One unknown id, and nothing is saved.
+
+        With a `group`, the flag is a rule, and reaches all else that the rule covers.
+        """
         ids = list(dict.fromkeys(pair_id.strip() for pair_id in pair_ids))
         if not ids:
             raise UserError("No pair was named. Choose at least one.")
         status: Status = "accepted" if reason is None else "flagged"
         reason = None if reason is None else canonical_reason(reason)
         with self._database.writing() as connection:
+            if (action := origins.action_of(connection, self._origin)) is not None:
+                return action
             _refuse_unknown(connection, ids)
-            action = _append_action(connection, reviewer, audit=audit, group=group)
+            if self._origin:
+                origins.object_if_changed(connection, self._origin, ids)
+                if not (self._origin.confirmed or group):
+                    origins.object_if_overruling(connection, reviewer or default_reviewer(), ids, status)
+            ids = list({*ids, *rules.covered(connection, *group)}) if group else ids
+            action = self._append_action(connection, reviewer, audit=audit, group=group)
             connection.executemany(
                 "INSERT INTO verdicts VALUES (?, ?, ?, ?)", ((pair_id, action, status, reason) for pair_id in ids)
             )
@@ -108,25 +124,37 @@ class VerdictLog:
     def undo(
         self, reviewer: str | None = None, *, action: int | None = None, audit: int | None = None
     ) -> Undone | None:
-        """Take back `action`, or else this reviewer's latest: in `audit`, or outside any. None if there is none."""
-        reviewer = reviewer or default_reviewer()
-        condition = "reviewer = :reviewer AND audit IS :audit" if action is None else "id = :action"
+        """Take back the reviewer's own `action`, or else their latest: in `audit`, or outside any.
+
+        With an origin, the latest is that of its tab. None if there is nothing to take back.
+        """
+        reviewer, origin = reviewer or default_reviewer(), self._origin
+        own = "id IN (SELECT action FROM origins WHERE tab = :tab)" if origin else "reviewer = :reviewer"
+        condition = f"{own} AND audit IS :audit" if action is None else "id = :action AND reviewer = :reviewer"
         with self._database.writing() as connection:
+            if (done := origins.action_of(connection, origin)) is not None:
+                return _undone(
+                    connection, *connection.execute("SELECT undoes FROM actions WHERE id = ?", (done,)).fetchone()
+                )
             found = connection.execute(
-                f"SELECT id, group_kind FROM standing_actions WHERE {condition} ORDER BY id DESC LIMIT 1",
-                {"reviewer": reviewer, "audit": audit, "action": action},
+                f"SELECT id FROM standing_actions WHERE {condition} ORDER BY id DESC LIMIT 1",
+                {"reviewer": reviewer, "audit": audit, "action": action, "tab": origin and origin.tab},
             ).fetchone()
             if found is None:
                 return None
-            _append_action(connection, reviewer, undoes=found[0])
-            judged, captioned = (
-                [pair_id for (pair_id,) in connection.execute(f"SELECT pair_id FROM {log} WHERE action = ?", found[:1])]
-                for log in ("verdicts", "caption_verdicts")
-            )
-            standing.derive_status(connection, judged)
-            for pair_id in captioned:
+            self._append_action(connection, reviewer, undoes=found[0])
+            for (pair_id,) in connection.execute(
+                "SELECT pair_id FROM caption_verdicts WHERE action = ?", found
+            ).fetchall():
                 standing.derive_captions(connection, pair_id)
-        return Undone(judged + captioned, was_group=found[1] is not None)
+            undone = _undone(connection, found[0])
+            rules.apply_to(connection, undone.pair_ids)
+        return undone
+
+    def has_acted(self) -> bool:
+        """Whether an earlier sending of this origin's event was saved."""
+        with self._database.reading() as connection:
+            return origins.action_of(connection, self._origin) is not None
 
     def history(self, pair_id: str) -> list[Verdict]:
         """Every verdict on the pair and its captions, oldest first."""
@@ -148,33 +176,56 @@ class VerdictLog:
         self, pair_id: str, key: str, status: CaptionStatus, text: str | None, reviewer: str | None, audit: int | None
     ) -> int:
         with self._database.writing() as connection:
+            if (action := origins.action_of(connection, self._origin)) is not None:
+                return action
             _refuse_unknown(connection, [pair_id])
+            if self._origin:
+                origins.object_if_changed(connection, self._origin, [pair_id])
             records = connection.execute("SELECT record FROM pairs JOIN records USING (row) WHERE id = ?", (pair_id,))
             pairs = [PAIR_JSON.validate_json(record) for (record,) in records]
             if key not in {caption.key for pair in pairs for caption in pair.captions}:
                 raise UserError(f"Pair {pair_id} has no caption with the key {key}. Look at the pair again.")
-            action = _append_action(connection, reviewer, audit=audit)
+            action = self._append_action(connection, reviewer, audit=audit)
             connection.execute(
                 "INSERT INTO caption_verdicts VALUES (?, ?, ?, ?, ?)", (pair_id, action, key, status, text)
             )
             standing.derive_captions(connection, pair_id)
+            rules.apply_to(connection, [pair_id])
+        return action
+
+    def _append_action(
+        self,
+        connection: sqlite3.Connection,
+        reviewer: str | None,
+        *,
+        undoes: int | None = None,
+        audit: int | None = None,
+        group: tuple[str, str] | None = None,
+    ) -> int:
+        action = connection.execute(
+            "INSERT INTO actions (reviewer, time, undoes, audit, group_kind, group_key) VALUES (?, ?, ?, ?, ?, ?)",
+            (reviewer or default_reviewer(), now(), undoes, audit, *(group or (None, None))),
+        ).lastrowid
+        assert action is not None
+        if origin := self._origin:
+            row = action, origin.tab, origin.set_name, origin.token
+            connection.execute("INSERT INTO origins VALUES (?, ?, ?, ?)", row)
         return action
 
 
-def _append_action(
-    connection: sqlite3.Connection,
-    reviewer: str | None,
-    *,
-    undoes: int | None = None,
-    audit: int | None = None,
-    group: tuple[str, str] | None = None,
-) -> int:
-    cursor = connection.execute(
-        "INSERT INTO actions (reviewer, time, undoes, audit, group_kind, group_key) VALUES (?, ?, ?, ?, ?, ?)",
-        (reviewer or default_reviewer(), now(), undoes, audit, *(group or (None, None))),
-    )
-    assert cursor.lastrowid is not None
-    return cursor.lastrowid
+def _undone(connection: sqlite3.Connection, action: int) -> Undone:
+    kind, key, set_name = connection.execute(
+        "SELECT group_kind, group_key, set_name FROM actions LEFT JOIN origins ON action = id WHERE id = ?", (action,)
+    ).fetchone()
+    rows = connection.execute(
+        """SELECT pair_id, iif(reason IS NULL, 'accepting', 'the flag (' || reason || ') on') FROM verdicts
+           WHERE action = ?1 UNION ALL SELECT pair_id, 'the change to a caption of' FROM caption_verdicts
+           WHERE action = ?1""",
+        (action,),
+    ).fetchall()
+    pairs = f"pair {rows[0][0]}" if len(rows) == 1 else f"{len(rows):,} pairs"
+    what = f"the rule on {rules.label(kind, key)}" if kind else f"{rows[0][1]} {pairs}"
+    return Undone([pair_id for pair_id, _ in rows], kind is not None, what, set_name)
 
 
 def _refuse_unknown(connection: sqlite3.Connection, pair_ids: list[str]) -> None:

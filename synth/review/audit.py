@@ -12,6 +12,7 @@ from typing import Literal
 from synth.pairs.standing import curated_condition
 from synth.pairs.store import PairStore
 from synth.pairs.verdicts import now
+from synth.review import claims
 
 Z_95 = 1.959964
 
@@ -68,17 +69,19 @@ class Audit:
                 {"set": self._set_name, "time": now(), "curation": curated_condition(self._curation)},
             )
 
-    def draw(self, audit: int, reviewer: str) -> str | None:
-        """The pair that awaits this reviewer's verdict, drawn now if none does. None once all have been drawn."""
-        values = {"set": self._set_name, "audit": audit, "reviewer": reviewer}
+    def draw(self, audit: int, reviewer: str, tab: str | None = None) -> str | None:
+        """A drawn pair that awaits a verdict and is in no other tab, or else a new draw. None once all are drawn."""
+        values, tab = {"set": self._set_name, "audit": audit, "reviewer": reviewer}, tab or reviewer
         with self._database.writing(durable=False) as connection:
             waiting = connection.execute(
-                f"""SELECT pair_id FROM audit_draws WHERE audit = :audit AND reviewer = :reviewer
-                    AND pair_id NOT IN (SELECT pair_id FROM ({_JUDGED})) ORDER BY id LIMIT 1""",
-                values,
-            ).fetchone()
-            if waiting is not None:
-                return str(waiting[0])
+                f"""SELECT pair_id FROM audit_draws WHERE audit = :audit
+                    AND pair_id NOT IN (SELECT pair_id FROM ({_JUDGED}))
+                    ORDER BY pair_id NOT IN (SELECT id FROM claims JOIN pairs USING (row) WHERE tab = :tab), id""",
+                values | {"tab": tab},
+            ).fetchall()
+            for (pair_id,) in waiting:
+                if claims.claim_within(connection, tab, pair_id):
+                    return str(pair_id)
             drawn = connection.execute(
                 f"""SELECT id FROM pairs WHERE row = (
                         SELECT row FROM pairs WHERE {self._curated} AND row NOT IN (
@@ -91,6 +94,7 @@ class Audit:
             connection.execute(
                 "INSERT INTO audit_draws (audit, pair_id, reviewer) VALUES (?, ?, ?)", (audit, drawn[0], reviewer)
             )
+            claims.claim_within(connection, tab, drawn[0])
             return str(drawn[0])
 
     def estimate(self) -> AuditEstimate | None:

@@ -1,17 +1,21 @@
 """Looking through a set: one pair in full, or a filtered page of them."""
 
 import sqlite3
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
+from synth.core.errors import UserError
 from synth.pairs import standing
 from synth.pairs.records import Pair
 from synth.pairs.standing import PAIR_JSON, STATUSES, CaptionState, ReviewedPair, Status
 from synth.pairs.store import PairStore
-from synth.pairs.verdicts import Verdict
+from synth.pairs.verdicts import REASONS, Verdict
 from synth.words.tokens import plain_words
 
 PAIRS_PER_PAGE = 24
+
+Choice = TypeVar("Choice", bound=str)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,16 @@ def page_within(number: int, items: int, per_page: int) -> tuple[int, int]:
     return min(max(1, number), pages), pages
 
 
+def one_of(typed: str | None, choices: Collection[Choice], what: str) -> Choice | None:
+    """The choice that was meant, whatever its capitals."""
+    if not typed:
+        return None
+    for choice in sorted(choices, key=typed.__ne__):
+        if plain_words(choice.replace("-", " ")) == plain_words(typed.replace("-", " ")):
+            return choice
+    raise UserError(f"There is no {what} '{typed}' here. Choose {', '.join(sorted(choices))}.")
+
+
 class Browser:
     def __init__(self, store: PairStore, set_name: str | None = None) -> None:
         self._store = store
@@ -64,6 +78,12 @@ class Browser:
             pair = PAIR_JSON.validate_json(record)
             captions = standing.caption_states(connection, pair)
         return PairDetail(pair, status, reason, captions, self._store.verdicts.history(pair_id))
+
+    def set_with(self, pair_id: str) -> str | None:
+        """A set that has the pair."""
+        with self._store.database.reading() as connection:
+            found = connection.execute("SELECT set_name FROM pairs WHERE id = ?", (pair_id,)).fetchone()
+        return found[0] if found else None
 
     def page(self, wanted: PairFilter, number: int = 1) -> PairPage:
         """Worst first, by the noise score, so that a page stays put while verdicts are given on it."""
@@ -88,6 +108,17 @@ class Browser:
             query = "SELECT DISTINCT novel, candidate FROM pairs INDEXED BY pairs_worst_first"
             return sorted(connection.execute(f"{query} WHERE set_name = ? AND selected = 1", (self._set_name,)))
 
+    def as_stored(self, wanted: PairFilter) -> PairFilter:
+        """The filter with its names spelled as the set has them. One that the set lacks is an error."""
+        swaps = self.swaps()
+        return replace(
+            wanted,
+            novel=one_of(wanted.novel, {novel for novel, _ in swaps}, "object"),
+            candidate=one_of(wanted.candidate, {old for _, old in swaps}, "candidate"),
+            status=one_of(wanted.status, STATUSES, "status"),
+            reason=one_of(wanted.reason, REASONS, "reason"),
+        )
+
     def is_empty(self) -> bool:
         with self._store.database.reading() as connection:
             query = "SELECT 1 FROM pairs WHERE set_name = ? AND selected = 1 LIMIT 1"
@@ -108,6 +139,8 @@ class Browser:
         if words := sorted(set(plain_words(wanted.words))):
             conditions.append(f"row IN (SELECT row FROM traits WHERE {' AND '.join(['instr(words, ?)'] * len(words))})")
             values += [f" {word} " for word in words]
+        elif wanted.words.strip():
+            conditions.append("FALSE")
         return f"pairs INDEXED BY pairs_worst_first WHERE {' AND '.join(conditions)}", values
 
 

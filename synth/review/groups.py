@@ -2,29 +2,36 @@
 
 import json
 from dataclasses import dataclass
+from itertools import islice
 
+from synth.pairs import rules
 from synth.pairs.records import Pair
 from synth.pairs.standing import ReviewedPair
 from synth.pairs.store import PairStore
-from synth.pairs.traits import donor_key, host_key, offending_words, parse_donor_key, word_key
+from synth.pairs.traits import donor_key, host_key, offending_words, word_key
+from synth.pairs.verdicts import VerdictLog
 from synth.review.browsing import reviewed_row
+from synth.review.suspect_words import is_content_word, suspect_words
 
 KINDS = ("donor", "host", "word")
+
+_RULE = "SELECT 1 FROM standing_actions WHERE group_kind = ? AND group_key = ?"
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
     kind: str
     key: str
-    pair_ids: list[str]  # all that a flag would reach
-    count: int  # those of them in the set now; the rest were set aside by a smaller K
+    pair_ids: list[str]  # also those that are flagged, or set aside by a smaller K
+    count: int  # in the set now, and not flagged
     accepted: int  # of that count
     already_flagged: int
+    is_rule: bool
     examples: list[ReviewedPair]  # from the worst to the best
 
     @property
     def label(self) -> str:
-        return group_label(self.kind, self.key)
+        return rules.label(self.kind, self.key)
 
     @property
     def word(self) -> str | None:
@@ -41,19 +48,12 @@ class FlaggedGroup:
     time: str
 
 
-def group_label(kind: str, key: str) -> str:
-    if kind == "word":
-        novel, word = json.loads(key)
-        return f"“{word}” beside {novel}"
-    return f"{kind} {json.loads(key) if kind == 'host' else parse_donor_key(key)[0]}"
-
-
 def groups_of(pair: Pair) -> list[tuple[str, str]]:
     """(kind, key) of the pair's donors, its host and its offending words."""
     return [
         *dict.fromkeys(("donor", donor_key(paste)) for paste in pair.pastes),
         ("host", host_key(pair)),
-        *(("word", word_key(pair.novel, word)) for word in offending_words(pair)),
+        *(("word", word_key(pair.novel, word)) for word in offending_words(pair) if is_content_word(word)),
     ]
 
 
@@ -63,13 +63,7 @@ class Groups:
         self._set_name = store.resolve(set_name)
 
     def find(self, kind: str, key: str, examples: int = 12) -> Group:
-        if kind == "word":
-            novel, word = json.loads(key)
-            source = "pairs CROSS JOIN traits USING (row) WHERE novel = ? AND instr(words, ?)"
-            values = novel, f" {word} "
-        else:
-            source = "sources CROSS JOIN pairs USING (row) WHERE kind = ? AND key = ?"
-            values = kind, key
+        source, values = rules.coverage(kind, key)
         with self._store.database.reading() as connection:
             members = connection.execute(
                 f"SELECT row, id, selected, status FROM {source} AND set_name = ? ORDER BY +noise DESC, id",
@@ -82,23 +76,28 @@ class Groups:
             return Group(
                 kind,
                 key,
-                pair_ids=[pair_id for _, pair_id, _, status in members if status != "flagged"],
+                pair_ids=[pair_id for _, pair_id, _, _ in members],
                 count=len(open_rows),
                 accepted=sum(status == "accepted" for _, status in in_set),
                 already_flagged=len(in_set) - len(open_rows),
+                is_rule=connection.execute(_RULE, (kind, key)).fetchone() is not None,
                 examples=[reviewed_row(connection, open_rows[place]) for place in shown],
             )
 
-    def flag(self, group: Group, reason: str, reviewer: str | None = None) -> int:
-        """Flag the pairs that were counted, as one action. A pair made since then is left alone."""
-        return self._store.verdicts.judge(group.pair_ids, reason, reviewer, group=(group.kind, group.key))
+    def flag(self, group: Group, reason: str, reviewer: str | None = None, log: VerdictLog | None = None) -> None:
+        """Store the rule as one action, unless it stands already."""
+        if not group.is_rule:
+            (log or self._store.verdicts).judge(group.pair_ids, reason, reviewer, group=(group.kind, group.key))
 
     def suspects(self, kind: str, limit: int, examples: int = 3) -> list[Group]:
-        """Groups with several unreviewed pairs, by the share that is likely to be bad.
+        """Hosts and donors with several unreviewed pairs go by the share that is likely to be bad.
 
         The mean noise score stands in for two verdicts, so the real ones soon outweigh it. Tiny groups are discounted.
         """
         with self._store.database.reading() as connection:
+            if kind == "word":
+                found = (self.find(kind, key, examples) for key in suspect_words(connection, self._set_name))
+                return list(islice((group for group in found if group.count), limit))
             keys = connection.execute(
                 """SELECT key FROM sources CROSS JOIN pairs USING (row) WHERE kind = ? AND set_name = ? AND selected = 1
                    GROUP BY key HAVING sum(status = 'unreviewed') > 1
@@ -110,11 +109,15 @@ class Groups:
         return [group for (key,) in keys if (group := self.find(kind, key, examples)).count]
 
     def flagged(self) -> list[FlaggedGroup]:
-        """The group flags that stand, in any set, latest first."""
+        """The rules that stand, latest first, each with the number of this set's pairs that it covers."""
         with self._store.database.reading() as connection:
             rows = connection.execute(
-                """SELECT id, group_kind, group_key, count(*), reason, reviewer, time
-                   FROM standing_actions CROSS JOIN verdicts ON action = id
-                   WHERE group_kind IS NOT NULL GROUP BY id ORDER BY id DESC"""
+                """SELECT max(id), group_kind, group_key,
+                          (SELECT count(*) FROM verdicts CROSS JOIN pairs ON pairs.id = pair_id
+                           WHERE action = rule.id AND set_name = ? AND selected = 1),
+                          (SELECT reason FROM verdicts WHERE action = rule.id), reviewer, time
+                   FROM standing_actions rule WHERE group_kind IS NOT NULL
+                   GROUP BY group_kind, group_key ORDER BY 1 DESC""",
+                (self._set_name,),
             )
-            return [FlaggedGroup(action, group_label(kind, key), *rest) for action, kind, key, *rest in rows]
+            return [FlaggedGroup(action, rules.label(kind, key), *rest) for action, kind, key, *rest in rows]

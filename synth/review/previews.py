@@ -1,9 +1,10 @@
 """Small JPEGs of a pair's photos, for a page to show."""
 
 import base64
+import hashlib
 import io
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,10 +17,15 @@ from synth.pairs.records import Pair
 
 FULL_SIDE = 720
 THUMBNAIL_SIDE = 300
+ZOOMED_SIDE = 1600
+ZOOMS_KEPT = 20_000
 DONORS_SHOWN = 4
 DONOR_MARGIN = 0.2  # of the box's longer side: enough to see whether the box cuts its object
 
-RESTORE_RESULT = "Run `synth generate` to make it again. Its verdicts are kept."
+RESTORE_RESULT = "`synth generate --repaint` paints it again, and changes nothing else."
+
+# What has been shown, by `Preview.zoom`. A page can ask for these alone, and never for a path.
+_shown: dict[str, tuple[Photo | Path, tuple[Rect, ...]]] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +34,7 @@ class Preview:
     window: Rect  # the part of the photo that is shown, in the photo's pixels
     boxes: tuple[Rect, ...] = ()
     problem: str | None = None
+    zoom: str | None = None  # what `zoomed` takes
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,13 +70,32 @@ def photo_preview(
         return _missing(str(error))
 
 
+def file_preview(path: Path, side: int = THUMBNAIL_SIDE) -> Preview:
+    try:
+        return _preview(path, side, (), zoom=False)
+    except UserError as error:
+        return _missing(str(error).replace(str(path), path.name))
+
+
+def zoomed(key: str) -> Preview:
+    """The whole photo, large."""
+    if key not in _shown:
+        raise UserError("That picture is no longer at hand. Try again.")
+    photo, boxes = _shown[key]
+    return _encoded.__wrapped__(photo, None, ZOOMED_SIDE, boxes, False)
+
+
 def _missing(problem: str) -> Preview:
     return Preview(None, Rect(0, 0, 1, 1), problem=problem)
 
 
 def _preview(photo: Photo | Path, side: int, boxes: tuple[Rect, ...], zoom: bool) -> Preview:
     path = photo if isinstance(photo, Path) else photo.path
-    return _encoded(photo, path.stat().st_mtime_ns if path.is_file() else None, side, boxes, zoom)
+    preview = _encoded(photo, path.stat().st_mtime_ns if path.is_file() else None, side, boxes, zoom)
+    if len(_shown) > ZOOMS_KEPT:
+        _shown.clear()
+    _shown[key := hashlib.sha256(ascii((path, boxes)).encode()).hexdigest()[:16]] = photo, boxes
+    return replace(preview, zoom=key)
 
 
 @lru_cache(maxsize=512)

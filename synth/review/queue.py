@@ -3,17 +3,18 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from synth.core.errors import UserError
 from synth.pairs.standing import version
 from synth.pairs.store import PairStore
+from synth.review import claims
 from synth.review.learning import learned_risk, trait_matrix
 
-CLAIM_SECONDS = 120
+# Scores run higher for some objects than for others, so each recent pair of an object counts against its next.
+RECENT_PAIRS = 10
+COST_OF_A_RECENT_PAIR = 0.8  # in log-odds
 VERDICTS_PER_REFIT = 0.02  # as a share of those learned from: at first every verdict counts, later one barely does
 REST_BETWEEN_LOADS = 20  # times as long as the last one took, so that a running `synth generate` slows nobody down
 
@@ -32,30 +33,25 @@ class ReviewQueue:
         with self._database.reading() as connection:
             self._load(connection)
 
-    def take(self, reviewer: str, skipped: Collection[str] = ()) -> str | None:
-        """The worst pair that is not skipped and, if there is a choice, not on another reviewer's screen."""
+    def take(self, tab: str, skipped: Collection[str] = (), recent: Sequence[str] = ()) -> str | None:
+        """The worst pair that is neither skipped nor in another tab. `recent` are the pairs shown before it."""
         with self._lock:
-            with self._database.reading() as connection:
-                self._catch_up(connection, at_once=False)
-                place = self._worst(connection, reviewer, skipped)
-                if place is None:
-                    self._catch_up(connection, at_once=True)
-                    place = self._worst(connection, reviewer, skipped)
-            if place is None:
-                return None
-            # A claim is a courtesy. On a full disk the pair is still shown, and the verdict is what fails.
-            with suppress(UserError), self._database.writing(durable=False) as connection:
-                claim = reviewer, int(self._rows[place]), time.time() + CLAIM_SECONDS
-                connection.execute("INSERT OR REPLACE INTO claims VALUES (?, ?, ?)", claim)
-            return self._ids[place]
+            while True:
+                with self._database.reading() as connection:
+                    passed = {*skipped, *claims.held_elsewhere(connection, tab)}
+                    self._catch_up(connection, at_once=False)
+                    if (pair_id := self._worst(passed, recent)) is None:
+                        self._catch_up(connection, at_once=True)
+                        pair_id = self._worst(passed, recent)
+                if pair_id is None or claims.claim(self._database, tab, pair_id):
+                    return pair_id
 
-    def _worst(self, connection: sqlite3.Connection, reviewer: str, skipped: Collection[str]) -> int | None:
-        waiting = self._unreviewed.copy()
-        waiting[[self._places[pair_id] for pair_id in skipped if pair_id in self._places]] = False
-        claims = connection.execute("SELECT row FROM claims WHERE reviewer != ? AND until > ?", (reviewer, time.time()))
-        free = waiting & ~np.isin(self._rows, [row for (row,) in claims])
-        choice = free if free.any() else waiting
-        return int(np.argmax(np.where(choice, self._risk, -np.inf))) if choice.any() else None
+    def _worst(self, passed: Collection[str], recent: Sequence[str]) -> str | None:
+        waiting, risk = self._unreviewed.copy(), self._risk.copy()
+        waiting[[self._places[pair_id] for pair_id in passed if pair_id in self._places]] = False
+        for pair_id in self._places.keys() & recent[-RECENT_PAIRS:]:
+            risk -= COST_OF_A_RECENT_PAIR * (self._objects == self._objects[self._places[pair_id]])
+        return self._ids[int(np.argmax(np.where(waiting, risk, -np.inf)))] if waiting.any() else None
 
     def _catch_up(self, connection: sqlite3.Connection, *, at_once: bool) -> None:
         revision, action = version(connection, self._set_name)
@@ -68,11 +64,11 @@ class ReviewQueue:
         started = time.monotonic()
         self._revision, action = version(connection, self._set_name)
         pairs = connection.execute(
-            """SELECT row, id, noise, hashes FROM pairs NOT INDEXED CROSS JOIN traits USING (row)
+            """SELECT novel, id, noise, hashes FROM pairs NOT INDEXED CROSS JOIN traits USING (row)
                WHERE set_name = ? AND selected = 1""",
             (self._set_name,),
         ).fetchall()
-        self._rows = np.array([pair[0] for pair in pairs], np.int64)
+        self._objects = np.unique([pair[0] for pair in pairs], return_inverse=True)[1]
         self._ids: list[str] = [pair[1] for pair in pairs]
         self._noise = np.array([pair[2] for pair in pairs], np.float64)
         self._traits = trait_matrix([pair[3] for pair in pairs])
@@ -104,7 +100,7 @@ class ReviewQueue:
 
 
 class Walk:
-    """One reviewer's way through the queue, which can be retraced."""
+    """One tab's way through the queue, which can be retraced."""
 
     def __init__(self, queue: ReviewQueue) -> None:
         self._queue = queue
@@ -117,18 +113,19 @@ class Walk:
     def can_go_back(self) -> bool:
         return bool(self._behind)
 
-    def go_on(self, reviewer: str) -> None:
+    def go_on(self, tab: str) -> None:
         """After a verdict: to the worst pair that is left."""
         self._ahead.clear()
-        self._move(self._queue.take(reviewer, self._skipped))
+        recent = [*self._behind[-RECENT_PAIRS:], self.current or ""]
+        self._move(self._queue.take(tab, self._skipped, recent))
 
-    def skip(self, reviewer: str) -> None:
+    def skip(self, tab: str) -> None:
         """Without a verdict: to the pair that `back` left, or else on, leaving this one until the queue ends."""
         if self._ahead:
             self._move(self._ahead.pop())
         elif self.current is not None:
             self._skipped.add(self.current)
-            self.go_on(reviewer)
+            self.go_on(tab)
 
     def back(self) -> None:
         if self._behind:
@@ -142,9 +139,9 @@ class Walk:
         elif pair_id != self.current:
             self._move(pair_id)
 
-    def revisit_skipped(self, reviewer: str) -> None:
+    def revisit_skipped(self, tab: str) -> None:
         self._skipped.clear()
-        self.go_on(reviewer)
+        self.go_on(tab)
 
     def _move(self, pair_id: str | None) -> None:
         if self.current is not None:

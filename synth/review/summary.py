@@ -29,6 +29,18 @@ def summarise(store: PairStore, set_name: str | None = None) -> ReviewSummary:
         return _summary(connection, name, store.curation, audit)
 
 
+def replaceable(store: PairStore, set_name: str | None = None) -> int:
+    """How many pairs a top-up would make."""
+    name, reports = store.resolve(set_name), store.reports(set_name)
+    with store.database.reading() as connection:
+        counts = connection.execute(
+            """SELECT novel, count(*), sum(status != 'flagged' AND captions_left > 0) FROM pairs
+               WHERE set_name = ? AND selected = 1 GROUP BY novel""",
+            (name,),
+        )
+        return sum(max(0, min(total, reports.get(novel, {}).get("k", total)) - good) for novel, total, good in counts)
+
+
 def _summary(
     connection: sqlite3.Connection, set_name: str, curation: CurationSettings, audit: AuditEstimate | None
 ) -> ReviewSummary:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,9 +10,12 @@ from typer import Context, Option
 
 from synth.core.layering import merged, parse_assignments
 from synth.settings import Preset
-from synth.workspace import Workspace
+from synth.workspace import SETTINGS_FILE, Workspace, nearest_root
 
 Command = Callable[..., None]
+
+AS_TYPED = "psnoc.as_typed"  # in a context's `meta`: the program and its arguments
+JOB_COMMANDS = ("init", "add", "generate", "features", "train", "eval", "experiment", "teach", "caption")
 
 _FOLDER_HELP = "The workspace. Default: the nearest folder with a psnoc.toml."
 FolderOption = Annotated[
@@ -22,6 +26,18 @@ JsonOption = Annotated[bool, Option("--json", help="Print JSON, and nothing else
 DeviceOption = Annotated[str | None, Option(help="cpu, cuda, cuda:N or mps. Default: a GPU if there is one.")]
 PairsOption = Annotated[str | None, Option("--pairs", metavar="NAME", help="A set of pairs. Default: the current one.")]
 ReviewerOption = Annotated[str | None, Option(help="Whose verdict it is. Default: $PSNOC_REVIEWER, or your login.")]
+
+
+def recorded(context: Context, folder: Path | None) -> AbstractContextManager[None]:
+    """A long command is a job of its workspace, which the app shows."""
+    if (name := context.command.name or "") not in JOB_COMMANDS:
+        return nullcontext()
+    from synth.jobs import recording, records
+
+    root = folder.expanduser().resolve() if folder else None
+    program, arguments = context.meta[AS_TYPED]
+    typed = records.Command(program=program, arguments=arguments)
+    return recording.as_job(root if root and (root / SETTINGS_FILE).is_file() else None, name, typed)
 
 
 def with_workspace_opener(command: Command) -> Command:
@@ -49,7 +65,9 @@ def _with_workspace_options(command: Command, supplied: int, call: Command) -> C
         **options: Any,
     ) -> None:
         overrides = merged(parse_assignments(assignments or ()), {"preset": preset} if preset else {})
-        call(folder or context.find_root().params.get("folder"), overrides, **options)
+        folder = folder or context.find_root().params.get("folder")
+        with recorded(context, folder or nearest_root()):
+            call(folder, overrides, **options)
 
     # typer reads a command's options from its signature.
     own, added = (list(inspect.signature(each).parameters.values()) for each in (command, wrapper))

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from synth.core.errors import UserError
-from synth.terminal.options import FolderOption
+from synth.terminal.options import AS_TYPED, FolderOption
 
 
 class _Program(TyperGroup):
@@ -22,6 +22,10 @@ class _Program(TyperGroup):
         for title, rows in groups.items():
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(10), text) for name, text in rows])
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta[AS_TYPED] = self.name, tuple(args)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
         try:

@@ -13,10 +13,25 @@ from playwright.sync_api import expect, sync_playwright
 from synth.cli import main
 from synth.generation.generate import generate
 from synth.intake.creation import init_workspace
+from synth.jobs.records import jobs_in
+from synth.jobs.running import cancel, log_of
 from synth.workspace import Workspace
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PATIENCE_MS = 90_000  # for a loaded machine: nothing here is timed
+PATIENCE_MS = 25_000  # for a loaded machine: nothing here is timed
+JOB_PATIENCE_MS = 900_000
+
+MISFITS = """panel => {
+    const wide = [...panel.querySelectorAll("header, main, dialog")].filter((box) => box.scrollWidth > box.clientWidth);
+    const boxes = ["header", ".toolbar", ".verdicts", ".filters", ".fields", ".caption", ".job"].flatMap((group) =>
+        [...panel.querySelectorAll(group)].map((each) =>
+            [...each.querySelectorAll("a, button, input, select")].map((one) => [one, one.getBoundingClientRect()])));
+    const overlap = (a, b) => Math.min(a.right, b.right) > Math.max(a.left, b.left) + 1
+        && Math.min(a.bottom, b.bottom) > Math.max(a.top, b.top) + 1;
+    const covered = boxes.flatMap((group) =>
+        group.filter(([one, a]) => group.some(([other, b]) => one !== other && overlap(a, b))).map(([one]) => one));
+    return [...wide, ...covered].map((each) => each.outerHTML.slice(0, 80));
+}"""
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -24,15 +39,15 @@ expect.set_options(timeout=PATIENCE_MS)
 class Server:
     """`synth review` in a process of its own."""
 
-    def __init__(self, workspace):
-        self.workspace = workspace
+    def __init__(self, workspace, *flags):
+        self.workspace, self.flags = workspace, flags
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.start()
 
     def start(self):
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "synth", "review", "--no-browser", "--port", str(self.port)],
+            [sys.executable, "-m", "synth", "review", "--no-browser", "--port", str(self.port), *self.flags],
             cwd=self.workspace.root,
             env=os.environ | {"PSNOC_REVIEWER": "first"},
             stdout=subprocess.PIPE,
@@ -44,9 +59,13 @@ class Server:
         self.process.kill()
         self.process.communicate()
 
+    def run(self, *arguments):
+        result = CliRunner().invoke(main, ["--workspace", str(self.workspace.root), *arguments])
+        assert result.exit_code == 0, result.stderr
+        return result.stdout
+
     def listed(self):
-        result = CliRunner().invoke(main, ["--workspace", str(self.workspace.root), "list", "--json"])
-        return {pair["id"]: pair for pair in json.loads(result.stdout)}
+        return {pair["id"]: pair for pair in json.loads(self.run("list", "--json"))}
 
     def judged(self):
         listed = self.listed().items()
@@ -56,8 +75,8 @@ class Server:
 class Tab:
     """A reviewer's browser. Each step returns once the panel has painted its answer."""
 
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, page, root):
+        self.page, self.root = page, root
 
     def ready(self, selector=""):
         self.page.locator(f".panel[data-ready] {selector}").first.wait_for()
@@ -77,6 +96,21 @@ class Tab:
     def click(self, label):
         self.page.locator(".panel").get_by_role("button", name=label).first.click()
         self.ready()
+
+    def wait_for_jobs(self, last_title):
+        """Until the latest job is that one, and has ended. It must have ended well."""
+        expect(self.page.locator(".job.running")).to_have_count(0, timeout=JOB_PATIENCE_MS)
+        latest = jobs_in(self.root)[0]
+        assert (latest.command.title, latest.state) == (last_title, "done"), log_of(self.root, latest.id)
+        self.ready()
+
+    def assert_fits(self):
+        """Nothing is wider than the screen, and no two controls lie over each other."""
+        assert self.page.locator(".panel").evaluate(MISFITS) == [], self.page.url
+
+    @property
+    def cards(self):
+        return self.page.locator(".card").evaluate_all("cards => cards.map((card) => card.dataset.pair)")
 
     @property
     def pair(self):
@@ -124,16 +158,19 @@ def review(browser):
         faults.append(route.request.url)
         route.abort()
 
-    def start(workspace):
-        servers.append(server := Server(workspace))
+    def start(workspace, *flags):
+        servers.append(server := Server(workspace, *flags))
 
-        def new_tab():
+        def new_tab(beside=None):
+            """In a browser of its own, or in that of the tab `beside`."""
+            if beside:
+                return Tab(beside.page.context.new_page(), workspace.root)
             address = f"http://127.0.0.1:{server.port}"
             contexts.append(context := browser.new_context(base_url=address, viewport={"width": 1366, "height": 768}))
             context.set_default_timeout(PATIENCE_MS)
             context.route(lambda url: urlparse(url).hostname not in ("127.0.0.1", None), stop)
             context.on("weberror", lambda error: faults.append(error.error))
-            return Tab(context.new_page())
+            return Tab(context.new_page(), workspace.root)
 
         return server, new_tab
 
@@ -142,4 +179,7 @@ def review(browser):
         context.close()
     for server in servers:
         server.kill()
+        for job in jobs_in(server.workspace.root):
+            if job.pid != os.getpid():
+                cancel(server.workspace.root, job)
     assert faults == []

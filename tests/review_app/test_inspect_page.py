@@ -27,7 +27,7 @@ RECORD_PRESSES = """panel => {
 def test_every_kind_of_verdict_survives_a_reload_and_a_killed_server(review, pairs_workspace):
     server, new_tab = review(pairs_workspace)
     listed, tab = server.listed(), new_tab()
-    tab.open("/", ".inspect")
+    tab.open("/?view=inspect", ".inspect")
     flagged = tab.pair
     assert listed[flagged]["noise"] == max(pair["noise"] for pair in listed.values())
     tab.press("3")
@@ -92,7 +92,7 @@ def test_every_kind_of_verdict_survives_a_reload_and_a_killed_server(review, pai
 def test_quick_presses_only_judge_the_pair_on_screen_and_two_reviewers_keep_apart(review, pairs_workspace):
     server, new_tab = review(pairs_workspace)
     tab = new_tab()
-    tab.open("/", ".inspect")
+    tab.open("/?view=inspect", ".inspect")
     tab.page.locator(".panel").evaluate(RECORD_PRESSES)
     for pause_ms in (0, 40, 120):
         for key in "a3a3a3a3a3":
@@ -116,7 +116,7 @@ def test_quick_presses_only_judge_the_pair_on_screen_and_two_reviewers_keep_apar
     other.page.get_by_label("Reviewer").fill("sécond; *one*")
     other.page.keyboard.press("Enter")
     other.page.wait_for_function("document.cookie.includes('psnoc_reviewer')")
-    other.open("/", ".inspect")
+    other.open("/?view=inspect", ".inspect")
     mine, theirs = tab.pair, other.pair
     assert mine != theirs
     tab.press("2")
@@ -129,7 +129,7 @@ def test_quick_presses_only_judge_the_pair_on_screen_and_two_reviewers_keep_apar
 def test_awkward_pairs_and_the_ends_of_the_queue(review, workspace):
     server, new_tab = review(workspace)
     tab = new_tab()
-    tab.open("/", ".message")
+    tab.open("/?view=inspect", ".message")
     assert "synth generate" in tab.text()
 
     generate(workspace, k=1, recipe="paper", workers=1)
@@ -137,12 +137,13 @@ def test_awkward_pairs_and_the_ends_of_the_queue(review, workspace):
     captions = tuple(PairCaption(f"{MARKUP} old {number}", f"{MARKUP} new {number}") for number in range(5))
     marked = replace(marked, captions=captions, noise=1.0, signals=(Signal("context", MARKUP, 1.0, "new"),))
     workspace.pairs.add(None, [(0, marked)])
+    painted = (workspace.root / lost.image).read_bytes()
     (workspace.root / lost.image).unlink()
 
-    tab.open("/", ".inspect")
+    tab.open("/?view=inspect", ".inspect")
     assert (tab.text(".before"), tab.text(".after")) == (f"{MARKUP} old 0", f"{MARKUP} new 0")
     assert (tab.text("del"), tab.text("ins"), tab.text(".signals")) == ("old", "new", MARKUP)
-    for scroller in ("html", "[data-testid=stMain]", ".captions"):
+    for scroller in ("html", ".panel main", ".captions"):
         assert tab.page.locator(scroller).evaluate("box => box.scrollHeight <= box.clientHeight"), scroller
     expect(tab.page.get_by_role("button", name="Next")).to_be_in_viewport(ratio=1)
     tab.press("w")
@@ -150,25 +151,28 @@ def test_awkward_pairs_and_the_ends_of_the_queue(review, workspace):
     tab.press("Escape")
 
     tab.page.keyboard.press("e")
-    tab.page.get_by_label("Caption").fill("?!")
+    tab.page.get_by_label("Caption", exact=True).fill("?!")
     tab.press("Enter")
     assert "Not saved" in tab.text(".notice")
-    expect(tab.page.get_by_label("Caption")).to_have_value("?!")
+    expect(tab.page.get_by_label("Caption", exact=True)).to_have_value("?!")
 
+    tab.page.keyboard.press("Escape")
     tab.go_to("Gallery", ".gallery")
     assert tab.text(".card p") == f"{MARKUP} new 0"
 
     tab.open(f"/?pair={lost.id}", ".inspect")
-    assert "Run `synth generate`" in tab.text(".missing")
-    generate(workspace, k=1, recipe="paper", workers=1)
-    assert (workspace.root / lost.image).is_file()
+    assert "`synth generate --repaint`" in tab.text(".missing")
+    before = server.listed()
+    tab.click("Paint it again")
+    tab.ready(".result img")
+    assert ((workspace.root / lost.image).read_bytes(), server.listed()) == (painted, before)
 
     tab.open("/?pair=nope", ".message")
     tab.click("Go to the queue")
     tab.press("ArrowRight")
     for _ in range(len(server.listed()) - 1):
         tab.press("a")
-    assert "You skipped 1 pair." in tab.text()
+    assert "Left without a verdict: 1 pair" in tab.text()
     tab.click("Show them again")
     tab.press("a")
     assert "captioner train step2" in tab.text()

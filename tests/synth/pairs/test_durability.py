@@ -74,8 +74,8 @@ def test_a_long_read_neither_blocks_a_verdict_nor_sees_it(store):
 
 def test_a_newer_format_is_refused(store):
     with sqlite3.connect(store.database.path) as connection:
-        connection.execute("PRAGMA user_version = 2")
-    with pytest.raises(UserError, match=r"pairs\.sqlite has format 2"):
+        connection.execute("PRAGMA user_version = 3")
+    with pytest.raises(UserError, match=r"pairs\.sqlite has format 3"):
         Workspace.open(store.root).pairs.sets()
 
 

@@ -1,5 +1,6 @@
 import json
 import sqlite3
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 
 from synth.cli import main
 from synth.core.errors import UserError
+from synth.pairs.origins import Objection, Origin
+from synth.pairs.verdicts import VerdictLog
 from synth.review.summary import summarise
 
 
@@ -115,3 +118,26 @@ def test_one_mistake_and_nothing_is_saved(store, arguments, cause):
 def test_ids_piped_from_a_file_with_crlf_are_found(store):
     assert run(store, "accept", "a\r", "b\r").exit_code == 0
     assert statuses(store)["b"] == "accepted"
+
+
+def test_an_event_counts_once_however_often_it_is_sent(store):
+    def log(token):
+        return VerdictLog(store.database, Origin("tab", token, "main", seen=0))
+
+    key = next(store.pairs()).pair.captions[0].key
+    for _ in range(2):
+        log("1").judge("a", None)
+        log("2").judge("b", "other")
+        log("3").edit_caption("a", key, "A pizza.")
+        assert log("4").undo().what == "the change to a caption of pair a"
+    assert store.version()[1] == 4
+
+
+def test_another_reviewers_verdict_is_neither_overruled_unasked_nor_undone(store):
+    theirs = store.verdicts.judge("ab", "other", "them")
+    origin = Origin("tab", "1", "main", seen=theirs)
+    with pytest.raises(Objection, match="2 of these pairs have been flagged by them"):
+        VerdictLog(store.database, origin).judge("abc", None, "me")
+    assert store.verdicts.undo("me", action=theirs) is None
+    VerdictLog(store.database, replace(origin, confirmed=True)).judge("abc", None, "me")
+    assert [entry.status for entry in store.pairs()] == [*["accepted"] * 3, "unreviewed"]

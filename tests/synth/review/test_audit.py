@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 from scipy.stats import binomtest
 
+from synth.review import claims
 from synth.review.audit import Audit, AuditEstimate, wilson_interval
 from synth.workspace import Workspace
 
@@ -31,6 +32,7 @@ def test_a_draw_waits_for_its_verdict_and_is_not_shared(store):
     store.verdicts.judge([mine], None, "me", audit=1)
     assert audit.draw(1, "me") not in (mine, theirs)
     store.verdicts.undo("me", audit=1)
+    claims.release(store.database, "me")
     assert (audit.draw(1, "me"), audit.estimate().judged) == (mine, 0)
 
 

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from synth.review import claims
 from synth.review.queue import ReviewQueue, Walk
 
 
@@ -41,11 +42,28 @@ def test_the_queue_follows_verdicts_undos_and_new_pairs_from_elsewhere(store, ma
     assert queue.take("me", ["d"]) == "new"
 
 
-def test_two_reviewers_get_different_pairs_until_one_is_left(store):
+def test_two_tabs_never_get_the_same_pair(store):
     first, second = ReviewQueue(store), ReviewQueue(store)
     assert (first.take("first"), second.take("second"), first.take("first")) == ("d", "c", "d")
     store.accept("abc")
+    assert second.take("second") is None
+    claims.release(store.database, "first")
     assert second.take("second") == "d"
+
+
+def test_a_walk_starts_with_the_worst_and_reaches_every_object(make_store, make_pair):
+    worst = {"bottle": 0.5, "bus": 0.2, "pizza": 0.1}
+    pairs = [
+        make_pair(f"{novel} {n}", novel=novel, noise=noise - n / 999)
+        for novel, noise in worst.items()
+        for n in range(30)
+    ]
+    walk, shown = Walk(ReviewQueue(make_store(pairs))), []
+    for move in (walk.go_on, *[walk.skip] * 19):
+        move("me")
+        shown.append(walk.current.split()[0])
+    assert shown[0] == "bottle"
+    assert shown.count("bottle") > shown.count("bus") > shown.count("pizza") > 0
 
 
 def test_a_walk_can_be_retraced_and_comes_back_to_what_was_skipped(store):

@@ -1,8 +1,13 @@
 // Counts and charts. Each object, status and reason links to its pairs in the gallery.
 
-function overviewView(data, ui) {
+import { h } from "../shared/dom.js";
+import { bar, button, command, estimateBox, link } from "../shared/elements.js";
+import { term, WORDS } from "../shared/glossary.js";
+import { counted, number, spaced } from "../shared/text.js";
+
+export function overviewPage(data, ui) {
   const { summary, curation } = data;
-  const toGallery = (query, text) => link(data, ui, "gallery", query, text);
+  const toGallery = (query, text) => link(ui, "gallery", query, text);
   const statuses = ["accepted", "flagged", "unreviewed"];
   const tile = (count, label) => h("div.box", null, h("strong.large", null, number(count)), h("div", null, label));
   const total = (counts) => counts.accepted + counts.flagged + counts.unreviewed;
@@ -13,7 +18,14 @@ function overviewView(data, ui) {
       "tr",
       null,
       h("td", null, toGallery({ object }, object)),
-      h("td.chart", null, bar(statuses.map((status) => [status, counts[status]]), longest)),
+      h(
+        "td.chart",
+        null,
+        bar(
+          statuses.map((status) => [status, counts[status]]),
+          longest,
+        ),
+      ),
       statuses.map((status) => h("td", null, number(counts[status]))),
       h("td", null, h("strong", null, number(counts.curated))),
       h("td", null, data.asked[object] ? number(data.asked[object]) : "–"),
@@ -32,7 +44,9 @@ function overviewView(data, ui) {
     "accepted-only": "accepted pairs only",
     "under-threshold": `accepted pairs, and unreviewed ones that score under ${curation.threshold}`,
   }[curation.policy];
-  const headings = ["", "", ...statuses, "curated", "K"].map((name) => h(`th.${name}`, null, name));
+  const headings = ["", "", ...statuses, "curated", "K"].map((name) =>
+    h(`th.${name}`, null, name in WORDS ? term(ui, name) : name),
+  );
   const section = (title, ...content) => h("section.box", null, h("h2", null, title), content);
 
   return h(
@@ -42,7 +56,15 @@ function overviewView(data, ui) {
       "div.tiles",
       null,
       tile(summary.curated, `of ${counted(summary.total, "pair")} would train step II`),
-      statuses.map((status) => tile(summary.by_status[status], toGallery({ status }, status))),
+      statuses.map((status) =>
+        link(
+          ui,
+          "gallery",
+          { status },
+          [h("strong.large", null, number(summary.by_status[status])), h("div", null, status)],
+          { className: "box" },
+        ),
+      ),
       tile(summary.captions_edited + summary.captions_flagged, "captions edited or flagged"),
     ),
     h(
@@ -51,8 +73,19 @@ function overviewView(data, ui) {
       h(
         "div.stack",
         null,
-        section("By object", h("table", null, h("tr", null, headings), Object.entries(summary.by_novel).map(objectRow))),
-        section("Flags by reason", reasons.length ? h("table", null, reasons.map(reasonRow)) : h("p.muted", null, "Nothing is flagged.")),
+        section(
+          "By object",
+          h(
+            "div.scrolls",
+            null,
+            h("table", null, h("tr", null, headings), Object.entries(summary.by_novel).map(objectRow)),
+          ),
+          h("small.muted", null, `K: ${WORDS.K}`),
+        ),
+        section(
+          "Flags by reason",
+          reasons.length ? h("table", null, reasons.map(reasonRow)) : h("p.muted", null, "Nothing is flagged."),
+        ),
       ),
       h(
         "div.stack",
@@ -60,13 +93,20 @@ function overviewView(data, ui) {
         section(
           "What step II trains on",
           h("p", null, `Policy ${curation.policy}: ${policy}. Change it with curation.policy in psnoc.toml.`),
-          h("p", null, "To replace the flagged pairs and get back to K:"),
-          command(data.top_up),
+          data.missing > 0 && [
+            button(
+              `Top up: replace ${counted(data.missing, "flagged pair")}`,
+              null,
+              () => ui.send({ type: "top-up" }),
+              { kind: "primary" },
+            ),
+            command(data.top_up),
+          ],
         ),
         section(
           "Noise in the curated set",
           data.audit?.judged ? estimateBox(data.audit) : h("p.muted", null, "Not measured yet."),
-          link(data, ui, "audit", {}, "Go to the audit"),
+          link(ui, "audit", {}, "Go to the audit"),
         ),
       ),
     ),

@@ -1,11 +1,20 @@
-// Suspect donors, hosts and words, and the group flags that stand.
+// Suspect donors, hosts and words, and the rules that stand.
 
-function groupsView(data, ui) {
+import { h } from "../shared/dom.js";
+import { button, picture, statusBadge } from "../shared/elements.js";
+import { term, WORDS } from "../shared/glossary.js";
+import { capitalised, counted, moment, number } from "../shared/text.js";
+
+export function groupsPage(data, ui) {
   const suspect = (group) =>
     h(
       "button.suspect",
       { onclick: () => ui.send({ type: "open-group", kind: group.kind, key: group.key }) },
-      h("div.strip", null, group.examples.map((card) => picture(card.picture, card.caption, "plain"))),
+      h(
+        "div.strip",
+        null,
+        group.examples.map((card) => picture(ui, card.picture, card.caption, "plain.still")),
+      ),
       h(
         "div.about",
         null,
@@ -19,28 +28,31 @@ function groupsView(data, ui) {
       "section",
       null,
       h("h2", null, `${capitalised(kind)}s`),
-      groups.length ? groups.map(suspect) : h("p.muted", null, `No suspect ${kind} has two or more unreviewed pairs.`),
+      h("p.muted.meaning", null, WORDS[kind] ?? "A word that goes with flags, or that the noise score blames."),
+      groups.length ? groups.map(suspect) : h("p.muted", null, `No ${kind} is suspect so far.`),
     );
   const flagged = (group) =>
     h(
-      "div.row.flagged-group",
-      null,
+      "div.row.wrapping.flagged-group",
+      { dataset: { id: group.action } },
       h("strong", null, capitalised(group.label)),
       statusBadge("flagged", group.reason),
       h("span.muted.gap", null, `${counted(group.count, "pair")}, by ${group.reviewer}, ${moment(group.time)}`),
-      button("Undo", null, () => ui.send({ type: "undo", action: group.action }), { kind: "small" }),
+      group.reviewer === (ui.reviewer ?? data.reviewer) &&
+        button("Undo", null, () => ui.send({ type: "undo", action: group.action }), { kind: "small" }),
     );
   return h(
     "div.groups",
     null,
     h(
-      "div.row",
+      "div.row.wrapping",
       null,
       h("h1", null, "Suspect groups"),
       h("span.muted.gap", null, "Ranked by noise scores and verdicts so far. Open one to see it before you flag it."),
       button("Undo", "u", () => ui.send({ type: "undo" })),
     ),
     h("div.columns", null, Object.entries(data.suspects).map(column)),
-    data.flagged.length > 0 && h("section.box", null, h("h2", null, "Flagged as a group"), data.flagged.map(flagged)),
+    data.flagged.length > 0 &&
+      h("section.box", null, h("h2", null, term(ui, "rule", "Rules"), " that stand"), data.flagged.map(flagged)),
   );
 }

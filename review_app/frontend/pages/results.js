@@ -1,0 +1,78 @@
+// Photos down the side, evaluated steps across the top.
+
+import { h } from "../shared/dom.js";
+import { button, pager, picture } from "../shared/elements.js";
+import { filter, labelled, menu, refine } from "../shared/forms.js";
+import { counted, number } from "../shared/text.js";
+
+export function resultsPage(data, ui) {
+  const badge = (outcome, text) => h(`span.badge.${outcome.split(" ")[0]}`, null, text);
+  const heading = (step, place) =>
+    h(
+      "th",
+      null,
+      h("div", null, step),
+      ["hit", "miss", "false mention"].map((outcome) =>
+        badge(outcome, `${number(data.tallies[place][outcome] ?? 0)} ${outcome}`),
+      ),
+    );
+  const prediction = ({ caption, outcomes }, place) =>
+    h(
+      "td",
+      { dataset: { heading: data.steps[place] } },
+      caption === null ? h("p.muted", null, "No caption was saved.") : h("p", null, caption),
+      Object.entries(outcomes).map(([object, outcome]) => badge(outcome, `${object}: ${outcome}`)),
+    );
+  const row = (result) =>
+    h(
+      "tr",
+      null,
+      h("td", { title: `Photo ${result.photo_id}` }, picture(ui, result.picture, `Photo ${result.photo_id}`)),
+      result.predictions.map(prediction),
+      h(
+        "td.muted",
+        { title: result.references.join("\n"), dataset: { heading: "References" } },
+        result.references.slice(0, 2).map((text) => h("p", null, text)),
+      ),
+    );
+  const stepButton = (step) => {
+    const on = data.steps.includes(step);
+    const steps = data.choices.steps.filter((each) => data.steps.includes(each) !== (each === step));
+    const disabled = !steps.length || steps.length > data.most_steps;
+    return button(step, null, () => refine(data, ui, { steps: steps.join() }), { ariaPressed: `${on}`, disabled });
+  };
+  return h(
+    "div.results",
+    null,
+    h(
+      "div.filters",
+      null,
+      h(
+        "div.field.wide",
+        null,
+        h("span", null, "Runs and steps"),
+        h("div.row.wrapping", null, data.choices.steps.map(stepButton)),
+      ),
+      filter(data, ui, "Object", "object", data.choices.object),
+      filter(data, ui, "Outcome of the last step", "outcome", data.choices.outcome),
+      labelled(
+        "Split",
+        menu("Split", data.choices.split, data.address.split, (split) => refine(data, ui, { split, steps: "" })),
+      ),
+    ),
+    h(
+      "div.row.toolbar",
+      null,
+      h("strong", null, counted(data.matching, "photo")),
+      h(
+        "span.muted.gap",
+        null,
+        data.matching
+          ? "A hit names a novel object that is there, a miss leaves it out, and a false mention makes it up."
+          : "Loosen the filters.",
+      ),
+      pager(data, ui),
+    ),
+    h("table", null, h("tr", null, h("th"), data.steps.map(heading), h("th", null, "References")), data.rows.map(row)),
+  );
+}

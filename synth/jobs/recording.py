@@ -1,0 +1,88 @@
+"""A command's own side of being a job."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from synth.core import events
+from synth.core.atomic import write_bytes
+from synth.jobs import running
+from synth.jobs.records import Command, Job, Task, file_of, jobs_in, new_id, remove
+
+JOBS_KEPT = 30
+MESSAGES_KEPT = 40
+SECONDS_BETWEEN_SAVES = 0.5
+
+
+class _Recorder:
+    def __init__(self, root: Path, job: Job) -> None:
+        self._root, self.job = root, job
+        self._tasks: dict[str, tuple[events.Event, float]] = {}  # the start of each that is open, and its time
+
+    def hear(self, event: events.Event) -> None:
+        job, now = self.job, time.time()
+        if event.kind in ("note", "warning"):
+            job.messages = [*job.messages, (event.kind, event.text)][-MESSAGES_KEPT:]
+        elif event.kind == "end":
+            self._tasks.pop(event.text, None)
+            job.task = None
+        else:
+            first, since = self._tasks.setdefault(event.text, (event, now))
+            gained = event.done - first.done
+            left = (now - since) * max(0, event.total - event.done) / gained if gained else None
+            job.task = Task(name=event.text, done=event.done, total=event.total, seconds_left=left)
+        if event.kind != "advance" or now - job.updated > SECONDS_BETWEEN_SAVES:
+            self.save()
+
+    def save(self) -> None:
+        self.job.updated = time.time()
+        with suppress(OSError, ValueError):  # a full disk, or a file name that is not text: the work matters more
+            write_bytes(file_of(self._root, self.job.id, "json"), self.job.model_dump_json().encode())
+
+
+@contextmanager
+def as_job(root: Path | None, name: str, command: Command) -> Iterator[None]:
+    """Keep a record of the block in the workspace `root`, or wherever the process that started this one wants it."""
+    if ordered := os.environ.pop(running.ORDER_VARIABLE, None):
+        order = running.Order.model_validate_json(ordered)
+    elif root and os.environ.get("RANK", "0") == "0":
+        order = running.Order(id=new_id(), root=str(root), commands=[command])
+    else:
+        yield
+        return
+    root, (command, *then), now = Path(order.root), order.commands, time.time()
+    job = Job(
+        id=order.id,
+        name=name,
+        command=command,
+        then=tuple(then),
+        folder=str(Path.cwd()),
+        pid=os.getpid(),
+        started=now,
+        updated=now,
+    )
+    recorder = _Recorder(root, job)
+    with ExitStack() as stack:
+        with suppress(OSError):  # a workspace may be read-only
+            stack.enter_context(FileLock(file_of(root, job.id, "lock")))
+            for old in jobs_in(root)[JOBS_KEPT:]:
+                if old.state != "running":
+                    remove(root, old.id)
+        stack.callback(recorder.save)
+        stack.enter_context(events.overhearing(recorder.hear))
+        recorder.save()
+        try:
+            yield
+            if then:
+                running.start(root, then)
+        except KeyboardInterrupt:
+            job.state = "cancelled"
+            raise
+        except Exception as error:
+            job.state, job.error = "failed", None if hasattr(error, "exit_code") else str(error) or repr(error)
+            raise
+        job.state = "done"

@@ -1,0 +1,80 @@
+"""What a job has written about itself."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+FOLDER = ".jobs"
+
+Program = Literal["synth", "captioner"]
+State = Literal["running", "done", "failed", "cancelled", "died"]
+
+
+class Command(BaseModel, frozen=True):
+    program: Program
+    arguments: tuple[str, ...]
+    title: str | None = None  # without one, the command itself is shown
+
+
+class Task(BaseModel):
+    name: str
+    done: int
+    total: int
+    seconds_left: float | None = None
+
+
+class Job(BaseModel):
+    id: str
+    name: str  # of the command, such as "train"
+    command: Command
+    then: tuple[Command, ...] = ()  # each starts when the one before has ended well
+    folder: str  # where it was started
+    pid: int
+    started: float
+    updated: float
+    state: State = "running"
+    task: Task | None = None
+    messages: list[tuple[str, str]] = []  # (note or warning, text)
+    error: str | None = None
+
+
+def new_id() -> str:
+    return f"{time.time_ns():020}"
+
+
+def file_of(root: Path, job_id: str, suffix: Literal["json", "lock", "log", "cancel"]) -> Path:
+    return root / FOLDER / f"{job_id}.{suffix}"
+
+
+def jobs_in(root: Path) -> list[Job]:
+    """Latest first."""
+    found = []
+    for path in sorted((root / FOLDER).glob("[0-9]*.json"), reverse=True):
+        with suppress(OSError, ValidationError):  # another process may be clearing it away
+            job = Job.model_validate_json(path.read_bytes())
+            if job.state == "running" and not _is_alive(root, path.stem):
+                job = Job.model_validate_json(path.read_bytes())  # it may have ended well just now
+                if job.state == "running":
+                    job.state = "cancelled" if file_of(root, path.stem, "cancel").exists() else "died"
+            job.id = path.stem
+            found.append(job)
+    return found
+
+
+def remove(root: Path, job_id: str) -> None:
+    for path in (root / FOLDER).glob(f"{job_id}.*"):
+        path.unlink(missing_ok=True)
+
+
+def _is_alive(root: Path, job_id: str) -> bool:
+    """The system frees a lock however its holder ends, whereas a process id may be given to another."""
+    try:
+        # The short wait keeps one reader from taking another's look for the job's own hold.
+        with FileLock(file_of(root, job_id, "lock"), timeout=0.02, thread_local=False):
+            return False
+    except Timeout:
+        return True
