@@ -38,11 +38,12 @@ STOPWATCH = """panel => {
     let pressed;
     window.addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
     new MutationObserver((changes) => {
-        if (!pressed || !changes.some((change) => change.addedNodes.length)) return;
+        const pictured = (change) => [...change.addedNodes].some((node) => node.nodeName === "IMG");
+        if (!pressed || !changes.some(pictured)) return;
         const from = pressed;
         pressed = null;
         requestAnimationFrame(() => setTimeout(() => times.push(performance.now() - from)));
-    }).observe(panel, { childList: true });
+    }).observe(panel, { childList: true, subtree: true });
 }"""
 
 
@@ -107,15 +108,15 @@ def measure(workspace: Workspace, page: Page) -> dict[str, list[float]]:
         try:
             server.stdout.readline()
             started = time.perf_counter()
-            open_page(page, address, ".inspect")
+            open_page(page, f"{address}/?view=inspect", ".inspect")
             times = {"first page after start": [1000 * (time.perf_counter() - started)]}
             times["verdict to next pair"] = times_of(page, list("a3a1" * 8))
-            open_page(page, f"{address}/gallery", ".gallery")
+            open_page(page, f"{address}/?view=gallery", ".gallery")
             times["gallery page"] = times_of(page, ["ArrowRight"] * 7)
-            open_page(page, f"{address}/gallery?status=unreviewed&words=with&page=20", ".gallery")
+            open_page(page, f"{address}/?view=gallery&status=unreviewed&words=with&page=20", ".gallery")
             times["gallery page, word search"] = times_of(page, ["ArrowRight"] * 5)
             Audit(workspace.pairs).start()
-            open_page(page, f"{address}/audit", ".inspect")
+            open_page(page, f"{address}/?view=audit", ".inspect")
             times["audit verdict to next pair"] = times_of(page, list("aa3" * 3))
         finally:
             page.goto("about:blank")

@@ -41,7 +41,7 @@ for _ in range(120):
 with sync_playwright() as playwright:
     flags = ["--disable-background-networking", "--disable-component-update"]
     page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
-    page.goto(f"http://127.0.0.1:{sys.argv[1]}")
+    page.goto(f"http://127.0.0.1:{sys.argv[1]}/?view=inspect")
     page.get_by_text("Donor").first.wait_for(timeout=120_000)
 print("The review app shows a pair.")
 PYTHON

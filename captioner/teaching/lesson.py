@@ -133,7 +133,7 @@ class Lesson:
         if odd := [shot.path for (shot, _), member in zip(found, members, strict=True) if not member]:
             events.warn(
                 f"Left out, since the {name.kind} there looks unlike that in the other photos: {listed(odd)}. "
-                f"If it is {name.name}, give that file to --photos."
+                f"If it is {name.name}, teach that file again by itself."
             )
         return [each for each, member in zip(found, members, strict=True) if member]
 

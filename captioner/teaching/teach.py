@@ -102,7 +102,7 @@ def teach(
     if (count := len(entry.having("photo"))) < ENOUGH_PHOTOS:
         events.warn(
             f"{entry.name} has only {counted(count, 'photo')}, which is too few: it will often be missed. "
-            "Add more with --photos, from other sides and in other places."
+            "Add more, from other sides and in other places."
         )
     return TaughtName(entry.name, entry.kind, with_article(entry), count, lesson.changes, sheet, folder)
 

@@ -36,6 +36,7 @@ const PAGES = {
 };
 const MS_TO_NOTICE_A_PICTURE = 150;
 const MS_TO_WAIT_FOR_AN_ANSWER = 8000;
+const SLOW_BYTES_PER_MS = 100; // so that a large upload is not sent again while it is on its way
 const MS_BETWEEN_LOOKS = { busy: 1000, idle: 4000, claim: 30000 };
 const ONLY_LOOKING = ["look", "zoom", "browse", "open-group", "open-word", "open-crop"];
 
@@ -91,16 +92,19 @@ class Panel {
   transmit() {
     clearTimeout(this.timer);
     this.trigger("event", { ...this.awaited.event, sent: Date.now() });
-    this.timer = setTimeout(() => {
-      this.notices = [
-        [
-          "warning",
-          "No answer yet. It is sent again until there is one, and counts once. Other keys do not count meanwhile.",
-        ],
-      ];
-      if (this.data) this.render();
-      this.transmit();
-    }, MS_TO_WAIT_FOR_AN_ANSWER);
+    this.timer = setTimeout(
+      () => {
+        this.notices = [
+          [
+            "warning",
+            "No answer yet. It is sent again until there is one, and counts once. Other keys do not count meanwhile.",
+          ],
+        ];
+        if (this.data) this.render();
+        this.transmit();
+      },
+      MS_TO_WAIT_FOR_AN_ANSWER + (this.awaited.event.bytes?.length ?? 0) / SLOW_BYTES_PER_MS,
+    );
   }
 
   // By when the key went down, not when a busy browser got round to it.

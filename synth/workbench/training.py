@@ -21,7 +21,7 @@ class Step:
     step: str
     state: str
     detail: str | None
-    scores: dict[str, float | None] | None  # on the test split, if it was evaluated after it was trained
+    scores: dict[str, float | None] | None  # on the test split, once it has been evaluated
 
 
 def read_data(bench: Bench, folder: Path, novel: str, preset: str) -> None:
@@ -101,7 +101,7 @@ class Run:
 
     def _scores(self, step: str) -> dict[str, float | None] | None:
         path = self.folder / step / "scores-test.json"
-        if modified(path) <= modified(path.with_name("record.json")):
+        if not path.is_file():
             return None
         report = read_json(path)
         outside, inside = report["out_of_domain"], report["in_domain"]

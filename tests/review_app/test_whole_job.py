@@ -1,6 +1,7 @@
 """From an empty folder to the end, with no command but `synth review`, and with the real models."""
 
 import csv
+import json
 import os
 import signal
 
@@ -117,7 +118,9 @@ def test_from_a_coco_folder_to_the_results_of_step_three(review, drawn_data, tmp
     tab.page.set_viewport_size({"width": 390, "height": 800})
     tab.assert_fits()
     tab.go_to("See the captions", ".results")
-    assert tab.page.locator("td[data-heading='default:step3-sol2'] p").first.inner_text().strip()
+    saved = json.loads((root / "runs/default/step3-sol2/predictions-test.json").read_bytes())
+    shown = tab.page.locator("td[data-heading='default:step3-sol2'] p").all_inner_texts()
+    assert len(shown) == 12 and set(shown) <= {each["caption"] for each in saved}
     tab.assert_fits()
     tab.go_to("Start", ".start")
     assert "on the test photos" in tab.text(".start")

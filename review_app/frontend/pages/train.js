@@ -215,13 +215,19 @@ function curve(title, points) {
   return h(
     "figure.curve",
     null,
-    h("figcaption.row", null, h("small.muted.gap", null, title), h("strong", null, figure(values.at(-1)))),
+    h("figcaption.row", null, h("small.muted.gap.clipped", null, title), h("strong", null, figure(values.at(-1)))),
     svg(
       "svg",
       { viewBox: "0 0 200 60", role: "img", "aria-label": title },
       svg("polyline", { points: placed.join(" ") }),
       svg("circle", { cx, cy, r: 2.5 }),
     ),
-    h("small.muted", null, `From ${figure(values[0])}, iterations ${number(steps[0])}–${number(steps.at(-1))}`),
+    h(
+      "small.muted",
+      null,
+      points.length > 1
+        ? `From ${figure(values[0])}, iterations ${number(steps[0])}–${number(steps.at(-1))}`
+        : `At iteration ${number(steps[0])}`,
+    ),
   );
 }

@@ -71,7 +71,9 @@ export function tryPage(data, ui) {
     jobList(
       {
         jobs: data.jobs.filter(
-          (job, place) => job.state === "running" || (!place && (job.state !== "done" || job.warnings.length)),
+          (job, place) =>
+            job.state === "running" ||
+            (!place && (job.state !== "done" || (job.name === "caption" && job.warnings.length))),
         ),
       },
       ui,

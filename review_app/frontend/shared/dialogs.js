@@ -21,7 +21,9 @@ export function dialogOf(data, ui) {
     event.preventDefault();
     ui.open(null);
   };
-  const onclick = (event) => event.target === event.currentTarget && ui.open(null);
+  const onclick = (event) => {
+    if (event.target === event.currentTarget) ui.open(null);
+  };
   const [title, ...content] = kinds[ui.dialog.kind](ui.dialog, ui, data);
   return h(
     `dialog.dialog.for-${ui.dialog.kind}`,
