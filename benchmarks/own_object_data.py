@@ -13,8 +13,8 @@ from pathlib import Path
 import click
 
 from synth.data.dataset import read_dataset
-from synth.data.layout import annotation_files
 from synth.data.problems import Problems
+from synth.data.readers.table import read_annotations
 from synth.data.records import PhotoId
 from synth.data.splits import IdLists, in_order, read_id_lists
 from synth.words.lexicon import Lexicon
@@ -35,7 +35,7 @@ def write_splits(folder: Path, lists: IdLists, taken_off: set[PhotoId]) -> None:
 @click.option("--photos", "count", type=click.IntRange(1), default=30)
 def main(out: Path, names: tuple[str, ...], coco: Path, count: int) -> None:
     lexicon, problems = Lexicon.load(), Problems()
-    dataset = read_dataset(coco, annotation_files(coco), lexicon.canonical, problems)
+    dataset = read_dataset(coco, read_annotations(coco, problems).files, lexicon.canonical, problems)
     lists = read_id_lists(coco / "splits", problems)
     training = {key: dataset.captions[key] for key in lists["train"] if key in dataset.captions}
     together: set[PhotoId] = set()

@@ -51,7 +51,9 @@ def evaluate(
         photos = [*catalog.photos(split), *catalog.photos("kept")]
         if not photos:
             raise UserError(f"The {split} split has no photos. Run `synth init` with --splits that name some.")
-        table, rows = features_of(photos, workspace.root, model.encoder, hardware, model.width, model.batches.encode)
+        table, rows = features_of(
+            photos, workspace.root, model.running_encoder, hardware, model.width, model.batches.encode
+        )
         row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
         said = dict(zip(row_of, describe(model, [table[row] for row in row_of.values()]), strict=True))
         report: dict[str, Any] = {}
@@ -101,7 +103,7 @@ def _signature(catalog: Catalog, model: Model, split: str, weights: str) -> str:
         "protocol": catalog.sources.protocol,
         "split": split,
         "novel": ",".join(catalog.novel()),
-        "features": model.encoder.key,
+        "features": model.running_encoder.key,
         **model.signature(),
         **model.decoding.model_dump(),
         "strip": "yes" if model.strips_endings else "no",

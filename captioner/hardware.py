@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Literal
 
 import torch
@@ -12,6 +13,8 @@ from synth.core.errors import UserError
 
 Precision = Literal["auto", "fp32", "bf16"]
 BLOCK_VALUES = 2**18  # a megabyte in fp32
+
+_asked: ContextVar[Precision] = ContextVar("precision", default="auto")
 
 
 def has_fast_bf16(device: torch.device) -> bool:
@@ -23,13 +26,29 @@ def has_fast_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(capabilities.get("amx_bf16") or capabilities.get("avx512_bf16"))
 
 
+@contextmanager
+def computing_in(precision: Precision) -> Iterator[None]:
+    """Within the block, this stands for "auto"."""
+    token = _asked.set(precision)
+    try:
+        yield
+    finally:
+        _asked.reset(token)
+
+
 def product_dtype(device: torch.device, precision: Precision = "auto") -> torch.dtype:
     """The type in which matrix products run. Weights, cell states and losses stay in fp32."""
+    precision = _asked.get() if precision == "auto" else precision
     return torch.bfloat16 if precision == "bf16" or (precision == "auto" and has_fast_bf16(device)) else torch.float32
 
 
 def autocast(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16(device))
+    return torch.autocast(device.type, torch.bfloat16, enabled=product_dtype(device) == torch.bfloat16)
+
+
+def sent(tensor: Tensor, device: torch.device) -> Tensor:
+    """Only CUDA keeps a copy that does not wait in order with the work on it; on `mps` the source may be gone first."""
+    return tensor.to(device, non_blocking=device.type == "cuda")
 
 
 def is_out_of_memory(error: Exception) -> bool:

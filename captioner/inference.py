@@ -11,6 +11,7 @@ from captioner.library.updating import Written, write_captions
 from captioner.loading import ready_model, root_of
 from captioner.settings import NameSettings
 from captioner.speaker import Speaker
+from captioner.status import warn_if_stale
 from captioner.teaching import store
 from synth.core import events
 from synth.core.devices import choose_device
@@ -42,6 +43,8 @@ class Captioner:
             raise UserError(f"{taught_in} has no {store.FILE}. Name the folder '{store.FOLDER}' of a workspace.")
         if path and (path / store.FILE).is_file() and not (path / DESCRIPTION_FILE).is_file():
             path = None
+        if path:
+            warn_if_stale(path)
         taught = store.Taught.read(taught_in) if taught_in else store.Taught()
         threshold = NameSettings.of(workspace.user_settings if workspace else {}, overrides or {}).threshold
         hardware, root = choose_device(device), root_of(workspace)

@@ -17,14 +17,14 @@ from synth.words.tokens import one_line
 class Speaker:
     def __init__(self, model: Model, root: Path) -> None:
         self.model, self._root = model, root
-        self.photos_at_once = model.batches.encode or model.encoder.photos_at_once(model.device) or 1
+        self.photos_at_once = model.batches.encode or model.running_encoder.photos_at_once(model.device) or 1
 
     def regions(self, images: Sequence[Image]) -> list[Regions]:
         with within_memory("batches.encode", self.photos_at_once):
             return self._extractor.regions(images) if images else []
 
     def constraints(self, must: Sequence[str]) -> tuple[Constraint, ...]:
-        lexicon = Lexicon.load()
+        lexicon = Lexicon.load(self._root / "lexicon.toml")
         forms = {}
         for name in must:
             if not (known := lexicon.canonical(name)):
@@ -37,7 +37,7 @@ class Speaker:
 
     @cached_property
     def _extractor(self) -> Extractor:
-        extractor = self.model.encoder.extractor(self.model.device, self._root)
+        extractor = self.model.running_encoder.extractor(self.model.device, self._root)
         if extractor.source:
             extractor.source.warn_unless(self.model.pretrained, "this captioner")
         return extractor

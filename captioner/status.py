@@ -1,12 +1,16 @@
 """What is done, what is stale, and what to run next."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from captioner.runs import SCRATCH, STATE_FILE, STEPS, StepFolder, data_fingerprints
+from synth.core import events
+from synth.core.errors import UserError
 from synth.data.catalog import Catalog
 from synth.pairs.store import PairStore
-from synth.workspace import Workspace
+from synth.workspace import SETTINGS_FILE, Workspace
 
 WHY_STALE = {
     "paired": "the paired captions have changed",
@@ -37,6 +41,31 @@ def why_stale(folder: StepFolder, catalog: Catalog, pairs: PairStore, seen: tupl
     if record.weights != spec.inputs["parent"]:
         return f"{parent} was trained again"
     return f"{parent} is stale" if why_stale(parent, catalog, pairs, (*seen, str(folder))) else None
+
+
+def warn_if_stale(path: Path) -> None:
+    """For a model or a file of captions that lies in a step's folder. Without the data, nothing can be told."""
+    place = path.resolve().parent
+    if len(place.parents) > 2 and place.parents[1].name == "runs" and (place.parents[2] / SETTINGS_FILE).is_file():
+        with suppress(UserError):
+            workspace, folder = (
+                Workspace.open(place.parents[2]),
+                StepFolder(place.parents[2], place.parent.name, place.name),
+            )
+            if reason := why_stale(folder, workspace.catalog, workspace.pairs):
+                events.warn(f"{folder} is stale: {reason}. `captioner status{folder.run_flag}` says what to run.")
+
+
+def newest_of_line(folder: StepFolder) -> StepFolder:
+    """The step itself, or the last of the run's steps before it that has been trained again since."""
+    record = folder.record()
+    if record is None or record.spec.parent is None:
+        return folder
+    parent = StepFolder(folder.root, *record.spec.parent.split(":"))
+    if parent.run != folder.run or parent.step[:5] >= folder.step[:5] or (before := parent.record()) is None:
+        return folder
+    newest = newest_of_line(parent)
+    return newest if newest != parent or before.weights != record.spec.inputs["parent"] else folder
 
 
 def step_status(folder: StepFolder, catalog: Catalog, pairs: PairStore) -> StepStatus:

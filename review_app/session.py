@@ -6,7 +6,7 @@ from pathlib import Path
 
 from synth.core.errors import UserError
 from synth.data.records import Photo, PhotoId
-from synth.data.schema import CATALOG_FILE
+from synth.data.schema import ADDITIONS_FILE, CATALOG_FILE
 from synth.pairs.store import PairStore
 from synth.pairs.verdicts import default_reviewer
 from synth.review.serving import Launch, is_loopback
@@ -30,7 +30,8 @@ def begin() -> None:
 
 def workspace() -> Workspace:
     """Opened again when its settings or data change, so that neither needs a restart."""
-    return _workspace(modified(bench().root / SETTINGS_FILE), modified(bench().root / CATALOG_FILE))
+    files = SETTINGS_FILE, CATALOG_FILE, ADDITIONS_FILE, "lexicon.toml"
+    return _workspace(*(modified(bench().root / name) for name in files))
 
 
 @lru_cache(maxsize=1)

@@ -68,3 +68,7 @@ PRESETS: dict[Preset, dict[str, Any]] = {
     "small": {"generate": {"k": 200}},
     "demo": {"generate": {"donor_model": "none", "k": 120}},
 }
+
+
+def preset_for(paired_photos: int) -> Preset:
+    return "paper" if paired_photos >= PAIRED_PHOTOS_FOR_PAPER_PRESET else "small"

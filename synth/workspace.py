@@ -12,12 +12,12 @@ from synth.core.errors import UserError
 from synth.core.layering import S, merged, read_toml, validated
 from synth.settings import (
     CAPTIONER_TABLES,
-    PAIRED_PHOTOS_FOR_PAPER_PRESET,
     PRESETS,
     CurationSettings,
     DataSettings,
     Preset,
     Settings,
+    preset_for,
 )
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Workspace:
             if not self.has_data:
                 return "small"
             paired = self.catalog.count("paired")
-            by_size: Preset = "paper" if paired >= PAIRED_PHOTOS_FOR_PAPER_PRESET else "small"
+            by_size = preset_for(paired)
             events.note(f"Using preset '{by_size}' for {paired:,} paired photos.")
             return by_size
         presets: tuple[Preset, ...] = get_args(Preset)

@@ -44,6 +44,7 @@ def command(
 ) -> None:
     """Caption photos and folders, using the taught names. With no trained model, the pretrained one does it."""
     from captioner.library.formats import format_of, write_array
+    from captioner.status import newest_of_line
     from captioner.teaching import store
 
     if out and txt:
@@ -57,6 +58,11 @@ def command(
         names = workspace.root / store.FOLDER if (workspace.root / store.FOLDER / store.FILE).is_file() else None
         if step != BASE and ((trained := StepFolder.named(workspace, run, step)).record() or names_a_run):
             trained.trained()
+            if step is None and (newest := newest_of_line(trained)) != trained:
+                events.warn(
+                    f"{newest} captions, since it was trained after {trained}. For that, pass --step {trained.step}."
+                )
+                trained = newest
             model = trained.model
         elif step is None and workspace.has_data:
             events.note("No step is trained yet, so the pretrained model captions.")

@@ -3,6 +3,8 @@ from dataclasses import asdict
 from captioner.commands.options import RunOption
 from captioner.runs import DEFAULT_RUN
 from captioner.status import run_status
+from synth.core import events
+from synth.review.card_states import stale_cards
 from synth.terminal import output
 from synth.terminal.options import JsonOption, with_workspace
 from synth.workspace import Workspace
@@ -19,4 +21,6 @@ def command(workspace: Workspace, run: RunOption = DEFAULT_RUN, as_json: JsonOpt
         output.print_table(["Step", "State", ""], [[s.step, s.state, s.detail or ""] for s in statuses], f"Run '{run}'")
         if others := [name for name in runs if name != run]:
             output.say(f"Other runs: {', '.join(others)}")
+    for message in stale_cards(workspace.pairs):
+        events.warn(message)
     output.next_step(next_command)

@@ -92,7 +92,7 @@ class Lab:
         model.batches = self.settings.batches
         photos, labels = catalog.photos(split), catalog.labels(split)
         table, rows = features_of(
-            photos, self.workspace.root, model.encoder, hardware, model.width, model.batches.encode
+            photos, self.workspace.root, model.running_encoder, hardware, model.width, model.batches.encode
         )
         row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
         constraints = label_constraints(model, [model.novel.keys() & labels.get(key, ()) for key in row_of])

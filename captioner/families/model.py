@@ -11,6 +11,7 @@ import torch
 
 from captioner.families.protocol import Decoder, Tokenizer
 from captioner.features.encoder import Encoder, Regions
+from captioner.features.precision import at_precision
 from captioner.hardware import Precision
 from captioner.settings import BatchSettings, DecodingSettings, Settings
 from synth.core.errors import UserError
@@ -39,9 +40,15 @@ class Model(ABC):
     novel: dict[str, tuple[str, ...]] = field(default_factory=dict)
     decoding: DecodingSettings = field(default_factory=DecodingSettings)
     batches: BatchSettings = field(default_factory=BatchSettings)  # of the machine, so never stored
+    precision: Precision = "auto"  # likewise
     strips_endings: bool = False
     read_held_out_captions: bool = False  # in this step or an earlier one
     pretrained: dict[str, list[str]] = field(default_factory=dict)  # the revisions of the models that it rests on
+
+    @property
+    def running_encoder(self) -> Encoder:
+        """Its encoder, as it runs here."""
+        return at_precision(self.encoder, self.device, self.precision)
 
     @classmethod
     @abstractmethod

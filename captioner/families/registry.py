@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from safetensors import SafetensorError
 
 from captioner.families.model import Model
-from captioner.hardware import Precision
+from captioner.hardware import Precision, is_out_of_memory
 from captioner.settings import DEFAULT_FAMILY, DecodingSettings
 from synth.core.atomic import write_json
 from synth.core.errors import UserError, refuse_newer_format
@@ -53,7 +53,7 @@ def load_model(folder: Path, device: torch.device, precision: Precision = "auto"
         family, common = family_named(family_in(folder)), _Common.model_validate(stored)
         _present(folder / family.weights_file)
         model = family.read(folder, stored, device, precision, root)
-    vars(model).update(common)
+    vars(model).update(common, precision=precision)
     return model
 
 
@@ -64,6 +64,8 @@ def _reading(folder: Path) -> Iterator[dict[str, Any]]:
         refuse_newer_format(folder, stored["format"], FORMAT)
         yield stored
     except (ValueError, TypeError, SafetensorError, KeyError, RuntimeError) as error:
+        if is_out_of_memory(error):
+            raise UserError(f"Out of memory while loading {folder}. Free the device, or pass --device cpu.") from None
         cause = " ".join(str(error).split())[:200]
         raise UserError(f"The model in {folder} is damaged ({cause}). Copy the whole folder again.") from None
 

@@ -13,7 +13,7 @@ from torch.nn import functional
 from captioner.features.encoder import Image, Regions
 from captioner.features.pixels import pixel_statistics
 from captioner.features.settings import FeatureSettings
-from captioner.hardware import autocast
+from captioner.hardware import autocast, is_out_of_memory
 from synth.core.errors import UserError
 from synth.core.pretrained import Pretrained, hub_name
 
@@ -44,6 +44,8 @@ class GridBackbone:
             with autocast(self.device):
                 hidden = self.network(pixel_values=pixels, **self.options).last_hidden_state.float()
         except (RuntimeError, ValueError, AssertionError, AttributeError) as error:
+            if is_out_of_memory(error):
+                raise
             raise UserError(
                 f"'{self.settings.model}' gave no features for photos of {self.settings.size} pixels: {error}. "
                 "Set features.size to the size that it was trained at, or choose another features.model."

@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from captioner.hardware import sent
 from synth.core.pretrained import Pretrained
 
 Image = NDArray[np.uint8]  # (height, width, 3), RGB
@@ -52,4 +53,4 @@ class RegionBatch(NamedTuple):
         return cls(torch.from_numpy(padded), torch.arange(padded.shape[1]) < counts[:, None])
 
     def to(self, device: torch.device) -> Self:
-        return type(self)(self.regions.to(device, non_blocking=True), self.mask.to(device, non_blocking=True))
+        return type(self)(sent(self.regions, device), sent(self.mask, device))

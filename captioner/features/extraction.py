@@ -21,7 +21,7 @@ from synth.data.records import Photo
 
 Source = Photo | Path  # a real photo, or a pair's image
 
-# Each shard takes a file descriptor while it is mapped, so they are large; a kill loses at most this much work.
+# A kill loses at most this much work.
 SECONDS_PER_SHARD = 120
 BYTES_PER_SHARD = 512 * 2**20
 PROBLEMS_SHOWN = 10

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,12 +14,15 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from captioner.features.encoder import Regions
-from synth.core.atomic import atomic_path
+from synth.core import events
+from synth.core.atomic import atomic_path, put_in_place
 from synth.core.errors import UserError, refuse_newer_format
 
 IndexRow = tuple[str, str, int, int]  # digest, shard, start, count
 
 FORMAT = 1
+MOST_SHARDS = 100
+MERGED_BYTES = 512 * 2**20
 SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS regions
     (digest TEXT PRIMARY KEY, shard TEXT NOT NULL, start INT NOT NULL, count INT NOT NULL);
@@ -53,9 +56,21 @@ class FeatureStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
+        self._lock = FileLock(folder / "shards.lock")  # held while shards are listed and opened, or taken away
+        try:
+            self._open_index()
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise
+            events.warn(f"{folder / 'index.sqlite'} is damaged, so these features are made again.")
+            for path in (folder / "index.sqlite", *folder.glob("*.npy")):
+                path.unlink(missing_ok=True)
+            self._open_index()
+
+    def _open_index(self) -> None:
         with closing(self._connect()) as index:
             version = index.execute("PRAGMA user_version").fetchone()[0]
-            refuse_newer_format(folder, version, FORMAT)
+            refuse_newer_format(self.folder, version, FORMAT)
             if version == 0:
                 index.executescript(SCHEMA)
 
@@ -84,7 +99,16 @@ class FeatureStore:
         return digests
 
     def stored(self) -> set[str]:
-        with closing(self._connect()) as index:
+        """What a damaged shard held is forgotten, and so is computed again."""
+        with self._lock, closing(self._connect()) as index:
+            for (shard,) in index.execute("SELECT DISTINCT shard FROM regions").fetchall():
+                try:
+                    np.load(self.folder / shard, mmap_mode="r")
+                except (EOFError, ValueError, FileNotFoundError):
+                    events.warn(f"{self.folder / shard} is damaged or missing, so its features are made again.")
+                    with index:
+                        index.execute("DELETE FROM regions WHERE shard = ?", (shard,))
+                    (self.folder / shard).unlink(missing_ok=True)
             return {digest for (digest,) in index.execute("SELECT digest FROM regions")}
 
     def add(self, regions: Mapping[str, Regions]) -> None:
@@ -100,7 +124,7 @@ class FeatureStore:
                 try:
                     rows = [row for regions in shards for row in _write_shard(regions, staging)]
                     for shard in {row[1] for row in rows}:
-                        (staging / shard).replace(self.folder / shard)
+                        put_in_place(staging / shard, self.folder / shard)
                     self._index(rows)
                 finally:
                     shutil.rmtree(staging, ignore_errors=True)
@@ -113,6 +137,36 @@ class FeatureStore:
                 index.executemany("INSERT OR REPLACE INTO regions VALUES (?, ?, ?, ?)", rows)
 
     def table(self, digests: Sequence[str]) -> FeatureTable:
+        with self._lock:
+            self._merge()
+            return self._table(digests)
+
+    def _merge(self) -> None:
+        """Each mapped shard keeps a file open, so many become a few. The index moves before the old ones go."""
+        with closing(self._connect()) as index:
+            sizes = {
+                shard: (self.folder / shard).stat().st_size
+                for (shard,) in index.execute("SELECT DISTINCT shard FROM regions")
+            }
+            if len(sizes) <= MOST_SHARDS:
+                return
+            target = max(MERGED_BYTES, 2 * sum(sizes.values()) // MOST_SHARDS)
+            groups: list[list[str]] = [[]]
+            for shard in sorted((shard for shard in sizes if sizes[shard] < target), key=sizes.__getitem__):
+                if sum(map(sizes.__getitem__, groups[-1])) >= target:
+                    groups.append([])
+                groups[-1].append(shard)
+            for group in events.track([group for group in groups if len(group) > 1], "Merging features"):
+                merged, starts = _joined([self.folder / shard for shard in group])
+                with index:
+                    index.execute("CREATE INDEX IF NOT EXISTS regions_of_shard ON regions (shard)")
+                    moves = ((merged.name, start, shard) for shard, start in zip(group, starts, strict=True))
+                    index.executemany("UPDATE regions SET shard = ?, start = start + ? WHERE shard = ?", moves)
+                for shard in group:
+                    with suppress(PermissionError):  # Windows keeps a file that another process has mapped
+                        (self.folder / shard).unlink()
+
+    def _table(self, digests: Sequence[str]) -> FeatureTable:
         with closing(self._connect()) as index:
             located = {row[0]: row[1:] for row in index.execute("SELECT * FROM regions")}
         numbers: dict[str, int] = {}
@@ -121,6 +175,19 @@ class FeatureStore:
         ]
         shards = [np.asarray(np.load(self.folder / shard, mmap_mode="r")) for shard in numbers]
         return FeatureTable(shards, np.array(places, dtype=np.int64).reshape(-1, 3))
+
+
+def _joined(shards: Sequence[Path]) -> tuple[Path, list[int]]:
+    """A new shard with the rows of all, and where each one's begin. Only one of them is open at a time."""
+    shapes = [np.load(shard, mmap_mode="r").shape for shard in shards]
+    *starts, total = np.cumsum([0, *(rows for rows, _ in shapes)]).tolist()
+    path = shards[0].with_name(f"{uuid.uuid4().hex}.npy")
+    with atomic_path(path) as unfinished, unfinished.open("wb") as file:
+        header = {"descr": np.dtype(np.float16).str, "fortran_order": False, "shape": (total, shapes[0][1])}
+        np.lib.format.write_array_header_1_0(file, header)
+        for shard in shards:
+            file.write(np.ascontiguousarray(np.load(shard, mmap_mode="r")).data)
+    return path, starts
 
 
 def _write_shard(regions: Mapping[str, Regions], folder: Path) -> list[IndexRow]:

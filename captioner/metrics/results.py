@@ -1,4 +1,4 @@
-"""COCO results files: a JSON list of {"image_id", "caption"}."""
+"""COCO results files: {"image_id", "caption"}, in a JSON list or one on each line."""
 
 from collections import Counter
 from pathlib import Path
@@ -8,6 +8,7 @@ from captioner.metrics.report import listed_photos, score_captions
 from synth.core.errors import UserError
 from synth.data.coco import photo_id, read_captions, read_json
 from synth.data.records import PhotoId
+from synth.data.text_files import json_lines, read_text
 
 MOST_CHARACTERS = 5_000
 SHAPE = 'A results file is a JSON list of {"image_id": ..., "caption": "..."}.'
@@ -34,7 +35,11 @@ def score_files(results: Path, references: Path, *, java: bool = True) -> dict[s
 
 
 def read_results(path: Path) -> dict[PhotoId, str]:
-    rows = read_json(path)
+    lines = read_text(path).strip().splitlines()
+    in_lines = path.name.lower().removesuffix(".gz").endswith(".jsonl") or (
+        len(lines) > 1 and lines[0].rstrip().endswith("}")
+    )
+    rows: Any = list(json_lines(path)) if in_lines else read_json(path)
     if isinstance(rows, dict) and "annotations" in rows:
         raise UserError(f"{path} is an annotations file, not results. Give the results first, then the references.")
     if not isinstance(rows, list) or not rows:
@@ -42,6 +47,8 @@ def read_results(path: Path) -> dict[PhotoId, str]:
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict) or type(row.get("image_id")) not in (int, float, str):
             raise UserError(f"{path}: result {number} has no image_id. {SHAPE}")
+        if isinstance(row.get("caption"), list) and len(row["caption"]) == 1:  # as `batch_decode` leaves it
+            [row["caption"]] = row["caption"]
         if not isinstance(row.get("caption"), str):
             raise UserError(f"{path}: the result for photo {row['image_id']} has no caption text. {SHAPE}")
     ids = [photo_id(row["image_id"]) for row in rows]

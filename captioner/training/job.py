@@ -14,6 +14,7 @@ from captioner.decoding.captions import forms_to_say
 from captioner.families.model import Model
 from captioner.families.registry import load_model, save_model
 from captioner.features.extraction import open_store
+from captioner.features.precision import at_precision
 from captioner.metrics.java import java_metric_obstacles
 from captioner.runs import Record, StepFolder
 from captioner.settings import Settings
@@ -79,13 +80,14 @@ class Job:
         data = self.catalog, self.pairs, step, self.set_name, settings
         if parent is None:
             self.family.check(settings, root, self.device)
-            corpus = Corpus(*data, self.family.encoder_for(settings, root), self.device)
+            encoder = at_precision(self.family.encoder_for(settings, root), self.device, settings.train.precision)
+            corpus = Corpus(*data, encoder, self.device)
             return self._start(step, None, corpus), corpus
         model = self._start(step, parent, None)
         if step == "step2" and progress.known is None:
             progress.known = known_objects(model, self.catalog, settings)
-        corpus = Corpus(*data, model.encoder, self.device, model.width, progress.known or ())
-        model.pretrained.update(recorded_revisions(open_store(root, model.encoder).folder))
+        corpus = Corpus(*data, model.running_encoder, self.device, model.width, progress.known or ())
+        model.pretrained.update(recorded_revisions(open_store(root, model.running_encoder).folder))
         return model, corpus
 
     def _start(self, step: str, parent: StepFolder | None, corpus: Corpus | None) -> Model:
@@ -101,7 +103,8 @@ class Job:
             assert corpus is not None
             captions = (text for photo in events.track(corpus.paired, "Reading captions") for text in photo.captions)
             model = self.family.begin(settings, root, captions, novel, corpus.features.width, self.device)
-            model.pretrained.update(recorded_revisions(open_store(root, model.encoder).folder))
+            model.precision = settings.train.precision
+            model.pretrained.update(recorded_revisions(open_store(root, model.running_encoder).folder))
         model.novel.update(novel)
         model.decoding, model.batches, model.strips_endings = settings.decoding, settings.batches, step == "step3-sol2"
         model.read_held_out_captions |= settings.train.all_captions

@@ -16,7 +16,9 @@ def known_objects(model: Model, catalog: Catalog, settings: Settings) -> list[st
     if (enough := settings.step2.known_recall) is None:
         return []
     photos = partial_photos(catalog, min(PHOTOS_PER_OBJECT, settings.photos.partial or PHOTOS_PER_OBJECT))
-    table, rows = features_of(photos, catalog.root, model.encoder, model.device, model.width, settings.batches.encode)
+    table, rows = features_of(
+        photos, catalog.root, model.running_encoder, model.device, model.width, settings.batches.encode
+    )
     row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
     captions = describe(model, [table[row] for row in row_of.values()], "Finding the words that it lacks")
     matcher, labels = catalog.lexicon.matcher(model.novel), catalog.labels("partial")

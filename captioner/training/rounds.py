@@ -48,6 +48,8 @@ def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, l
         places = _balanced(corpus.partial, settings.step3.balance)
         extra = [[Example(corpus.partial[place].row, caption) for caption in labels[place]] for place in places]
         share, batch = settings.step3.partial_share, settings.step3.batch
+        # Of the photos, as under SCST. By captions, it would change with the number of pseudo-labels.
+        share = share or len(extra) / (len(extra) + len(corpus.paired))
     paired, sizes = _examples(model, corpus.paired), (model.max_tokens, model.network.end)
     if isinstance(model.network, PackingDecoder):
         return PackedCrossEntropy(corpus.features, Mixture(paired, extra, share, batch, seed), *sizes)

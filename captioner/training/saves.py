@@ -6,12 +6,14 @@ from pathlib import Path
 
 import torch
 from pydantic import Field
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 
 from captioner.families.protocol import Decoder
 from captioner.runs import STATE_FILE, Specified, Validation
+from captioner.training.selection import contenders
+from synth.core import events
 from synth.core.atomic import atomic_path
 from synth.core.errors import refuse_newer_format
 
@@ -32,12 +34,24 @@ class Saves:
         self.state = folder / STATE_FILE  # one file, so that its parts cannot come from two moments
 
     def progress(self) -> Progress | None:
+        """None if there is nothing whole to go on from."""
         if not self.state.is_file():
             return None
-        with safe_open(self.state, framework="pt") as file:
-            stored = json.loads(file.metadata()["progress"])
-        refuse_newer_format(self.state, stored["format"], FORMAT)
-        return Progress.model_validate(stored)
+        reading = self.state
+        try:
+            with safe_open(reading, framework="pt") as file:
+                stored = json.loads(file.metadata()["progress"])
+            refuse_newer_format(self.state, stored["format"], FORMAT)
+            progress = Progress.model_validate(stored)
+            for reading in (
+                self._checkpoint(each.iteration) for each in contenders(progress.validations) if each.iteration
+            ):
+                with safe_open(reading, framework="pt"):
+                    pass
+        except (SafetensorError, FileNotFoundError):
+            events.warn(f"{reading} is damaged or missing, so the step cannot go on from there.")
+            return None
+        return progress
 
     def save(self, progress: Progress, network: Decoder, optimizer: torch.optim.Optimizer) -> None:
         tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}

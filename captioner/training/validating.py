@@ -9,6 +9,9 @@ from captioner.metrics.report import score_split
 from captioner.runs import Validation
 from captioner.training.corpus import Corpus
 from synth.core import events
+from synth.data.problems import counted
+
+FEWEST_TO_DECIDE = 5  # out-of-domain photos
 
 
 def validate(step: str, model: Model, corpus: Corpus, iteration: int) -> Validation:
@@ -24,9 +27,14 @@ def validate(step: str, model: Model, corpus: Corpus, iteration: int) -> Validat
     outside, inside = report["out_of_domain"], report["in_domain"]["cider"]
     if step == "step1" and not model.read_held_out_captions:
         cider, f1 = inside or 0.0, 0.0
-    elif novel_photos:
+    elif len(novel_photos) >= FEWEST_TO_DECIDE or inside is None:
         cider, f1 = outside["cider"] or 0, outside["f1"] or 0
     else:
+        if novel_photos:
+            events.note(
+                f"{counted(len(novel_photos), 'out-of-domain validation photo')} cannot choose a checkpoint. "
+                "In-domain CIDEr does, with F1 by the boxes of all validation photos."
+            )
         labels = catalog.labels("val")
         positive = np.array([[name in labels.get(key, ()) for name in novel.forms] for key in predictions], dtype=bool)
         by_labels = float(NamingCounts.of(classes_named([[text] for text in captions], novel), positive).macro_f1[0])

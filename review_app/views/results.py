@@ -9,6 +9,7 @@ from synth.data.catalog import Catalog
 from synth.review.browsing import one_of, page_within
 from synth.review.previews import THUMBNAIL_SIDE, photo_preview
 from synth.review.results import OUTCOMES, SPLITS, Comparison, Split, evaluated_steps
+from synth.workbench.training import stale_reason
 
 PHOTOS_PER_PAGE = 12
 MOST_STEPS = 5
@@ -38,6 +39,9 @@ def draw(request: Request) -> Payload:
         "page": "results",
         "steps": steps,
         "choices": {"steps": list(files), "split": splits, "object": comparison.objects, "outcome": OUTCOMES},
+        "stale": {
+            name: why for name in steps if (why := stale_reason(session.bench(), name, session.store().version()))
+        },
         "most_steps": MOST_STEPS,
         "tallies": comparison.tallies(paths, novel),
         "rows": [

@@ -13,8 +13,12 @@ PROTOCOL_HELP = "'dcc' uses the published word lists, and 'renamed' gives each n
 
 def command(
     context: Context,
-    coco: Annotated[Path | None, Option(help="The folder with COCO annotations and photos.")] = None,
-    splits: Annotated[Path | None, Option(help="A folder of train.txt, val.txt and test.txt. Default: seeded.")] = None,
+    coco: Annotated[
+        Path | None, Option("--coco", "--data", help="The photos, with captions and boxes in any known format.")
+    ] = None,
+    splits: Annotated[
+        Path | None, Option(help="A folder of train.txt, val.txt and test.txt. Default: its own, or seeded.")
+    ] = None,
     novel: Annotated[str | None, Option(help="Objects to hold out, as A,B or none. Default: the paper's.")] = None,
     protocol: Annotated[ProtocolName | None, Option(help=PROTOCOL_HELP)] = None,
     preset: PresetOption = None,

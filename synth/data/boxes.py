@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,6 +15,7 @@ from synth.data.problems import Problems, counted, listed
 from synth.data.records import Box, PhotoId, Rect, Segmentation
 
 NEARLY_ALL = 0.98
+MASKS_COMPARED = 500
 _NO_BOX = (math.nan,) * 4
 
 
@@ -127,5 +129,23 @@ def _check_convention(
     overflowing = (start + end > 1.05 * sizes).any(axis=1).sum()
     areas = np.array([one.area if isinstance(one.area, int | float) else math.nan for one in objects], dtype=float)
     area_of_corners = np.isclose(areas, (end - start).prod(axis=1), rtol=1e-3) & start.any(axis=1)
-    if overflowing >= max(2, 0.1 * stated.sum()) or area_of_corners[stated].mean() > 0.5:
-        problems.error("corner-boxes", f"{file.path}: the boxes are corner pairs, [x1, y1, x2, y2]. {remedy}")
+    if overflowing < max(2, 0.1 * stated.sum()) and area_of_corners[stated].mean() <= 0.5:
+        return
+    # Where there are masks, they tell corner pairs from boxes that are simply wrong, or that truly overhang.
+    masked = ((row, mask) for row in np.flatnonzero(stated) if (mask := _parsed_mask(objects[row].segmentation)))
+    if sample := dict(islice(masked, MASKS_COMPARED)):
+        outlines, own = np.array([bounds_of(mask) for mask in sample.values()]), rects[list(sample)]
+        if _agree(own, outlines):
+            return
+        if not _agree(np.hstack([own[:, :2], own[:, 2:] - own[:, :2]]), outlines):
+            message = f"{file.path}: the boxes disagree with their own polygons, and overhang the photos."
+            problems.error(
+                "boxes-disagree", f"{message} Export it again, or remove 'bbox' so that the polygons are used."
+            )
+            return
+    problems.error("corner-boxes", f"{file.path}: the boxes are corner pairs, [x1, y1, x2, y2]. {remedy}")
+
+
+def _agree(rects: NDArray[Any], outlines: NDArray[Any]) -> bool:
+    slack = 2 + 0.1 * np.tile(outlines[:, 2:], 2)
+    return bool((np.abs(rects - outlines) <= slack).all(axis=1).mean() > 0.5)

@@ -14,7 +14,7 @@ from synth.core.errors import UserError
 from synth.data import schema
 from synth.data.boxes import StoredBox
 from synth.data.records import Box, Part, Photo, PhotoId
-from synth.data.sources import Sources
+from synth.data.sources import Sources, formats_in
 from synth.words.lexicon import Lexicon
 from synth.words.naming import NameMatcher
 from synth.words.renaming import Renaming
@@ -57,6 +57,10 @@ class Catalog:
     def __reduce__(self) -> tuple[Any, ...]:
         return Catalog, (self.root, self.sources, self.lexicon)
 
+    @property
+    def formats(self) -> list[str]:
+        return formats_in(self.fact("stamp"))
+
     def novel(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.sources.novel + self.added()))
 
@@ -74,6 +78,9 @@ class Catalog:
 
     def count(self, part: Part) -> int:
         return int(self._rows("SELECT count(*) FROM every_photo WHERE part = ?", part)[0][0])
+
+    def mean_pixels(self, part: Part) -> float:
+        return float(self._rows("SELECT avg(width * height) FROM every_photo WHERE part = ?", part)[0][0] or 0)
 
     def photos(self, part: Part) -> list[Photo]:
         rows = self._rows(f"SELECT {_PHOTO_COLUMNS} FROM every_photo WHERE part = ? ORDER BY id", part)

@@ -59,6 +59,8 @@ class CocoFile:
     licenses: dict[PhotoId, tuple[str | None, str | None]] = field(default_factory=dict)
     captions: dict[PhotoId, list[str]] = field(default_factory=dict)
     objects: list[Annotation] = field(default_factory=list)
+    splits: dict[PhotoId, str] = field(default_factory=dict)  # where another format has its own
+    located: bool = False  # each file_name is known to be a path from the data's folder
 
 
 class NotCoco(UserError):

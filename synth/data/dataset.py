@@ -5,11 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from synth.core import events
 from synth.core.errors import UserError
 from synth.data.boxes import Owner, StoredBox, boxes_in
-from synth.data.coco import CocoFile, Image, NotCoco, id_or_none, read_coco, text_or_none
-from synth.data.layout import PhotoFinder, climbs_out, is_absolute, is_named_like_annotations, subset_of
+from synth.data.coco import CocoFile, Image, id_or_none, text_or_none
+from synth.data.layout import PhotoFinder, climbs_out, is_absolute, subset_of
 from synth.data.photos import MAX_PIXELS, upright_size
 from synth.data.problems import Problems, counted, listed
 from synth.data.records import Photo, PhotoId
@@ -39,6 +38,7 @@ class Dataset:
     captions: dict[PhotoId, list[str]] = field(default_factory=dict)
     boxes: list[StoredBox] = field(default_factory=list)
     categories: set[str] = field(default_factory=set)
+    splits: dict[PhotoId, str] = field(default_factory=dict)  # the data's own
     left_out: set[PhotoId] = field(default_factory=set)  # annotated, but missing or unreadable
     annotation_count: int = 0  # boxes and captions, as they stand in the files
 
@@ -52,11 +52,11 @@ class Dataset:
             self.left_out.add(key)
 
 
-def read_dataset(root: Path, paths: list[Path], canonical: Callable[[str], str], problems: Problems) -> Dataset:
+def read_dataset(root: Path, files: list[CocoFile], canonical: Callable[[str], str], problems: Problems) -> Dataset:
     """Files are joined by the photo that they point to, so each may number its photos in its own way."""
     dataset = Dataset(root)
     # Captions first: theirs are the ids that results files and id lists use.
-    files = sorted(_parsed(paths, problems), key=lambda file: not (file.captions and file.images))
+    files = sorted(files, key=lambda file: not (file.captions and file.images))
     finder = PhotoFinder(root)
     by_path: dict[str, Entry] = {}
     located = [_locate(file, dataset, finder, by_path, problems) for file in files]
@@ -68,6 +68,8 @@ def read_dataset(root: Path, paths: list[Path], canonical: Callable[[str], str],
         for key, captions in file.captions.items():
             if key in entries:
                 dataset.captions.setdefault(entries[key].id, []).extend(captions)
+        for key in file.splits.keys() & entries.keys():
+            dataset.splits.setdefault(entries[key].id, file.splits[key])
         names = {key: canonical(name) for key, name in file.categories.items()}
         owners = {key: Owner(entry.id, entry.width, entry.height) for key, entry in entries.items()}
         dataset.boxes += boxes_in(file, owners, names, problems)
@@ -82,29 +84,18 @@ def refuse_climbing(file: CocoFile, names: list[str], problems: Problems) -> Non
         problems.error("outside-folder", f"{message} Make them relative to that folder.", names)
 
 
-def _parsed(paths: list[Path], problems: Problems) -> list[CocoFile]:
-    files = []
-    for path in events.track(paths, "Reading annotations"):
-        try:
-            files.append(read_coco(path, problems))
-        except UserError as error:
-            bystander = isinstance(error, NotCoco) and not is_named_like_annotations(path)
-            (problems.warning if bystander else problems.error)("unreadable-file", str(error))
-    return files
-
-
 def _locate(
     file: CocoFile, dataset: Dataset, finder: PhotoFinder, by_path: dict[str, Entry], problems: Problems
 ) -> dict[PhotoId, Entry]:
     if not any(image.file_name for image in file.images.values()):
         return {}
-    folders, subset = finder.folders_for(file.path), subset_of(file.path, dataset.root)
+    folders, subset = ([], "") if file.located else (finder.folders_for(file.path), subset_of(file.path, dataset.root))
     entries: dict[PhotoId, Entry] = {}
     faults: dict[PhotoId, str] = {}
     climbing, missing = [], {}
     for key, image in file.images.items():
         name = image.file_name or ""
-        path = None if climbs_out(name) else finder.find(name, folders)
+        path = name if file.located else None if climbs_out(name) else finder.find(name, folders)
         if path is None:
             if climbs_out(name) or is_absolute(name):
                 climbing.append(name)

@@ -6,7 +6,6 @@ import re
 import unicodedata
 from pathlib import Path
 
-from synth.core.errors import UserError
 from synth.data.photos import is_clutter
 
 _OTHER_TASKS = ("person_keypoints", "image_info", "panoptic", "stuff", "densepose", "labels_")
@@ -15,10 +14,8 @@ _OFFICIAL_NAME = re.compile(r"(?:instances|captions)_(?:train|val)(20\d\d)\.json
 _PHOTO_FOLDERS = ("images", "data", "JPEGImages", "photos", "img", "imgs")
 
 
-def annotation_files(root: Path) -> list[Path]:
+def coco_files(root: Path) -> list[Path]:
     """Those in `annotations/`; failing that, those in `root` and one or two folders down."""
-    if not root.is_dir():
-        raise UserError(f"{root} is not a folder. Give `synth init --coco` the folder with the annotations and photos.")
     files = json_files(root / "annotations")
     if files:
         files += [file for file in json_files(root) if is_named_like_annotations(file)]
@@ -26,10 +23,7 @@ def annotation_files(root: Path) -> list[Path]:
         folders = sorted(folder for folder in root.iterdir() if folder.is_dir() and not is_clutter(folder.name))
         below = [file for folder in folders for file in json_files(folder) + json_files(folder / "annotations")]
         files = json_files(root) + [file for file in below if is_named_like_annotations(file)]
-    files = _of_one_year(root, [file for file in files if not file.name.startswith(_OTHER_TASKS)])
-    if not files:
-        raise UserError(f"{root} holds no COCO JSON file. Put the captions and instances files in {root}/annotations.")
-    return files
+    return _of_one_year(root, [file for file in files if not file.name.startswith(_OTHER_TASKS)])
 
 
 def is_named_like_annotations(file: Path) -> bool:
@@ -82,7 +76,7 @@ class PhotoFinder:
         nested = [posixpath.normpath(f"{folder}/{inner}") for folder in folders] if inner else []
         for folder in folders if is_absolute(file_name) else nested + folders:
             listing = self._listing(folder)
-            if found := listing.get(name) or listing.get(_folded(name)):
+            if found := listing.get(name) or listing.get(folded_name(name)):
                 return found if folder == "." else f"{folder}/{found}"
         return None
 
@@ -93,11 +87,11 @@ class PhotoFinder:
                     names = sorted(entry.name for entry in entries)
             except (FileNotFoundError, NotADirectoryError, ValueError):
                 names = []
-            self._listings[folder] = {_folded(name): name for name in names} | {name: name for name in names}
+            self._listings[folder] = {folded_name(name): name for name in names} | {name: name for name in names}
         return self._listings[folder]
 
 
-def _folded(name: str) -> str:
+def folded_name(name: str) -> str:
     """Windows and macOS find a file whatever its case, and macOS stores accents apart from their letters."""
     return unicodedata.normalize("NFC", name).casefold()
 

@@ -18,6 +18,7 @@ from synth.data.folders import photos_in
 from synth.data.masks import encode_mask, mask_of
 from synth.data.photos import read_alpha, read_photo
 from synth.data.problems import Problems, listed
+from synth.data.readers.table import PER_PHOTO_BOXES, read_annotations, read_coco_files
 from synth.data.records import Box, Photo, Rect
 
 PHOTOS_FOLDER = "objects/photos"
@@ -53,10 +54,14 @@ def photo_files(folder: Path, workspace_root: Path) -> list[Path]:
 
 
 def read_annotated(
-    file: Path, folder: Path, name: str, canonical: Callable[[str], str], problems: Problems
+    file: Path | None, folder: Path, name: str, canonical: Callable[[str], str], problems: Problems
 ) -> Annotated:
-    """The boxes of the object in a COCO file, by photo. A file with boxes of one class may call it anything."""
-    dataset = read_dataset(folder, [file], canonical, problems)
+    """The boxes of the object in a COCO file, or else in the folder's YOLO or VOC files, by photo.
+
+    Where all boxes are of one class, that may be called anything.
+    """
+    files = read_coco_files([file], problems) if file else read_annotations(folder, problems, PER_PHOTO_BOXES).files
+    dataset, file = read_dataset(folder, files, canonical, problems), file or folder
     problems.raise_errors()
     if not dataset.photos:
         raise UserError(f"{file} names none of the photos in {folder}. Give the COCO file of those photos.")

@@ -1,35 +1,53 @@
 """The one image reader: any common photo becomes upright RGB."""
 
+import io
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pi_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
 from synth.core.errors import UserError
 from synth.data.records import Photo
+from synth.data.unclosed_jpeg import closed_if_whole
 
-MAX_PIXELS = 150_000_000
+MAX_PIXELS = 250_000_000
+HALVED_ABOVE = 150_000_000  # pixels
 MAX_PHOTO_BYTES = 1 << 30
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF")
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "HEIF")
+_UPRIGHT_BY = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _QUARTER_TURNS = (5, 6, 7, 8)
 _CLOSING_BYTES = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 
+pi_heif.register_heif_opener()
 # Pillow's own limit warns about a 100-megapixel photo. Ours is checked in `_opened`, before any decoding.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+# An editor's history, which is kept as text, passes Pillow's limit of a megabyte.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = MAX_PHOTO_BYTES // 4
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # of odd metadata
 
 
 def read_photo(photo: Photo | Path) -> NDArray[np.uint8]:
     """Return (height, width, 3). What is transparent becomes white.
 
     A `Photo` is turned as its EXIF tag says, unless only the stored orientation has its annotated size.
+    A path has no boxes to fit, so a huge one is read at half its width and height.
     """
     with _opened(photo) as image:
-        _turn(image, photo)
-        return np.array(_as_rgb(image))
+        return np.array(_as_rgb(_decoded(image, photo)))
 
 
 def read_alpha(path: Path) -> NDArray[np.bool_] | None:
@@ -37,8 +55,7 @@ def read_alpha(path: Path) -> NDArray[np.bool_] | None:
     with _opened(path) as image:
         if not image.has_transparency_data:
             return None
-        _turn(image, path)
-        opaque = np.asarray(image.convert("RGBA").getchannel("A")) >= 128
+        opaque = np.asarray(_decoded(image, path).convert("RGBA").getchannel("A")) >= 128
     return None if opaque.all() else opaque
 
 
@@ -56,7 +73,7 @@ def glance_at(photo: Photo) -> None:
         with photo.path.open("rb") as file:
             file.seek(-len(closing or b""), os.SEEK_END)
             if file.read() != closing:
-                image.load()
+                _decoded(image, photo)
 
 
 def is_clutter(name: str) -> bool:
@@ -81,14 +98,20 @@ def _opened(photo: Photo | Path) -> Iterator[Image.Image]:
         raise UserError(f"{path} is missing. Put the photo there.") from None
     except UnidentifiedImageError:
         raise UserError(f"{path} is not a photo in a known format. Save it as JPEG, PNG or WebP.") from None
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise UserError(f"{path} cannot be read: {error}. Replace it with a whole copy.") from None
 
 
+def _orientation(image: Image.Image) -> int:
+    """Pillow turns a TIFF by itself."""
+    try:
+        return 1 if image.format == "TIFF" else int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # metadata can be wrong in any way, and none of them stops a photo
+        return 1
+
+
 def _upright_size(image: Image.Image) -> tuple[int, int]:
-    turned = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-    # Pillow reports a TIFF's size already turned.
-    return (image.height, image.width) if turned and image.format != "TIFF" else image.size
+    return (image.height, image.width) if _orientation(image) in _QUARTER_TURNS else image.size
 
 
 def _has_size_upright(image: Image.Image, photo: Photo) -> bool:
@@ -102,9 +125,25 @@ def _has_size_upright(image: Image.Image, photo: Photo) -> bool:
     return (photo.width, photo.height) == (width, height)
 
 
-def _turn(image: Image.Image, photo: Photo | Path) -> None:
-    if not isinstance(photo, Photo) or _has_size_upright(image, photo):
-        ImageOps.exif_transpose(image, in_place=True)
+def _decoded(image: Image.Image, photo: Photo | Path) -> Image.Image:
+    path, halved = (
+        (photo.path, False) if isinstance(photo, Photo) else (photo, image.width * image.height > HALVED_ABOVE)
+    )
+    is_jpeg, half = image.format in ("JPEG", "MPO"), (image.width // 2, image.height // 2)
+    if not is_jpeg:
+        image.load()  # a PNG's EXIF may come after its pixels, and looking for it must not hide a cut file
+    turn = _UPRIGHT_BY.get(_orientation(image)) if isinstance(photo, Path) or _has_size_upright(image, photo) else None
+    if halved:
+        image.draft(None, half)
+    try:
+        image.load()
+    except OSError:
+        if not is_jpeg or (closed := closed_if_whole(path.read_bytes())) is None:
+            raise
+        image = Image.open(io.BytesIO(closed))
+    if halved and image.width > half[0] + 1:
+        image = image.resize(half, Image.Resampling.BOX)
+    return image if turn is None else image.transpose(turn)
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

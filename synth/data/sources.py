@@ -1,12 +1,12 @@
 """What a catalog was made from, and whether that still holds."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from synth.data.layout import annotation_files
+from synth.data.readers.table import COCO, files_in
 from synth.data.splits import list_files
 from synth.settings import DataSettings, ProtocolName
 from synth.words.lexicon import Lexicon
@@ -30,17 +30,22 @@ class Sources:
         splits = root / Path(data.splits).expanduser() if data.splits else None
         return cls(root / Path(data.coco).expanduser(), splits, novel, data.protocol, data.seed, words)
 
-    def stamp(self) -> dict[str, Any]:
+    def stamp(self, formats: Sequence[str]) -> dict[str, Any]:
         """It holds no absolute path, so the workspace and the data can both be moved."""
-        files = {name: [path.stat().st_size, path.stat().st_mtime_ns, _checksum(path)] for name, path in self._files()}
-        return {"choices": self._choices(), "files": files}
+        files = {
+            name: [path.stat().st_size, path.stat().st_mtime_ns, _checksum(path)] for name, path in self._files(formats)
+        }
+        return {"choices": self._choices(), "files": files, "formats": list(formats)}
 
     def change_since(self, stamp: Mapping[str, Any]) -> str | None:
         """In words, the first thing that differs from `stamp`."""
         for key, value in self._choices().items():
-            if stamp["choices"][key] != value:
+            before = stamp["choices"][key]
+            if isinstance(before, list) and key != "data.novel":  # release 876551e also listed "headphoneses"
+                before = [word for word in before if word in value or word.removesuffix("es") not in value]
+            if before != value:
                 return f"{key} changed"
-        files = dict(self._files())
+        files = dict(self._files(formats_in(stamp)))
         if differing := sorted(files.keys() ^ stamp["files"].keys()):
             return f"{differing[0]} is {'new' if differing[0] in files else 'gone'}"
         for name, path in files.items():
@@ -59,10 +64,15 @@ class Sources:
             "the novel objects' words in lexicon.toml": list(self.split_words),
         }
 
-    def _files(self) -> list[tuple[str, Path]]:
-        files = [(path.relative_to(self.coco).as_posix(), path) for path in annotation_files(self.coco)]
+    def _files(self, formats: Sequence[str]) -> list[tuple[str, Path]]:
+        files = [(path.relative_to(self.coco).as_posix(), path) for path in files_in(self.coco, formats)]
         lists = list_files(self.splits) if self.splits else {}
         return files + [(f"the {split} list", path) for split, path in lists.items()]
+
+
+def formats_in(stamp: Mapping[str, Any]) -> list[str]:
+    """Those that the catalog was read from. Release 876551e knew only one."""
+    return list(stamp.get("formats", [COCO]))
 
 
 def _checksum(path: Path) -> int:

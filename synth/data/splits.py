@@ -66,6 +66,22 @@ def seeded_id_lists(captioned: Collection[PhotoId], others: Iterable[PhotoId], s
     return {"train": [*shuffled[2 * size :], *others], "val": shuffled[:size], "test": shuffled[size : 2 * size]}
 
 
+def own_id_lists(
+    splits: Mapping[PhotoId, str], captioned: Collection[PhotoId], others: Iterable[PhotoId], seed: int
+) -> IdLists | None:
+    """The split that came with the data, if one did. A missing part is drawn from its training photos."""
+    lists: IdLists = {split: [key for key in captioned if splits.get(key, "train") == split] for split in LIST_NAMES}
+    if not lists["train"] or not (lists["val"] or lists["test"]):
+        return None
+    drawn = seeded_id_lists(lists["train"], (), seed)
+    lists |= {split: drawn[split] for split in ("val", "test") if not lists[split]}
+    held = {*lists["val"], *lists["test"]}
+    lists["train"] = [key for key in lists["train"] if key not in held]
+    for key in others:
+        lists[splits.get(key, "train")].append(key)
+    return lists
+
+
 def hold_out(lists: IdLists, captions: Mapping[PhotoId, Sequence[str]], novel: NameMatcher) -> HeldOutSplit:
     """Divide the listed photos that have captions by whether a caption names a novel object."""
     present = {split: in_order(key for key in ids if key in captions) for split, ids in lists.items()}

@@ -2,19 +2,19 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.dataset import Dataset, read_dataset
-from synth.data.layout import annotation_files
 from synth.data.photos import glance_at, read_photo
 from synth.data.problems import Problems, counted, listed
+from synth.data.readers.table import FORMATS, Annotations, read_annotations
 from synth.data.records import Photo, PhotoId
 from synth.data.sources import Sources
-from synth.data.splits import IdLists, hold_out, in_order, read_id_lists, seeded_id_lists
+from synth.data.splits import IdLists, hold_out, in_order, own_id_lists, read_id_lists, seeded_id_lists
 from synth.settings import PAPER_NOVEL_OBJECTS
 from synth.words.lexicon import Lexicon
 
@@ -27,10 +27,12 @@ class Survey:
     problems: Problems
     # "unlabelled" is a partial photo with no box of a novel object. It is left out, unless a detector finds one.
     parts: dict[PhotoId, str] = field(default_factory=dict)
+    annotations: Annotations = field(default_factory=lambda: Annotations([], {}, []))
+    has_own_split: bool = False
     out_of_domain: set[PhotoId] = field(default_factory=set)
 
 
-def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False) -> Survey:
+def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False, formats: Iterable[str] = FORMATS) -> Survey:
     """Read and divide the data, gathering problems in place of raising them. `decode` reads every photo in full."""
     problems = Problems()
     result = Survey(Dataset(sources.coco), problems)
@@ -39,13 +41,17 @@ def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False) -> Surve
         with problems.catching("unreadable-splits"):
             lists = read_id_lists(sources.splits, problems)
     with problems.catching("no-annotations"):
-        result.dataset = read_dataset(sources.coco, annotation_files(sources.coco), lexicon.canonical, problems)
+        result.annotations = read_annotations(sources.coco, problems, formats)
+        result.dataset = read_dataset(sources.coco, result.annotations.files, lexicon.canonical, problems)
+        result.annotations.files.clear()  # they are large
     dataset = result.dataset
 
     # Drawn before photos are opened, so that a damaged one moves no other to another split.
     if not sources.splits:
         uncaptioned = [key for key in dataset.photos if key not in dataset.captions]
         lists = seeded_id_lists(dataset.captions, uncaptioned, sources.seed)
+        if own := own_id_lists(dataset.splits, dataset.captions, uncaptioned, sources.seed):
+            lists, result.has_own_split = own, True
     if decode or len(dataset.photos) <= MOST_PHOTOS_OPENED_AT_INIT:
         _open_photos(dataset, read_photo if decode else glance_at, problems)
     else:
@@ -109,7 +115,9 @@ def _check_usable(result: Survey, sources: Sources, lexicon: Lexicon) -> None:
         if not dataset.photos:
             cause = "none of the annotated photos can be used. It must hold the photos too, for example in images/"
         elif not dataset.captions:
-            cause = "no file holds captions. Add a COCO captions file; for photos with boxes only, see `synth add`"
+            cause = (
+                "no file holds captions. Add a captions file, or a .txt for each photo; for boxes only, see `synth add`"
+            )
         elif not counts["partial"] + counts["unlabelled"]:
             cause = f"no captioned photo is in the training list. List ids such as {next(iter(dataset.captions))}"
         else:

@@ -1,13 +1,25 @@
 """Users' text files, plain or gzipped, up to a stated size."""
 
 import gzip
+import io
 import json
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from synth.core.errors import UserError
 
 MAX_FILE_BYTES = 1 << 30  # COCO's largest, instances_train2017.json, is under half of this
+
+
+def json_lines(path: Path) -> Iterator[Any]:
+    for number, line in enumerate(io.StringIO(read_text(path), newline=None), 1):
+        if line.strip():
+            try:
+                yield json.loads(line)
+            except (ValueError, RecursionError) as error:
+                raise UserError(f"{path}, line {number}, is not JSON: {error}. Put one object on each line.") from None
 
 
 def read_text(path: Path) -> str:

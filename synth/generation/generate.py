@@ -8,8 +8,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from synth.core.disk import require_room
 from synth.core.errors import UserError
 from synth.core.layering import validated
+from synth.data.additions import Additions
 from synth.data.catalog import Catalog
 from synth.data.predicted import predict_missing_boxes
 from synth.data.problems import listed
@@ -34,6 +36,7 @@ from synth.settings import GenerateSettings, Licenses, Recipe
 from synth.workspace import Workspace
 
 MOST_WORKERS = 256
+BYTES_PER_PIXEL = 0.25  # of a pair's JPEG, with its row in the store
 
 
 def generate(
@@ -59,6 +62,7 @@ def generate(
     given = {key: value for key, value in given.items() if value is not None}
     set_name, settings = _choose_set(workspace.pairs, workspace.settings.generate, given, set_name, top_up)
     names = _novel_objects(workspace.catalog, novel)
+    _refuse_too_many(workspace, set_name, names, settings.k)
     predict_missing_boxes(workspace.catalog, workspace.settings.detector, names)
     store, folder = workspace.pairs, f"pairs/{set_name}"
     reports = {}
@@ -105,6 +109,17 @@ def repaint(workspace: Workspace, set_name: str | None = None) -> int:
     return count
 
 
+def _refuse_too_many(workspace: Workspace, set_name: str, names: Sequence[str], k: int) -> None:
+    """A picture is about as large as its host."""
+    store = workspace.pairs
+    exists = any(info.name == set_name for info in store.sets())
+    new = sum(max(0, k - (len(store.stored(set_name, name)) if exists else 0)) for name in names)
+    size = int(new * BYTES_PER_PIXEL * workspace.catalog.mean_pixels("paired"))
+    require_room(
+        workspace.root, size, f"Making {new:,} pairs", "Lower --k, or make room; `synth space` shows what takes it."
+    )
+
+
 def _helpers(workspace: Workspace, settings: GenerateSettings) -> tuple[CaptionWriter, DonorViewer]:
     rewriter = Rewriter.for_workspace(workspace, settings.recipe)
     writer = CaptionWriter(rewriter, ClaimChecker(workspace.catalog), workspace.catalog.renaming)
@@ -130,7 +145,8 @@ def _generate_object(
     elif settings.donor_model != "none":
         donors = viewer.judged(shortlisted(donors, refusals), novel, filling.unreadable)
     if novel in catalog.added():
-        donors = list(map(trusted, donors))
+        own = Additions(catalog.root).scores(novel)
+        donors = [trusted(donor) if donor.photo.id in own else donor for donor in donors]
     finder = HostFinder(catalog, writer, settings.recipe, novel, licensed, donors, refusals)
     planner = Planner(settings.recipe, novel, donors, settings.seed, settings.max_noise, refusals)
     hosts = finder.find(candidates, show_progress=True)
@@ -139,7 +155,7 @@ def _generate_object(
 
     def plans() -> Iterator[Plan]:
         yield from planner.plans(hosts)
-        if settings.recipe == "clean" and settings.reserve_candidates and novel not in catalog.added():
+        if settings.recipe == "clean" and settings.reserve_candidates and novel in catalog.sources.novel:
             reserve = [name for name in _reserve_candidates(catalog, novel) if name not in candidates]
             yield from planner.plans(finder.find(reserve, show_progress=False))
 

@@ -13,8 +13,10 @@ from synth.data.dataset import refuse_climbing
 from synth.data.layout import climbs_out
 from synth.data.photos import read_photo
 from synth.data.problems import Problems, counted, listed
+from synth.data.readers.table import FORMATS
 from synth.data.splits import in_order
 from synth.data.survey import Survey, survey
+from synth.review.card_states import stale_cards
 from synth.workspace import Workspace
 
 
@@ -45,7 +47,11 @@ def check_file(path: Path) -> CheckReport:
 
 def check_workspace(workspace: Workspace) -> CheckReport:
     """Read the user's data afresh, every photo in full, and change nothing."""
-    found = survey(workspace.sources, workspace.lexicon, decode=True)
+    try:
+        formats = workspace.catalog.formats
+    except UserError:  # which is told below
+        formats = list(FORMATS)
+    found = survey(workspace.sources, workspace.lexicon, decode=True, formats=formats)
     dataset, problems = found.dataset, found.problems
     counts = Counter(found.parts.values())
     splits = {part: counts[part] for part in ("paired", "partial", "val", "test")}
@@ -55,6 +61,8 @@ def check_workspace(workspace: Workspace) -> CheckReport:
         with problems.catching("workspace"):
             catalog, _ = workspace.catalog, workspace.settings  # opening them checks them
             _compare_splits(catalog, found)
+            for message in stale_cards(workspace.pairs):
+                problems.warning("stale-card", message)
             _count_additions(
                 catalog, splits, {key for key, part in found.parts.items() if part != "unlabelled"}, problems
             )

@@ -16,10 +16,11 @@ from synth.core.errors import UserError
 from synth.core.layering import validated
 from synth.data import schema
 from synth.data.additions import Additions
+from synth.data.problems import counted
 from synth.data.schema import create_additions, write_catalog
 from synth.data.sources import Sources
-from synth.data.survey import survey
-from synth.settings import PAPER_NOVEL_OBJECTS, DataSettings, Preset, ProtocolName
+from synth.data.survey import Survey, survey
+from synth.settings import PAPER_NOVEL_OBJECTS, DataSettings, Preset, ProtocolName, preset_for
 from synth.words.lexicon import Lexicon
 from synth.workspace import FORMAT, SETTINGS_FILE, Workspace
 
@@ -32,7 +33,7 @@ def init_workspace(
     protocol: ProtocolName | None = None,
     preset: Preset | None = None,
 ) -> Workspace:
-    """Read the COCO data in `coco`, divide it, and make `folder` a workspace on it.
+    """Read the captions and boxes in `coco`, divide it, and make `folder` a workspace on it.
 
     In a folder that is one already, what is not given stays as `psnoc.toml` has it, and only the catalog is replaced.
     """
@@ -55,8 +56,14 @@ def init_workspace(
 
     sources = Sources.of(root, validated(DataSettings, table, workspace.settings_source, "data"), workspace.lexicon)
     _refuse_other_words(workspace, sources.protocol)
+    paired_before = _paired_photos(root)
     with _without_garbage_collection():
-        _build_catalog(root, sources, workspace.lexicon)
+        paired = _build_catalog(root, sources, workspace.lexicon)
+    if not (preset or ((root / SETTINGS_FILE).is_file() and "preset" in workspace.user_settings)):
+        preset = preset_for(paired_before or paired)
+        events.note(
+            f"Using preset '{preset}' for {paired_before or paired:,} paired photos. It is recorded in {SETTINGS_FILE}."
+        )
     _write_settings(
         root / SETTINGS_FILE, {key: value for key, value in table.items() if before.get(key) != value}, preset
     )
@@ -78,17 +85,39 @@ def _refuse_other_words(workspace: Workspace, protocol: ProtocolName) -> None:
         )
 
 
-def _build_catalog(root: Path, sources: Sources, lexicon: Lexicon) -> None:
+def _paired_photos(root: Path) -> int:
+    """A workspace of release 876551e may have no preset on record, and has so far had the one for this number."""
+    try:
+        with closing(schema.connect(root / schema.CATALOG_FILE, "")) as catalog:
+            return int(catalog.execute("SELECT count(*) FROM photos WHERE part = 'paired'").fetchone()[0])
+    except (UserError, sqlite3.Error):
+        return 0
+
+
+def _what_was_found(found: Survey) -> str:
+    dataset, format_of = found.dataset, found.annotations.format_of
+    boxes = "no boxes, so a detector will find them"
+    if dataset.boxes:
+        boxes = f"{counted(len(dataset.boxes), 'box', 'boxes')} ({format_of['boxes']})"
+    split = " The data's own split is used." if found.has_own_split else ""
+    return f"Found captions of {counted(len(dataset.captions), 'photo')} ({format_of['captions']}), and {boxes}.{split}"
+
+
+def _build_catalog(root: Path, sources: Sources, lexicon: Lexicon) -> int:
+    """Returns the number of paired photos."""
     found = survey(sources, lexicon)
     for problem in found.problems:
         if problem.severity == "warning":
             events.warn(problem.message)
     found.problems.raise_errors()
+    events.note(_what_was_found(found))
     classes = sorted({box.category for box in found.dataset.boxes})
     create_additions(root)
     # Once a class is annotated, predicted boxes would show each of its objects twice.
     Additions(root).forget_searches(classes)
-    write_catalog(root, found, {"stamp": sources.stamp(), "novel": sources.novel, "classes": classes})
+    stamp = sources.stamp(found.annotations.formats)
+    write_catalog(root, found, {"stamp": stamp, "novel": sources.novel, "classes": classes})
+    return list(found.parts.values()).count("paired")
 
 
 def _stored_path(path: Path | str, root: Path) -> str:

@@ -1,5 +1,6 @@
 """A command's own side of being a job."""
 
+import json
 import os
 import time
 from collections.abc import Iterator
@@ -40,15 +41,15 @@ class _Recorder:
 
     def save(self) -> None:
         self.job.updated = time.time()
-        with suppress(OSError, ValueError):  # a full disk, or a file name that is not text: the work matters more
-            write_bytes(file_of(self._root, self.job.id, "json"), self.job.model_dump_json().encode())
+        with suppress(OSError):  # on a full disk, the work itself will say so
+            write_bytes(file_of(self._root, self.job.id, "json"), json.dumps(self.job.model_dump()).encode())
 
 
 @contextmanager
 def as_job(root: Path | None, name: str, command: Command) -> Iterator[None]:
     """Keep a record of the block in the workspace `root`, or wherever the process that started this one wants it."""
     if ordered := os.environ.pop(running.ORDER_VARIABLE, None):
-        order = running.Order.model_validate_json(ordered)
+        order = running.Order.model_validate(json.loads(ordered))
     elif root and os.environ.get("RANK", "0") == "0":
         order = running.Order(id=new_id(), root=str(root), commands=[command])
     else:

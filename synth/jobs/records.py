@@ -1,12 +1,13 @@
 """What a job has written about itself."""
 
+import json
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 FOLDER = ".jobs"
 
@@ -54,10 +55,10 @@ def jobs_in(root: Path) -> list[Job]:
     """Latest first."""
     found = []
     for path in sorted((root / FOLDER).glob("[0-9]*.json"), reverse=True):
-        with suppress(OSError, ValidationError):  # another process may be clearing it away
-            job = Job.model_validate_json(path.read_bytes())
+        with suppress(OSError, ValueError):  # another process may be clearing it away
+            job = _read(path)
             if job.state == "running" and not _is_alive(root, path.stem):
-                job = Job.model_validate_json(path.read_bytes())  # it may have ended well just now
+                job = _read(path)  # it may have ended well just now
                 if job.state == "running":
                     job.state = "cancelled" if file_of(root, path.stem, "cancel").exists() else "died"
             job.id = path.stem
@@ -68,6 +69,11 @@ def jobs_in(root: Path) -> list[Job]:
 def remove(root: Path, job_id: str) -> None:
     for path in (root / FOLDER).glob(f"{job_id}.*"):
         path.unlink(missing_ok=True)
+
+
+def _read(path: Path) -> Job:
+    """pydantic's own JSON cannot hold a file name that is not Unicode."""
+    return Job.model_validate(json.loads(path.read_bytes()))
 
 
 def _is_alive(root: Path, job_id: str) -> bool:

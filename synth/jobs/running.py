@@ -1,5 +1,6 @@
 """Starting, cancelling and resuming jobs. Each is one of the ordinary commands, in a process of its own."""
 
+import json
 import os
 import signal
 import subprocess
@@ -35,7 +36,7 @@ def start(root: Path, commands: Sequence[Command], folder: str | None = None) ->
         process = subprocess.Popen(
             _words(first),
             cwd=folder or root,
-            env=_environment(root) | {ORDER_VARIABLE: order.model_dump_json()},
+            env=_environment(root) | {ORDER_VARIABLE: json.dumps(order.model_dump())},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -71,6 +72,8 @@ class Database:
             raise UserError(f"{self.path}: {error}. {remedy}") from None
 
     def _connect(self) -> sqlite3.Connection:
+        if self.path.is_file() and not self.path.stat().st_size:
+            self._refuse_emptied()
         connection = sqlite3.connect(
             self.path, timeout=SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None, check_same_thread=False
         )
@@ -85,6 +88,16 @@ class Database:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA cache_size = -65536")  # KiB: the indexes of 200,000 pairs
         return connection
+
+    def _refuse_emptied(self) -> None:
+        """SQLite takes an empty file for a new one. A store that is just being made is empty for a moment too."""
+        if next(self.path.parent.glob("pairs/*/*.jpg"), None):
+            time.sleep(1)
+            if not self.path.stat().st_size:
+                raise UserError(
+                    f"{self.path} is empty, although pairs/ holds pictures: the store is damaged, with its verdicts. "
+                    f"{_REMEDIES[sqlite3.SQLITE_CORRUPT]}"
+                )
 
 
 def _format(connection: sqlite3.Connection) -> int:

@@ -16,6 +16,7 @@ from synth.publishing.curated_set import CuratedSet
 from synth.publishing.destination import replacing
 from synth.publishing.markdown import literal
 from synth.publishing.plots import plot_counts, plot_noise
+from synth.review.card_states import note_card
 from synth.review.summary import summarise
 from synth.workspace import Workspace
 
@@ -29,6 +30,7 @@ def write_card(workspace: Workspace, out: Path | str | None = None, set_name: st
     name = curated.info.name
     with replacing(workspace.root, folder, f".{name}.psnoc-card", shared=True) as unfinished:
         render_card(curated, unfinished / f"{name}.md", name)
+    note_card(workspace.pairs, name, folder / f"{name}.md")
     return folder / f"{name}.md"
 
 

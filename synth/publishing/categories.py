@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from synth.data.coco import id_or_none
-from synth.data.layout import annotation_files
+from synth.data.readers.table import COCO, files_in
 from synth.data.text_files import read_text
 from synth.publishing.curated_set import CuratedSet
 
@@ -23,7 +23,7 @@ def categories_of(curated: CuratedSet) -> dict[str, Category]:
     """By the lexicon's name. A class that has no whole number of its own, such as an added one, gets a new one."""
     names: dict[str, str] = {}
     numbers: dict[str, int] = {}
-    for path in annotation_files(curated.catalog.sources.coco):
+    for path in files_in(curated.catalog.sources.coco, {COCO} & {*curated.catalog.formats}):
         try:
             listed = msgspec.json.decode(read_text(path), type=_Classes).categories or []
         except msgspec.DecodeError:

@@ -38,7 +38,7 @@ class CuratedSet:
     def picture_of(self, pair: Pair) -> Path:
         path = self.store.root / pair.image
         if not path.is_file():
-            raise UserError(f"{path} is missing. `synth generate --pairs {self.info.name} --top-up` paints it again.")
+            raise UserError(f"{path} is missing. `synth generate --pairs {self.info.name} --repaint` paints it again.")
         return path
 
 

@@ -5,6 +5,7 @@ import ipaddress
 import json
 import os
 import socket
+import subprocess
 import sys
 from dataclasses import asdict, dataclass
 from typing import Any, NoReturn
@@ -62,4 +63,7 @@ def become_review_app(launch: Launch) -> NoReturn:
     sys.stdout.flush()
     sys.stderr.flush()
     # -P keeps the user's current folder off the import path.
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "review_app", launch.to_json()])
+    command = [sys.executable, "-P", "-m", "review_app", launch.to_json()]
+    if sys.platform == "win32":  # where execv returns to the shell at once, and splits arguments at spaces
+        sys.exit(subprocess.call(command))
+    os.execv(sys.executable, command)

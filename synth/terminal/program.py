@@ -24,7 +24,7 @@ class _Program(TyperGroup):
                 formatter.write_dl([(name.ljust(10), text) for name, text in rows])
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        ctx.meta[AS_TYPED] = self.name, tuple(args)
+        ctx.meta[AS_TYPED] = self.name, tuple(map(str, args))
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:

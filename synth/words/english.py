@@ -30,10 +30,17 @@ _VOWEL_SOUND = re.compile(
 )
 
 
+def is_plural(word: str) -> bool:
+    """As "headphones" is, and "glass", "bus", "iris" and "lens" are not."""
+    return len(word) > 3 and bool(re.search(r"[^aiosu\W\d]s$", word)) and word != "lens"
+
+
 def plural_of(noun: str) -> str:
     """Inflect the head of a phrase: "fire hydrants", "bags of flour"."""
     phrase, of, rest = noun.partition(" of ")
     start, space, head = phrase.rpartition(" ")
+    if is_plural(head):
+        return noun
     if head in _IRREGULAR:
         head = _IRREGULAR[head]
     elif re.search(r"[^aeiou]y$", head):

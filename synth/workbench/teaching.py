@@ -62,7 +62,11 @@ class Teaching:
             return known
         if len(self.waiting()) >= MOST_WAITING:
             raise UserError(f"{file} would be more than {MOST_WAITING} photos, the limit for one lesson.")
-        return uploads.save(self._folder / photo, file, data)
+        try:
+            return uploads.save(self._folder / photo, file, data)
+        except (UserError, OSError):
+            shutil.rmtree(self._folder / photo, ignore_errors=True)
+            raise
 
     def keep(self, path: Path) -> Path:
         """The app's own copy of a photo, unless it is too large for one."""

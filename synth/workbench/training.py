@@ -71,7 +71,8 @@ class Run:
     def steps(self, pairs_version: Hashable) -> list[Step]:
         """Asks `captioner status`, but only when something has changed that bears on its answer."""
         bench = self._bench
-        files = bench.root / "psnoc.toml", *self.folder.glob("*/record.json"), *self.folder.glob("*/unfinished")
+        inputs = (bench.root / name for name in ("psnoc.toml", "catalog.sqlite", "additions.sqlite"))
+        files = *inputs, *self.folder.glob("*/record.json"), *self.folder.glob("*/unfinished")
         running = bench.is_busy("training")
         stamp = [(path, path.is_file() and modified(path)) for path in files], running or pairs_version
         command = Command(program="captioner", arguments=("status", "--json", f"--run={self.name}", *bench.flags()))
@@ -106,6 +107,17 @@ class Run:
         report = read_json(path)
         outside, inside = report["out_of_domain"], report["in_domain"]
         return {"f1": outside.get("f1"), "outside": outside.get("cider"), "inside": inside.get("cider")}
+
+
+def stale_reason(bench: Bench, name: str, pairs_version: Hashable) -> str | None:
+    """For RUN:STEP."""
+    run, _, step = name.partition(":")
+    if not (bench.root / "runs" / run / step / "record.json").is_file():
+        return None
+    return next(
+        (each.detail for each in Run(bench, run).steps(pairs_version) if (each.step, each.state) == (step, "stale")),
+        None,
+    )
 
 
 @lru_cache(maxsize=8)

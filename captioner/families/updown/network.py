@@ -16,7 +16,7 @@ from captioner.families.updown.settings import ModelSettings
 from captioner.families.updown.taped_linear import TapedLinear
 from captioner.families.updown.vocabulary import BOUNDARY, UNKNOWN
 from captioner.features.encoder import RegionBatch
-from captioner.hardware import can_drop_rows, in_blocks
+from captioner.hardware import can_drop_rows, in_blocks, sent
 
 State = tuple[Tensor, ...]
 
@@ -54,7 +54,7 @@ class UpDown(nn.Module):
         targets = tokens[order, : len(running)].T
         previous = functional.pad(targets[:-1], (0, 0, 1, 0), value=BOUNDARY)
         order, previous, targets = (
-            tensor.to(self.vectors.device, non_blocking=True) for tensor in (order, previous[running], targets[running])
+            sent(tensor, self.vectors.device) for tensor in (order, previous[running], targets[running])
         )  # the last two are (all words,), time-major
 
         reading = self.read(batch)

@@ -12,6 +12,7 @@ export function resultsPage(data, ui) {
       "th",
       null,
       h("div", null, step),
+      data.stale[step] && h("p.caution", null, `Stale: ${data.stale[step]}.`),
       ["hit", "miss", "false mention"].map((outcome) =>
         badge(outcome, `${number(data.tallies[place][outcome] ?? 0)} ${outcome}`),
       ),

@@ -13,9 +13,10 @@ from filelock import FileLock, Timeout
 
 from synth.core import events
 from synth.core.atomic import write_bytes
+from synth.core.disk import require_room
 from synth.core.errors import UserError
 from synth.data.coco import Annotation, Image
-from synth.data.downloading.transfer import NotOnServer, fetch, require_room
+from synth.data.downloading.transfer import NotOnServer, fetch
 from synth.data.problems import Problems, counted, listed
 from synth.data.records import PhotoId
 from synth.data.splits import LIST_NAMES, IdLists, read_id_lists
@@ -25,6 +26,7 @@ COCO_URL = "http://images.cocodataset.org"
 LISTS_URL = "https://raw.githubusercontent.com/LisaAnne/DCC/03e1d248ceaa31f31e350944e4bc5840f523b18a/utils/image_list"
 ANNOTATIONS_ZIP = "annotations_trainval2014.zip"
 SUBSETS = ("train2014", "val2014")
+MD5 = {"train2014": "0da8c0bd3d6becc4dcb32757491aca88", "val2014": "a3d79f5ed8d289b7a7554ce06a5782b3"}  # of their zips
 SHARES = {"train": 0.7, "val": 0.1, "test": 0.2}
 STATE_FOLDER = ".download"
 CONNECTIONS = 8
@@ -33,7 +35,7 @@ LARGEST_ZIP = 20 * 10**9
 
 
 def download_coco(folder: Path, photos: int | None, mirror: str | None = None) -> int:
-    """Fill `folder` with `photos` photos, or all for None, and return their number. More later extends the sample.
+    """Fill `folder` with `photos` photos, or all for None, and return their number. The sample only ever grows.
 
     A mirror has COCO's own paths, and the three lists under /splits.
     """
@@ -45,7 +47,9 @@ def download_coco(folder: Path, photos: int | None, mirror: str | None = None) -
             fetch(f"{lists_url}/{names[-1]}", state / names[-1], most_bytes=LARGEST_SMALL_FILE)
         lists = read_id_lists(state, Problems())
         if photos is not None:
-            lists = _sample(lists, photos)
+            earlier = read_id_lists(folder / "splits", Problems()) if (folder / "splits/test.txt").is_file() else {}
+            sample = _sample(lists, photos)
+            lists = {split: list(dict.fromkeys([*ids, *earlier.get(split, ())])) for split, ids in sample.items()}
         archive = state / ANNOTATIONS_ZIP
         fetch(f"{coco_url}/annotations/{ANNOTATIONS_ZIP}", archive, most_bytes=MAX_FILE_BYTES, show_progress=True)
 
@@ -151,7 +155,8 @@ def _fetch_photos(coco_url: str, folder: Path, paths: list[str]) -> None:
 
 def _fetch_subset(coco_url: str, folder: Path, subset: str, names: list[str]) -> None:
     path = folder / STATE_FOLDER / f"{subset}.zip"
-    fetch(f"{coco_url}/zips/{path.name}", path, most_bytes=LARGEST_ZIP, show_progress=True)
+    md5 = MD5[subset] if coco_url == COCO_URL else None  # a mirror may have packed its own
+    fetch(f"{coco_url}/zips/{path.name}", path, most_bytes=LARGEST_ZIP, show_progress=True, md5=md5)
     lacking = [f"{subset}/{name}" for name in names if not (folder / subset / name).exists()]
     with _opened_zip(path) as archive:
         require_room(folder, sum(archive.getinfo(name).file_size for name in lacking), f"Unpacking {path.name}")

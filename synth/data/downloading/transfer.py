@@ -1,7 +1,7 @@
-"""One file over HTTP, resumed where it stopped and checked against its stated size."""
+"""One file over HTTP, resumed where it stopped and checked before it takes its name."""
 
+import hashlib
 import re
-import shutil
 import time
 from contextlib import nullcontext
 from http.client import HTTPException
@@ -10,19 +10,21 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 from synth.core import events
+from synth.core.atomic import put_in_place
+from synth.core.disk import MEGABYTE, require_room
 from synth.core.errors import UserError
+from synth.data.photos import read_photo
 
 ATTEMPTS = 4
 PAUSE_SECONDS = 1.0
 TIMEOUT_SECONDS = 60
-MEGABYTE = 1 << 20
 
 
 class NotOnServer(UserError):
     """The server says that it has no such file."""
 
 
-def fetch(url: str, path: Path, *, most_bytes: int, show_progress: bool = False) -> None:
+def fetch(url: str, path: Path, *, most_bytes: int, show_progress: bool = False, md5: str | None = None) -> None:
     """Download to `path`, which appears only when it is whole. An attempt that gained bytes is not counted."""
     if path.exists():
         return
@@ -32,7 +34,8 @@ def fetch(url: str, path: Path, *, most_bytes: int, show_progress: bool = False)
     while True:
         try:
             _continue(url, unfinished, most_bytes, show_progress)
-            unfinished.replace(path)
+            _check(unfinished, path.suffix, md5)
+            put_in_place(unfinished, path)
             return
         except (OSError, HTTPException) as error:
             if isinstance(error, HTTPError) and error.code in (403, 404, 410):
@@ -44,12 +47,23 @@ def fetch(url: str, path: Path, *, most_bytes: int, show_progress: bool = False)
             time.sleep(PAUSE_SECONDS * failures)
 
 
-def require_room(folder: Path, size: int, purpose: str) -> None:
-    if size > (free := shutil.disk_usage(folder).free):
-        raise UserError(
-            f"{purpose} needs {size // MEGABYTE:,} MB, and the disk of {folder} has {free // MEGABYTE:,} MB free. "
-            "Make room; the same command carries on."
-        )
+def _check(unfinished: Path, suffix: str, md5: str | None) -> None:
+    """A proxy's or a hotel's web page comes with status 200 too."""
+    with unfinished.open("rb") as file:
+        start, fault = file.read(200), None
+        file.seek(0)
+        if start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml", b"<head", b"<body")):
+            fault = "the server sent a web page in its place"
+        elif md5 and hashlib.file_digest(file, "md5").hexdigest() != md5:
+            fault = f"its MD5 is not {md5}"
+    if suffix == ".jpg" and not fault:
+        try:
+            read_photo(unfinished)
+        except UserError:
+            fault = "it is not a whole photo"
+    if fault:
+        unfinished.unlink()
+        raise HTTPException(fault)
 
 
 def _size(path: Path) -> int:

@@ -16,6 +16,7 @@ from synth.data.layout import is_named_like_annotations, json_files
 from synth.data.own_photos import Annotated, OwnPhoto, load_own_photo, photo_files, read_annotated, save_copy
 from synth.data.predicted import predict_missing_boxes, search_phrases
 from synth.data.problems import Problems, listed
+from synth.data.readers.table import PER_PHOTO_BOXES, files_in
 from synth.data.records import Box, PhotoId
 from synth.intake.adding.candidates import Candidate, CandidateScales
 from synth.intake.adding.sheet import sheet_path, write_sheet
@@ -87,7 +88,10 @@ def add_object(
     kept = {key for key, part in parts.items() if part == "kept"}
     sheet = sheet_path(workspace.root, name)
     write_sheet(sheet, found, kept)
-    extend_lexicon(workspace.root / "lexicon.toml", name, plural=plural, candidates=[one.name for one in weighed])
+    stay = bool(chosen) and candidates is None  # writing them again would drop its further candidates
+    extend_lexicon(
+        workspace.root / "lexicon.toml", name, plural=plural, candidates=None if stay else [one.name for one in weighed]
+    )
     withdrawn = additions.save_object(name, folder, found, parts)
 
     updated = Workspace(workspace.root, workspace.overrides)
@@ -115,21 +119,26 @@ def checked_name(name: str, typed: str) -> str:
 
 
 def _annotations(lexicon: Lexicon, file: Path | str | None, folder: Path, name: str) -> Annotated | None:
-    """Those of `file`, or else of the one COCO file that a labelling tool left in the folder."""
-    if file is None:
-        beside = [
-            path for path in json_files(folder) + json_files(folder / "annotations") if is_named_like_annotations(path)
-        ]
-        if len(beside) != 1:
+    """Those of `file`, or else those that a labelling tool left in the folder."""
+    if file is not None:
+        return _read(lexicon, Path(file).expanduser().resolve(), folder, name)
+    beside = [
+        path for path in json_files(folder) + json_files(folder / "annotations") if is_named_like_annotations(path)
+    ]
+    try:
+        if len(beside) != 1 and not files_in(folder, PER_PHOTO_BOXES):
             return None
-        events.note(f"Taking boxes from {beside[0]}")
-        try:
-            return _annotations(lexicon, beside[0], folder, name)
-        except UserError as error:
-            events.warn(f"{error} Going on without that file.")
-            return None
+        file = beside[0] if len(beside) == 1 else None
+        events.note(f"Taking boxes from {file or folder}")
+        return _read(lexicon, file, folder, name)
+    except UserError as error:
+        events.warn(f"{error} Going on without that file.")
+        return None
+
+
+def _read(lexicon: Lexicon, file: Path | None, folder: Path, name: str) -> Annotated:
     problems = Problems()
-    annotated = read_annotated(Path(file).expanduser().resolve(), folder, name, lexicon.canonical, problems)
+    annotated = read_annotated(file, folder, name, lexicon.canonical, problems)
     for problem in problems:
         events.warn(problem.message)
     return annotated

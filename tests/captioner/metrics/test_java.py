@@ -21,7 +21,9 @@ REFERENCES = {1: ["a red bus"], 2: ["a brown dog"]}
 
 @pytest.fixture
 def fake_java(tmp_path, monkeypatch):
-    def install(code):
+    def install(code, version="11.0.2"):
+        code = f"if sys.argv[1] == '-version': sys.exit('openjdk version \"{version}\"')\n{code}"
+        java._java_version.cache_clear()
         program = tmp_path / "java"
         program.write_text(f"#!{sys.executable}\nimport json, os, sys, time\n{code}\n")
         program.chmod(0o755)
@@ -42,6 +44,7 @@ def test_without_java_the_rest_stands(tmp_path, monkeypatch):
 def test_spice_without_its_models_starts_nothing(fake_java, monkeypatch):
     fake_java("")
     monkeypatch.setattr(java, "SPICE_FILES", ("absent.jar",))
+    java.java_metric_obstacles()  # asks for the version, once
     monkeypatch.setattr(java.subprocess, "Popen", lambda *_, **__: pytest.fail("a process was started"))
     with pytest.raises(java.MetricUnavailable, match=r"python -m pycocoevalcap\.spice\.get_stanford_models"):
         java.java_scores("spice", [([["a"]], [[["a"]]])])
@@ -59,6 +62,8 @@ def test_java_that_dies_gives_its_reason(fake_java, lines_answered):
 def test_java_that_hangs_is_stopped(fake_java, tmp_path, monkeypatch):
     held = tmp_path / "held"
     fake_java(f"import fcntl\nfile = open({str(held)!r}, 'w'); fcntl.flock(file, fcntl.LOCK_EX); time.sleep(600)")
+
+    java.java_metric_obstacles()
 
     class RunsOutOnceJavaIsUp(java.subprocess.Popen):
         def wait(self, timeout=None):
@@ -87,3 +92,11 @@ def test_spice_scores_each_subset_and_writes_nothing_into_its_package(fake_java,
     arguments, options = json.loads(seen.read_text())
     assert "--add-opens=java.base/java.lang=ALL-UNNAMED" in options
     assert not any(Path(argument).is_relative_to(next(iter(pycocoevalcap.__path__))) for argument in arguments)
+
+
+@pytest.mark.parametrize(("version", "works"), [("1.8.0_392", True), ("14", True), ("15.0.1", False), ("21", False)])
+def test_a_java_without_nashorn_is_known_beforehand(fake_java, monkeypatch, version, works):
+    fake_java("", version)
+    monkeypatch.setattr(java, "SPICE_FILES", ())
+    obstacles = java.java_metric_obstacles()
+    assert (obstacles == {}) if works else (list(obstacles) == ["spice"] and "Java 8 or 11" in obstacles["spice"])

@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from captioner.cli import main
 from captioner.metrics.java import java_metric_obstacles
+from captioner.metrics.results import read_results
 
 CAPTIONS = {1: "a chef's cafe on a street", 2: "two dogs in a park", 3: "a plate of green beans"}
 RESULTS = [{"image_id": photo, "caption": f"{caption} today"} for photo, caption in CAPTIONS.items()]
@@ -88,3 +89,10 @@ def test_doubtful_results_are_scored_with_a_warning(score, results, warning):
     outcome = score(results)
     assert json.loads(outcome.stdout)["photos"] == len(results)
     assert warning in outcome.stderr
+
+
+def test_json_lines_and_captions_in_lists_of_one(tmp_path):
+    (path := tmp_path / "results.json").write_text(
+        "\r\n".join(json.dumps(row | {"caption": [row["caption"]]}) for row in RESULTS)
+    )
+    assert read_results(path) == {row["image_id"]: row["caption"] for row in RESULTS}

@@ -163,3 +163,15 @@ def test_a_folder_without_usable_photos(coco, tmp_path):
 def test_each_reason_counts_towards_a_candidate(worse):
     good = {"name": "dog", "hosts": 90, "shape_fit": 0.8, "similarity": 0.5}
     assert Candidate(**good | worse).score < 0.5 * Candidate(**good).score
+
+
+def test_adding_photos_of_a_novel_class_changes_nothing_else_about_it(coco, tmp_path):
+    workspace = coco.init()
+    before = workspace.lexicon.entry("pizza")
+    add(workspace.root, "pizza", cut_outs(tmp_path / "pizzas", range(3)), candidates=None)
+    assert before.more_candidates and Workspace.open(workspace.root).lexicon.entry("pizza") == before
+
+
+@pytest.mark.parametrize(("name", "plural"), [("headphones", "headphones"), ("cactus", "cactuses"), ("lens", "lenses")])
+def test_a_plural_name_stays_as_it_is(coco, tmp_path, name, plural):
+    assert add(coco.init().root, name, cut_outs(tmp_path / "own", range(3)))[0].plural == plural

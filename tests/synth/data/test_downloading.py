@@ -1,5 +1,6 @@
 """`synth download` against a server of the test's own, on loopback."""
 
+import hashlib
 import io
 import json
 import threading
@@ -73,6 +74,8 @@ def server(monkeypatch):
         monkeypatch.setattr(transfer, "PAUSE_SECONDS", 0)
         monkeypatch.setattr(coco2014, "COCO_URL", server.url)
         monkeypatch.setattr(coco2014, "LISTS_URL", f"{server.url}/splits")
+        sums = {name: hashlib.md5(server.files[f"/zips/{name}.zip"]).hexdigest() for name in coco2014.MD5}
+        monkeypatch.setattr(coco2014, "MD5", sums)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -138,3 +141,26 @@ def test_a_folder_with_other_files_is_left_alone(server, tmp_path):
     with pytest.raises(UserError, match="did not put there"):
         coco2014.download_coco(tmp_path, 10)
     assert server.requests == []
+
+
+def test_a_smaller_download_loses_nothing(server, tmp_path):
+    coco2014.download_coco(folder := tmp_path / "coco", 20)
+    assert (coco2014.download_coco(folder, 10), counts(folder)) == (20, [14, 2, 4])
+
+
+@pytest.mark.parametrize(
+    ("path", "spoil", "photos", "cause"),
+    [
+        ("/val2014/COCO_20.jpg", lambda _: b"\n<!DOCTYPE html><p>Log in", 100, "a web page"),
+        ("/val2014/COCO_20.jpg", lambda data: data[:400], 100, "not a whole photo"),
+        ("/splits/coco2014_cocoid.train.txt", lambda _: b"<html>", 100, "a web page"),
+        ("/zips/val2014.zip", lambda data: data + b" ", None, "its MD5 is not"),
+    ],
+)
+def test_a_wrong_answer_is_retried_named_and_not_stored(server, tmp_path, path, spoil, photos, cause):
+    right, server.files[path] = server.files[path], spoil(server.files[path])
+    with pytest.raises(UserError, match=f"{path} could not be downloaded: .*{cause}"):
+        coco2014.download_coco(tmp_path / "coco", photos)
+    assert server.requests.count((path, 0)) == transfer.ATTEMPTS
+    server.files[path] = right
+    assert coco2014.download_coco(tmp_path / "coco", photos) == 30

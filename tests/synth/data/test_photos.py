@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from synth.core.errors import UserError
 from synth.data import survey
-from synth.data.photos import read_alpha, read_photo
+from synth.data.photos import glance_at, read_alpha, read_photo
 from synth.data.records import Photo
 
 ORANGE = (230, 120, 20)
@@ -61,12 +63,12 @@ def test_only_transparent_photos_have_alpha(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
-@pytest.mark.parametrize("side", [13_000, 60_000])
+@pytest.mark.parametrize("side", [16_000, 60_000])
 def test_a_photo_past_the_limit_is_refused_by_its_header(tmp_path, side):
     orange("RGB").save(tmp_path / "huge.jpg")
     data = (tmp_path / "huge.jpg").read_bytes()
     (tmp_path / "huge.jpg").write_bytes(data.replace(b"\x08\x00\x06\x00\x08", b"\x08" + side.to_bytes(2) * 2))
-    with pytest.raises(UserError, match="past the limit of 150 megapixels"):
+    with pytest.raises(UserError, match="past the limit of 250 megapixels"):
         read_photo(tmp_path / "huge.jpg")
 
 
@@ -98,3 +100,42 @@ def test_in_large_data_they_are_found_by_check(coco, synth, monkeypatch):
     with pytest.raises(UserError, match=r"3\.jpg cannot be read"):
         read_photo(workspace.catalog.photo(3))
     assert "Left out 3 photos" in synth("check", "--workspace", workspace.root).stdout
+
+
+@pytest.mark.parametrize(
+    "name", ["turned-bad-tag.jpg", "exif-not-exif.png", "long-history.png", "panorama-trailer.jpg"]
+)
+def test_no_metadata_or_trailer_stops_a_photo(shared, name):
+    plain, path = read_photo(shared / "odd-photos/plain.jpg"), shared / "odd-photos" / name
+    assert np.abs(read_photo(path).astype(int) - plain).mean() < 5
+    glance_at(Photo(1, path, *plain.shape[1::-1]))
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_needs_its_pixels_but_not_its_end_marker(tmp_path, progressive):
+    noise = np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8)
+    Image.fromarray(noise).save(path := tmp_path / "a.jpg", progressive=progressive)
+    whole, data = read_photo(path), path.read_bytes()
+    for trailer in (b"", b"trailer \xff\x77 SEFT"):
+        path.write_bytes(data[:-2] + trailer)
+        assert (read_photo(path) == whole).all()
+    for lost in (30, 200, len(data) // 2):
+        path.write_bytes(data[:-lost])
+        with pytest.raises(UserError, match="Replace it with a whole copy"):
+            read_photo(path)
+
+
+def test_heic_and_avif_are_read_upright(tmp_path):
+    image, exif = Image.new("RGB", (64, 32), (0, 0, 255)), Image.Exif()
+    image.paste((255, 0, 0), (0, 0, 32, 32))
+    exif[274] = 6
+    image.save(tmp_path / "a.avif", exif=exif)
+    for path in (tmp_path / "a.avif", Path(__file__).with_name("turned.heic")):  # the same drawing
+        pixels = read_photo(path)
+        assert (pixels.shape, pixels[8, 16].argmax(), pixels[56, 16].argmax()) == ((64, 32, 3), 0, 2)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_phones_200_megapixels_are_read_at_half_size(tmp_path):
+    Image.new("L", (16_320, 12_240), 90).save(tmp_path / "a.jpg")
+    assert read_photo(tmp_path / "a.jpg").shape == (6120, 8160, 3)

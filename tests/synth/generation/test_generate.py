@@ -84,7 +84,7 @@ def test_top_up_replaces_flagged_pairs_and_avoids_flagged_groups(workspace, pair
     assert (list(reports), workspace.pairs.current_set()) == (["pizza"], "paper-3")
     assert len(workspace.pairs.curated()) == 20
     added = pairs_of(workspace)[20:]
-    assert len(added) == reports["pizza"]["flagged"] == 18
+    assert len(added) == reports["pizza"]["flagged"] == 19  # the rules also cover one of the last two
     assert all(pair.host_id != host and (donor.donor_id, donor.donor_box) not in donors_of(pair) for pair in added)
     assert reports["pizza"]["refusals"]["pastes"]["flagged-source"] > 0
 

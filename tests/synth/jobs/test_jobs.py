@@ -23,7 +23,7 @@ def ended(root, count):
 
 def test_a_job_tells_its_progress_and_how_it_ended(tmp_path, monkeypatch):
     monkeypatch.setattr(recording, "SECONDS_BETWEEN_SAVES", -1)
-    with pytest.raises(KeyboardInterrupt), recording.as_job(tmp_path, "train", synth("x")):
+    with pytest.raises(KeyboardInterrupt), recording.as_job(tmp_path, "train", synth("caf\udce9.jpg")):
         events.warn("Mind this.")
         with events.progress("Painting", 10, done=2) as advance:
             advance(4)
@@ -36,7 +36,7 @@ def test_a_job_tells_its_progress_and_how_it_ended(tmp_path, monkeypatch):
             )
             assert job.task.seconds_left > 0
             raise KeyboardInterrupt
-    assert jobs_in(tmp_path)[0].state == "cancelled"
+    assert [(job.state, job.command) for job in jobs_in(tmp_path)] == [("cancelled", synth("caf\udce9.jpg"))]
 
 
 def test_only_long_commands_are_jobs_and_old_ones_are_cleared_away(workspace, monkeypatch):

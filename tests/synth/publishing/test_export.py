@@ -149,10 +149,10 @@ def test_a_missing_picture_leaves_the_old_export_and_the_remedy_works(synth, wor
     export_pairs(workspace, tmp_path / "out")
     before = files_of(tmp_path / "out")
     (workspace.root / pairs[-1].image).unlink()
-    with pytest.raises(UserError, match="`synth generate --pairs paper-0 --top-up`"):
+    with pytest.raises(UserError, match="`synth generate --pairs paper-0 --repaint`"):
         export_pairs(workspace, tmp_path / "out")
     assert files_of(tmp_path / "out") == before
-    synth("generate", "--pairs", "paper-0", "--top-up", "--workers", 1)
+    synth("generate", "--pairs", "paper-0", "--repaint")
     export_pairs(workspace, tmp_path / "out")
     assert files_of(tmp_path / "out") == before
 

@@ -1,0 +1,1 @@
+"""One small reader for each format of captions or boxes. `table` lists them."""

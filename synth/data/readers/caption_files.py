@@ -1,0 +1,23 @@
+"""A .txt or .caption beside each photo, with one caption on each line."""
+
+from synth.data.readers import yolo
+from synth.data.readers.folder import Folder, Gathering, without_suffix
+from synth.data.text_files import read_text
+
+
+def find(folder: Folder) -> list[str]:
+    beside = [
+        file
+        for file in folder.files
+        if file.lower().endswith((".txt", ".caption")) and folder.photos_of(without_suffix(file))
+    ]
+    # Where a photo has both, the .txt holds tags or boxes.
+    named = [file for file in beside if file.lower().endswith(".caption")]
+    return named or ([] if yolo.are_labels(folder, beside) else beside)
+
+
+def read(files: list[str], found: Gathering) -> None:
+    for file in files:
+        if photo := found.owner_of(file, without_suffix(file)):
+            for line in read_text(found.folder.root / file).splitlines():
+                found.caption(photo, line)

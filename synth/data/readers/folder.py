@@ -1,0 +1,159 @@
+"""A data folder's files, listed once, and the annotations that a reader gathers from them."""
+
+import os
+import posixpath
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from synth.data.coco import Annotation, CocoFile, Image, photo_id
+from synth.data.folders import DERIVED_FOLDERS, SUFFIXES
+from synth.data.layout import folded_name
+from synth.data.photos import is_clutter
+from synth.data.problems import Problems, counted, listed
+
+_SPLITS = {"train": "train", "training": "train", "restval": "train", "test": "test", "testing": "test"}
+_SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev"), "val")
+
+
+def split_named(*words: str) -> str | None:
+    """By the last that names one, as "valid" and "val2017" do."""
+    named = (_SPLITS.get(word.strip().lower().rstrip("0123456789")) for word in reversed(words))
+    return next(filter(None, named), None)
+
+
+class Folder:
+    """Files are named by their path within it."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @cached_property
+    def files(self) -> list[str]:
+        found, seen = list[str](), set()
+        for place, folders, names in os.walk(self.root, followlinks=True):
+            if (real := os.path.realpath(place)) in seen:  # a link that leads in a circle
+                folders.clear()
+                continue
+            seen.add(real)
+            derived = (*DERIVED_FOLDERS, "data_cards") if "psnoc.toml" in names else ()
+            folders[:] = sorted(name for name in folders if not is_clutter(name) and name not in derived)
+            inside = Path(place).relative_to(self.root).as_posix()
+            found += (name if inside == "." else f"{inside}/{name}" for name in sorted(names) if not is_clutter(name))
+        return found
+
+    @cached_property
+    def photos(self) -> list[str]:
+        return [name for name in self.files if name.lower().endswith(SUFFIXES)]
+
+    def named(self, *names: str) -> list[str]:
+        return [file for file in self.files if posixpath.basename(file).lower() in names]
+
+    def photo_called(self, name: str, beside: str) -> str | None:
+        """By its path from the file `beside` or from the top, or else by its name, if only one photo has that."""
+        name = name.strip().replace("\\", "/")
+        for path in (posixpath.join(posixpath.dirname(beside), name), name):
+            if found := self._by_path.get(folded_name(posixpath.normpath(path))):
+                return found
+        same = self._by_name.get(folded_name(posixpath.basename(name)), [])
+        return same[0] if len(same) == 1 else None
+
+    def photos_of(self, stem: str) -> list[str]:
+        """Those whose path is `stem` and a suffix."""
+        return self._by_stem.get(folded_name(stem), [])
+
+    @cached_property
+    def _by_path(self) -> dict[str, str]:
+        return {folded_name(path): path for path in self.photos}
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        return _grouped((folded_name(posixpath.basename(path)), path) for path in self.photos)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        return _grouped((folded_name(without_suffix(path)), path) for path in self.photos)
+
+
+@dataclass
+class Gathering:
+    """What a reader has found, by photo."""
+
+    folder: Folder
+    problems: Problems
+    splits: dict[str, str] = field(default_factory=dict)
+    ids: dict[str, object] = field(default_factory=dict)  # where the format has its own
+    sizes: dict[str, tuple[int, int]] = field(default_factory=dict)
+    classes: list[str] = field(default_factory=list)
+    _captions: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _boxes: defaultdict[str, list[Annotation]] = field(default_factory=lambda: defaultdict(list))
+    _missing: dict[str, None] = field(default_factory=dict)
+
+    def photo_called(self, name: str, beside: str) -> str | None:
+        if (found := self.folder.photo_called(name, beside)) is None:
+            self._missing[name] = None
+        return found
+
+    def owner_of(self, file: str, *stems: str) -> str | None:
+        """The photo that a file of its own describes."""
+        photos = next(filter(None, map(self.folder.photos_of, stems)), [])
+        if len(photos) > 1:
+            message = f"{' and '.join(photos)} would share {file}, so they are left out. Rename one, with its own file."
+            self.problems.warning("shared-file", f"{self.folder.root}: {message}", photos)
+        elif not photos:
+            self._missing[without_suffix(file)] = None
+        return photos[0] if len(photos) == 1 else None
+
+    def caption(self, photo: str, text: str) -> None:
+        if words := text.replace("\0", " ").split():
+            self._captions[photo].append(unicodedata.normalize("NFC", " ".join(words)))
+
+    def box(self, photo: str, name: str, bbox: list[float], polygon: list[float] | None = None) -> None:
+        if name not in self.classes:
+            self.classes.append(name)
+        mask = msgspec.Raw(msgspec.json.encode([polygon] if polygon else None))
+        self._boxes[photo].append(Annotation(category_id=self.classes.index(name), bbox=bbox, segmentation=mask))
+
+    def as_coco(self, source: str) -> CocoFile:
+        """A photo's id is its name without the suffix or, where two have the same, its path."""
+        path, photos = self.folder.root / source, sorted({*self._captions, *self._boxes})
+        if self._missing:
+            message = f"left out {counted(len(self._missing), 'photo')} that no file, or more than one, is named for"
+            self.problems.warning("missing-photo", f"{path}: {message}: {listed(self._missing)}.", self._missing)
+        short = {
+            photo: photo_id(self.ids.get(photo, posixpath.basename(without_suffix(photo)).strip() or photo))
+            for photo in photos
+        }
+        times = Counter(short.values())
+        count = sum(map(len, (*self._captions.values(), *self._boxes.values())))
+        file = CocoFile(
+            path, {"images": len(photos), "annotations": count, "categories": len(self.classes)}, located=True
+        )
+        file.categories = dict(enumerate(self.classes))
+        for photo in photos:
+            key = short[photo] if times[short[photo]] == 1 else photo
+            file.images[key] = Image(key, photo, *self.sizes.get(photo, ()))
+            if photo in self._captions:
+                file.captions[key] = self._captions[photo]
+            for box in self._boxes.get(photo, ()):
+                box.image_id = key
+                file.objects.append(box)
+            if split := self.splits.get(photo) or split_named(*photo.split("/")[:-1]):
+                file.splits[key] = split
+        return file
+
+
+def without_suffix(path: str) -> str:
+    return posixpath.splitext(path)[0]
+
+
+def _grouped(entries: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for key, path in entries:
+        groups.setdefault(key, []).append(path)
+    return groups

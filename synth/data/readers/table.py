@@ -1,0 +1,98 @@
+"""The formats that a data folder may be in, and how one is found out."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from synth.core import events
+from synth.core.errors import UserError
+from synth.data.coco import CocoFile, NotCoco, read_coco
+from synth.data.layout import coco_files, is_named_like_annotations
+from synth.data.problems import Problems
+from synth.data.readers import caption_files, caption_tables, karpathy, voc, yolo
+from synth.data.readers.folder import Folder, Gathering
+
+COCO = "COCO JSON"
+
+
+@dataclass(frozen=True)
+class Format:
+    holds: tuple[str, ...]
+    find: Callable[[Folder], list[str]]
+    read: Callable[[list[str], Folder, Problems], list[CocoFile]]
+
+
+def _gathered(read: Callable[[list[str], Gathering], None]) -> Callable[[list[str], Folder, Problems], list[CocoFile]]:
+    def as_coco(files: list[str], folder: Folder, problems: Problems) -> list[CocoFile]:
+        read(files, found := Gathering(folder, problems))
+        return [found.as_coco(files[0])]
+
+    return as_coco
+
+
+def _find_coco(folder: Folder) -> list[str]:
+    return [path.relative_to(folder.root).as_posix() for path in coco_files(folder.root) if not karpathy.is_one(path)]
+
+
+def read_coco_files(paths: Iterable[Path], problems: Problems) -> list[CocoFile]:
+    files = []
+    for path in events.track(paths, "Reading annotations"):
+        try:
+            files.append(read_coco(path, problems))
+        except UserError as error:
+            bystander = isinstance(error, NotCoco) and not is_named_like_annotations(path)
+            (problems.warning if bystander else problems.error)("unreadable-file", str(error))
+    return files
+
+
+# The captions come from the first that has any, and so do the boxes. Names are stored in catalogs: never change one.
+FORMATS = {
+    "Karpathy's JSON": Format(("captions",), karpathy.find, _gathered(karpathy.read)),
+    COCO: Format(
+        ("captions", "boxes"),
+        _find_coco,
+        lambda files, folder, problems: read_coco_files([folder.root / file for file in files], problems),
+    ),
+    "a table": Format(("captions",), caption_tables.find, _gathered(caption_tables.read)),
+    "a text file for each photo": Format(("captions",), caption_files.find, _gathered(caption_files.read)),
+    "YOLO text": Format(("boxes",), yolo.find, _gathered(yolo.read)),
+    "Pascal VOC XML": Format(("boxes",), voc.find, _gathered(voc.read)),
+}
+PER_PHOTO_BOXES = [name for name, each in FORMATS.items() if each.holds == ("boxes",)]
+
+
+@dataclass
+class Annotations:
+    files: list[CocoFile]
+    format_of: dict[str, str]  # for "captions" and "boxes", if there are any
+    formats: list[str]  # all that were read
+
+
+def files_in(root: Path, formats: Iterable[str]) -> list[Path]:
+    folder = Folder(root)
+    return [root / file for name in formats for file in FORMATS[name].find(folder)]
+
+
+def read_annotations(root: Path, problems: Problems, formats: Iterable[str] = FORMATS) -> Annotations:
+    if not root.is_dir():
+        raise UserError(f"{root} is not a folder. Give `synth init --coco` the folder with the annotations and photos.")
+    folder, found = Folder(root), Annotations([], {}, [])
+    for name in formats:
+        wanted = [part for part in FORMATS[name].holds if part not in found.format_of]
+        if not wanted or not (paths := FORMATS[name].find(folder)):
+            continue
+        found.formats.append(name)
+        for file in FORMATS[name].read(paths, folder, problems):
+            if "captions" not in wanted and file.captions and not file.objects:
+                continue
+            file.captions = file.captions if "captions" in wanted else {}
+            found.files.append(file)
+            found.format_of |= {
+                part: name for part, has in (("captions", file.captions), ("boxes", file.objects)) if has
+            }
+    if not found.formats:
+        raise UserError(
+            f"{root} holds no COCO JSON file, nor captions or boxes in another known format. "
+            f"Put the captions and instances files in {root}/annotations, or a .txt beside each photo."
+        )
+    return found

@@ -1,0 +1,60 @@
+"""Pascal VOC's boxes: an XML file for each photo, and the split in ImageSets/Main."""
+
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+from synth.core.errors import UserError
+from synth.data.readers.folder import Folder, Gathering, without_suffix
+from synth.data.text_files import read_text
+
+_SPLIT_LIST = re.compile(r"(?:^|/)ImageSets/Main/(train|val|test)\.txt$")
+_XML_FOLDER = re.compile(r"^(|.*/)(?:annotations?|labels|xmls?)/", re.IGNORECASE)
+
+
+def find(folder: Folder) -> list[str]:
+    files = [file for file in folder.files if file.lower().endswith(".xml")]
+    # The first few tell VOC from other XML, such as CVAT's, whose root is <annotations>.
+    if not any(
+        re.search(rb"<annotation[\s>]", (folder.root / file).read_bytes()[:4000].replace(b"\0", b""))
+        for file in files[:5]
+    ):
+        return []
+    return files + [file for file in folder.files if _SPLIT_LIST.search(file)]
+
+
+def read(files: list[str], found: Gathering) -> None:
+    root = found.folder.root
+    lists = {file: named[1] for file in files if (named := _SPLIT_LIST.search(file))}
+    splits = {stem: split for file, split in lists.items() for stem in read_text(root / file).split()}
+    for file in (file for file in files if file not in lists):
+        with found.problems.catching("unreadable-file"):
+            try:
+                document = ElementTree.parse(root / file).getroot()
+                if document.tag == "annotation" and (photo := _photo(file, document, found)):
+                    _take(document, photo, found)
+                    if split := splits.get(Path(file).stem):
+                        found.splits[photo] = split
+            except (ElementTree.ParseError, ValueError, LookupError, OverflowError) as error:
+                raise UserError(f"{root / file} is not Pascal VOC XML: {error}. Export it again.") from None
+
+
+def _photo(file: str, document: ElementTree.Element, found: Gathering) -> str | None:
+    """By the XML's own name first, since <filename> is seldom changed when a photo is renamed."""
+    stem = without_suffix(file)
+    stems = [stem, *(_XML_FOLDER.sub(rf"\1{name}/", stem) for name in ("JPEGImages", "images"))]
+    photos, named = next(filter(None, map(found.folder.photos_of, stems)), []), document.findtext("filename", "")
+    return photos[0] if len(photos) == 1 else found.photo_called(named or stem, file)
+
+
+def _take(document: ElementTree.Element, photo: str, found: Gathering) -> None:
+    width, height = (round(float(document.findtext(f"size/{side}") or 0)) for side in ("width", "height"))
+    if width and height:
+        found.sizes[photo] = width, height
+    for thing in document.iterfind("object[bndbox]"):
+        left, top, right, bottom = (
+            float(thing.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")
+        )
+        if not (name := thing.findtext("name", "").strip()):
+            raise ValueError("an object has no name")
+        found.box(photo, name, [left - 1, top - 1, right - left + 1, bottom - top + 1])  # VOC counts pixels from 1

@@ -1,0 +1,93 @@
+"""YOLO's boxes or polygons: a .txt for each photo, and the classes in data.yaml or classes.txt."""
+
+import re
+from pathlib import Path
+
+import yaml
+
+from synth.core.errors import UserError
+from synth.data.photos import upright_size
+from synth.data.readers.folder import Folder, Gathering, without_suffix
+from synth.data.text_files import read_text
+
+CLASS_LISTS = ("classes.txt", "obj.names", "_darknet.labels")
+_NUMBERS = re.compile(r"[\d\s.,eE+-]+")
+
+
+def are_labels(folder: Folder, files: list[str]) -> bool:
+    texts = (text for file in files if (text := read_text(folder.root / file).strip()))
+    return bool(_NUMBERS.fullmatch(first := next(texts, ""))) and len(first.split()) >= 5
+
+
+def find(folder: Folder) -> list[str]:
+    """The file of classes comes first."""
+    labels = [
+        file for file in folder.files if file.lower().endswith(".txt") and any(map(folder.photos_of, _stems(file)))
+    ]
+    apart = [file for file in labels if _stems(file)[0] != without_suffix(file)]
+    if not are_labels(folder, labels := apart or labels):
+        return []
+    settings = [file for file in folder.files if file.lower().endswith((".yaml", ".yml")) and file.count("/") < 2]
+    described = [file for file in settings if re.search(r"""(?m)(^|\r)["']?names\b""", read_text(folder.root / file))]
+    if not (lists := sorted(described, key=lambda file: not file.startswith("data.")) + folder.named(*CLASS_LISTS)):
+        raise UserError(f"{folder.root} has YOLO labels, but no names for their classes. Add data.yaml or classes.txt.")
+    return [lists[0], *labels]
+
+
+def read(files: list[str], found: Gathering) -> None:
+    root = found.folder.root
+    names, has_keypoints = _classes(root / files[0])
+    found.classes += dict.fromkeys(filter(None, names.values()))
+    for file in files[1:]:
+        if (photo := found.owner_of(file, *_stems(file))) is None:
+            continue
+        try:
+            size = found.sizes[photo] = upright_size(root / photo)
+        except UserError as error:
+            found.problems.warning("unreadable-photo", str(error), [photo])
+            continue
+        for number, line in enumerate(read_text(root / file).splitlines(), 1):
+            if line.strip():
+                with found.problems.catching("unreadable-box"):
+                    found.box(photo, *_box(line, names, size, has_keypoints, f"{root / file}, line {number}"))
+
+
+def _stems(file: str) -> tuple[str, str]:
+    """Its photo is in the same place under images/, or else beside it."""
+    stem = without_suffix(file)
+    return re.sub(r"^(|.*/)labels/", r"\1images/", stem, flags=re.IGNORECASE), stem
+
+
+def _classes(path: Path) -> tuple[dict[int, str], bool]:
+    if path.name.lower() in CLASS_LISTS:
+        return dict(enumerate(line.strip() for line in read_text(path).strip().splitlines())), False
+    try:
+        settings = yaml.load(read_text(path), yaml.BaseLoader)  # all stays text, also a class called "no"
+        names = settings["names"]
+        numbered = enumerate(names) if isinstance(names, list) else names.items()
+        return {int(number): name.strip() for number, name in numbered}, "kpt_shape" in settings
+    except (yaml.YAMLError, TypeError, KeyError, ValueError, AttributeError) as error:
+        raise UserError(f"{path} does not list the classes under 'names': {error}. Correct it.") from None
+
+
+def _box(
+    line: str, names: dict[int, str], size: tuple[int, int], has_keypoints: bool, place: str
+) -> tuple[str, list[float], list[float] | None]:
+    try:
+        number, *shares = map(float, line.split())
+    except ValueError:
+        raise UserError(f"{place} is not numbers with decimal points. Write: class x y width height.") from None
+    if not number.is_integer() or not names.get(int(number)):
+        raise UserError(f"{place} has class {number:g}, which has no name. Add it to the list of classes.")
+    if len(shares) < 4:
+        raise UserError(f"{place} has too few numbers. Write: class x y width height.")
+    is_polygon = len(shares) >= 6 and not has_keypoints
+    shares = shares[: len(shares) // 2 * 2 if is_polygon else 4]  # what is left over is a confidence
+    if max(shares) > 2:
+        raise UserError(f"{place} is in pixels. YOLO's numbers are shares of the photo, from 0 to 1: convert them.")
+    pixels = [round(share * size[index % 2], 3) for index, share in enumerate(shares)]
+    if is_polygon:
+        xs, ys = pixels[0::2], pixels[1::2]
+        return names[int(number)], [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)], pixels
+    x, y, width, height = pixels
+    return names[int(number)], [x - width / 2, y - height / 2, width, height], None
