@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 # pip compiles nothing, so modules must be cached as they are imported, or every command compiles torch anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-quick test-detectron2 test-install lint bench
+.PHONY: install demo test test-quick test-detectron2 test-install test-lowest lint bench
 
 install: $(INSTALLED)
 
@@ -29,6 +29,9 @@ test-detectron2: install
 test-install: install
 	bash scripts/test-install.sh
 
+test-lowest: install
+	bash scripts/test-lowest.sh
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -44,3 +47,4 @@ bench: install
 	$(BIN)/python -m benchmarks.generation
 	$(BIN)/python -m benchmarks.init_scale
 	$(BIN)/python -m benchmarks.review_latency
+	$(BIN)/python -m benchmarks.random_kills

@@ -53,7 +53,7 @@ batch = 8
 
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(
-    ["benchmarks.random_kills", "captioner.training.steps", "captioner.inference", "transformers.modeling_utils"]
+    ["synth.cli", "captioner.cli", "captioner.training.steps", "captioner.inference", "transformers.modeling_utils"]
 )
 
 

@@ -27,44 +27,25 @@ VIEWS: dict[str, ModuleType] = {
 
 
 def answer(event: Event, memory: dict[str, Any]) -> Payload:
-    request = Request(event, memory, dict(event["address"]))
-    request.address.setdefault("view", "inspect" if "pair" in request.address else "start")
-    failed = True
+    request, failed = Request(event, memory, dict(event["address"])), True
     try:
         _act(request)
         failed = False
     except Objection as objection:
         request.dialog = {"kind": "objection", "text": str(objection)}
     except (UserError, OSError) as error:
-        request.notices.append(("failed", f"{'Not saved. ' * (request.address['view'] in _REVIEWING)}{error}"))
-    request.address.setdefault("view", "inspect" if "pair" in request.address else "start")
-    header: Payload = {"sets": [], "seen": 0}
+        request.notices.append(("failed", f"Not saved. {error}" if request.view in _REVIEWING else str(error)))
+    common: Payload = {"sets": [], "seen": 0, "failed": failed, "reasons": REASONS, "private": session.is_private()}
     try:
         if session.has_data():
             # Before the page is read, so that whatever it misses counts as unseen.
-            header = {"sets": [each.name for each in session.store().sets()], "seen": session.store().version()[1]}
+            common |= {"sets": [each.name for each in session.store().sets()], "seen": session.store().version()[1]}
         page = _draw(request)
     except (UserError, OSError) as error:
-        page = payloads.message(
-            "This page cannot be shown",
-            str(error),
-            payloads.link(
-                "Start again", request.address["view"] if request.address["view"] in VIEWS else "start", pairs=""
-            ),
-        )
-    return (
-        header
-        | page
-        | {
-            "address": request.address,
-            "failed": failed,
-            "notices": request.notices,
-            "dialog": request.dialog,
-            "reviewer": request.reviewer,
-            "reasons": REASONS,
-            "private": session.is_private(),
-        }
-    )
+        again = payloads.link("Start again", request.view if request.view in VIEWS else "start", pairs="")
+        page = payloads.message("This page cannot be shown", str(error), again)
+    said = {name: getattr(request, name) for name in ("address", "notices", "dialog", "reviewer")}
+    return common | said | page
 
 
 def _act(request: Request) -> None:
@@ -89,12 +70,12 @@ def _act(request: Request) -> None:
             request.address = {"view": "train", "pairs": request.address["pairs"]}
         case "repaint":
             training.repaint(bench, request.set_name)
-        case _ if act := getattr(VIEWS.get(request.address["view"]), "act", None):
+        case _ if act := getattr(VIEWS.get(request.view), "act", None):
             act(request)
 
 
 def _draw(request: Request) -> Payload:
-    if (view := request.address["view"]) not in VIEWS:
+    if (view := request.view) not in VIEWS:
         raise UserError(f"There is no page '{view}'.")
     holds_a_pair = view in ("inspect", "audit")
     if request.memory.get("holds_a_pair") and not holds_a_pair:

@@ -22,6 +22,10 @@ class Request:
     dialog: Payload | None = None
 
     @property
+    def view(self) -> str:
+        return self.address.setdefault("view", "inspect" if "pair" in self.address else "start")
+
+    @property
     def tab(self) -> str:
         return str(self.event["tab"])
 

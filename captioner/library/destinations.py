@@ -9,7 +9,7 @@ from typing import Protocol
 
 from captioner.descriptions import Description
 from captioner.library.formats import Row, format_of
-from synth.core.atomic import atomic_path, write_bytes
+from synth.core.atomic import atomic_path, remove_leftovers, write_bytes
 from synth.core.errors import UserError
 from synth.data.folders import SUFFIXES
 from synth.data.text_files import read_text
@@ -43,6 +43,7 @@ class CaptionFile:
         self._database.execute("CREATE INDEX by_photo ON rows (photo)")
         self._seen: tuple[int, int] | None = None
         self._columns: dict[str, None] = {}
+        remove_leftovers(self._path)
         self._read()
 
     def text_of(self, file: str) -> str:

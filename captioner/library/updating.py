@@ -60,6 +60,10 @@ def write_captions(
         same = entry and (entry.state, entry.model, entry.subjects) == (state_of(file), model, subjects)
         return entry.caption if entry and same else None
 
+    def save() -> None:
+        journal.save()  # first, or after a kill between the two, new captions would pass for the user's own
+        destination.save()
+
     result = Written()
     count = sum(1 for _ in due(result))
     if not count and result == Written():
@@ -79,10 +83,8 @@ def write_captions(
                 journal.note(each.file, Entry(state_of(each.file), model, names, subjects, each.caption, written))
                 result.captioned += 1
             if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
-                destination.save()
-                journal.save()
+                save()
                 saved = time.monotonic()
     finally:
-        destination.save()
-        journal.save()
+        save()
     return result

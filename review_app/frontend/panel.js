@@ -20,7 +20,7 @@ import { header } from "./shared/header.js";
 import { isBusy } from "./shared/jobs.js";
 import { shortcutOf, takesKeys } from "./shared/keys.js";
 import { nameOfTab, randomName, rememberedReviewer, rememberReviewer } from "./shared/tab.js";
-import { asBase64, download } from "./shared/transfer.js";
+import { download } from "./shared/transfer.js";
 
 const PAGES = {
   message: messagePage,
@@ -36,8 +36,11 @@ const PAGES = {
 };
 const MS_TO_NOTICE_A_PICTURE = 150;
 const MS_TO_WAIT_FOR_AN_ANSWER = 8000;
+const MS_BETWEEN_TYPED_KEYS = 1500;
 const SLOW_BYTES_PER_MS = 100; // so that a large upload is not sent again while it is on its way
 const MS_BETWEEN_LOOKS = { busy: 1000, idle: 4000, claim: 30000 };
+const NO_ANSWER =
+  "No answer yet. It is sent again until there is one, and counts once. Other keys do not count meanwhile.";
 const ONLY_LOOKING = ["look", "zoom", "browse", "open-group", "open-word", "open-crop"];
 
 const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
@@ -54,6 +57,7 @@ class Panel {
   awaited = null; // the event that has no answer yet
   paintedAt = Infinity;
   pressedAt = 0;
+  mutedUntil = 0;
 
   constructor() {
     this.root.addEventListener("click", (event) => this.onClick(event), true);
@@ -68,9 +72,13 @@ class Panel {
     for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
   }
 
+  get isWaiting() {
+    return Boolean(this.awaited) && this.awaited.event.type !== "look";
+  }
+
   // Resolves with the answer. A "look" gives way to anything that the user does.
   send(event) {
-    if (this.awaited && this.awaited.event.type !== "look") return Promise.resolve(null);
+    if (this.isWaiting) return Promise.resolve(null);
     const { tab, reviewer, data } = this;
     const edit = ONLY_LOOKING.includes(event.type) ? undefined : this.unsavedEdit();
     const whole = {
@@ -94,12 +102,7 @@ class Panel {
     this.trigger("event", { ...this.awaited.event, sent: Date.now() });
     this.timer = setTimeout(
       () => {
-        this.notices = [
-          [
-            "warning",
-            "No answer yet. It is sent again until there is one, and counts once. Other keys do not count meanwhile.",
-          ],
-        ];
+        this.notices = [["warning", NO_ANSWER]];
         if (this.data) this.render();
         this.transmit();
       },
@@ -115,7 +118,7 @@ class Panel {
   // After Back or Forward, and at the start.
   async follow() {
     const to = addressNow();
-    if (this.awaited && this.awaited.event.type !== "look") {
+    if (this.isWaiting) {
       this.behind = true;
       return;
     }
@@ -153,27 +156,13 @@ class Panel {
     this.root.querySelector("main").focus({ preventScroll: true });
   }
 
-  async upload(files, limits) {
-    if (this.uploading) return;
-    const problems = files.length > limits.photos ? [`That is more than ${limits.photos} photos. Drop fewer.`] : [];
-    let taken = 0;
-    for (const [place, file] of problems.length ? [] : files.entries()) {
-      this.uploading = `Uploading ${place + 1} of ${files.length}…`;
-      this.render();
-      const bytes = file.size > limits.megabytes * 1e6 ? null : await asBase64(file).catch(() => "");
-      const answer = bytes === null ? null : await this.sendInTurn({ type: "upload", file: file.name, bytes });
-      if (!answer) problems.push(`${file.name} is over ${limits.megabytes} MB, the limit for one photo.`);
-      else if (answer.failed) problems.push(answer.notices[0][1]);
-      else taken += 1;
-    }
-    if (taken) await this.sendInTurn({ type: "uploaded" });
-    this.uploading = null;
-    this.notices = [...problems.slice(0, 5).map((text) => ["failed", text]), ...(taken ? this.notices : [])];
-    this.render();
+  // Whoever asked for an editor that could not open is about to type, and those keys must not be verdicts.
+  muteKeys() {
+    this.mutedUntil = performance.now() + MS_BETWEEN_TYPED_KEYS;
   }
 
   async sendInTurn(event) {
-    while (this.awaited && this.awaited.event.type !== "look") await new Promise((done) => setTimeout(done, 50));
+    while (this.isWaiting) await new Promise((done) => setTimeout(done, 50));
     return this.send(event);
   }
 
@@ -194,6 +183,7 @@ class Panel {
     if (editor && key === "Escape") return this.update({ editing: null });
     if (takesKeys(focused)) return key === "Escape" && !this.dialog && this.focusPage();
     if (editor) return event.key.length === 1 && event.key !== " " && editor.focus();
+    if (event.timeStamp < this.mutedUntil) return this.muteKeys();
     const target = (this.root.querySelector("dialog") ?? this.root).querySelector(`[data-key="${CSS.escape(key)}"]`);
     if (!target) return;
     event.preventDefault();
@@ -219,7 +209,7 @@ class Panel {
     if (event.type === "look") {
       // Only a page with jobs follows them. Elsewhere nothing may change under the reviewer's eyes.
       if (this.data.jobs && (this.data.page !== "inspect" || isBusy(this.data))) this.data = data;
-      this.notices = this.notices.filter(([, text]) => !text.startsWith("No answer yet"));
+      this.notices = this.notices.filter(([, text]) => text !== NO_ANSWER);
       this.render();
     } else {
       this.paintedAt = Infinity;
@@ -227,9 +217,11 @@ class Panel {
       const content = this.content();
       await Promise.allSettled([...content.querySelectorAll("img")].map((image) => image.decode()));
       this.render(content);
-      if (event.type === "go") this.focusPage();
-      if (event.type === "go") this.root.querySelector("main").scrollTop = 0;
-      await painted();
+      if (event.type === "go") {
+        this.focusPage();
+        this.root.querySelector("main").scrollTop = 0;
+      }
+      if (!document.hidden) await painted(); // a hidden tab paints nothing, and its uploads must go on
       this.paintedAt = performance.now();
     }
     if (this.awaited !== awaited) return;
@@ -265,7 +257,7 @@ class Panel {
       this.timer = setTimeout(() => this.send({ type: "look" }), MS_BETWEEN_LOOKS[pace]);
     setTimeout(() => {
       const waited = performance.now() >= this.paintedAt + MS_TO_NOTICE_A_PICTURE;
-      if (waited && (!this.awaited || this.awaited.event.type === "look")) this.root.dataset.ready = "";
+      if (waited && !this.isWaiting) this.root.dataset.ready = "";
     }, MS_TO_NOTICE_A_PICTURE + 5);
   }
 

@@ -40,7 +40,7 @@ def undo(request: Request) -> None:
     """On Inspect, it also goes back to the pair, in the set in which that was judged."""
     undone = request.log().undo(request.reviewer, action=request.event.get("action"), audit=request.event.get("audit"))
     request.say(f"Undid {undone.what}." if undone else "There is nothing of yours to undo in this tab.")
-    if undone and len(undone.pair_ids) == 1 and not undone.was_group and request.address["view"] == "inspect":
+    if undone and len(undone.pair_ids) == 1 and not undone.was_group and request.view == "inspect":
         request.address |= {"pair": undone.pair_ids[0], "pairs": undone.set_name or request.address["pairs"]}
 
 

@@ -1,11 +1,14 @@
 """Files that appear whole or not at all."""
 
 import errno
+import glob
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 
 @contextmanager
@@ -18,6 +21,14 @@ def atomic_path(path: Path) -> Iterator[Path]:
         put_in_place(unfinished, path)
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def remove_leftovers(path: Path) -> None:
+    """Of writes to `path` by processes that were killed."""
+    for unfinished in path.parent.glob(f".[0-9]*.{glob.escape(path.name)}"):
+        writer, _, name = unfinished.name[1:].partition(".")
+        if writer.isdecimal() and name == path.name and not psutil.pid_exists(int(writer)):
+            unfinished.unlink(missing_ok=True)
 
 
 def put_in_place(finished: Path, path: Path) -> None:

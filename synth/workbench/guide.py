@@ -32,7 +32,7 @@ def training_stages(has_data: bool, review: ReviewSummary | None, missing: int, 
     trained = sum(step.state == "done" for step in steps)
     stale = next((f" One is stale: {step.detail}." for step in steps if step.state == "stale"), "")
     scores = steps[-1].scores if steps and steps[-1].state == "done" else None
-    data = "The data has been read." if has_data else "A folder of photos with COCO-format captions and boxes."
+    data = "The data has been read." if has_data else "A folder of photos with captions, and perhaps boxes."
     made = (
         f"There are {counted(total, 'pair')}."
         if total

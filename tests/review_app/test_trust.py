@@ -83,6 +83,15 @@ def test_typing_is_no_verdict_and_an_edit_is_never_dropped(review, pairs_workspa
     assert server.listed()[pair.id]["captions"][:2] == [f"{first} again", "Nothing at all."]
     assert server.judged() == {pair.id: "accepted"}
 
+    with pairs_workspace.pairs.database.writing():  # the page is still busy when Edit is pressed
+        tab.page.keyboard.type("ae")
+    before = actions(pairs_workspace)
+    tab.page.keyboard.type("a fine banana", delay=60)
+    tab.ready()
+    assert actions(pairs_workspace) <= before + 1
+    tab.page.reload()
+    tab.ready(".inspect")
+
     edited = tab.pair
     tab.press("e")
     tab.page.locator(editor).fill("Left for the gallery.")

@@ -29,9 +29,9 @@ def test_from_an_empty_folder_to_a_downloaded_caption_with_a_taught_name(review,
 
     (tmp_path / "notes.jpg").write_text("not a photo")
     (tmp_path / "huge.jpg").write_bytes(bytes(25_000_001))
+    tab.page.get_by_label("Name", exact=True).fill("-Mochi <b>")
     drop(tab, *dog[:2], tmp_path / "notes.jpg", tmp_path / "huge.jpg")
     expect(tab.page.locator(".notice.failed")).to_have_text([NOT_A_PHOTO, TOO_LARGE])
-    tab.page.get_by_label("Name", exact=True).fill("-Mochi <b>")
     tab.click("Teach")
     tab.wait_for_jobs("Teach -Mochi <b>")
     assert (tab.page.locator(".waiting").count(), tab.page.locator(".crop").count()) == (0, 2)

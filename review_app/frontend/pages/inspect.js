@@ -147,6 +147,7 @@ function captionRow(data, ui, about, caption, place) {
   // An open edit goes along with whatever is sent next, so "stay" is all that saving takes.
   const save = () => (ui.unsavedEdit() ? ui.send({ type: "stay" }) : Promise.resolve(ui.update({ editing: null })));
   const edit = async () => {
+    if (ui.isWaiting) return ui.muteKeys();
     await save();
     if (ui.unsavedEdit() || ui.data.pair?.id !== about.pair) return;
     ui.update({ editing: { caption: caption.key, text: caption.text, ...about }, text: caption.text });

@@ -73,7 +73,9 @@ function dataForm(data, ui) {
   return form(
     "stack",
     () => ui.send({ type: "init", folder, novel, preset, keepsFields: true }),
-    folderField(ui, "Folder with COCO-format annotations and photos", "", (folder) => ui.update({ folder })),
+    folderField(ui, "Folder with photos and captions, such as COCO, Flickr or an imagefolder", "", (folder) =>
+      ui.update({ folder }),
+    ),
     h(
       "div.fields",
       null,

@@ -81,7 +81,8 @@ export function bar(parts, total) {
 
 export function pager(data, ui) {
   const [page, pages] = data.paging;
-  const turn = (step) => () => ui.send({ type: "go", to: { ...data.address, page: `${page + step}` } });
+  const turn = (step) => () =>
+    ui.send({ type: "go", to: { ...data.address, page: `${page + step}` }, keepsFields: true });
   return h(
     "div.row.pager",
     null,

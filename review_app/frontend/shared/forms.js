@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { number } from "./text.js";
+import { upload } from "./transfer.js";
 
 export const labelled = (label, control, help) =>
   h("div.field", null, h("label", null, h("span", null, label), control), help ? h("small.muted", null, help) : null);
@@ -38,7 +39,7 @@ export function form(kind, onsubmit, ...content) {
 }
 
 export function dropZone(data, ui, invitation) {
-  const take = (files) => ui.upload([...files], data.limits);
+  const take = (files) => upload(ui, [...files], data.limits);
   const ondrop = (event) => {
     event.preventDefault();
     take(event.dataTransfer.files);
@@ -50,12 +51,12 @@ export function dropZone(data, ui, invitation) {
   return h(
     "label.drop",
     { ondrop, ondragover: (event) => event.preventDefault() },
-    h("input", { type: "file", multiple: true, accept: "image/*", ariaLabel: "Photos", onchange }),
+    h("input", { type: "file", multiple: true, accept: "image/*,.heic,.heif", ariaLabel: "Photos", onchange }),
     h("strong", null, ui.uploading ?? invitation),
     h(
       "small.muted",
       null,
-      `JPEG, PNG or WebP. Up to ${number(data.limits.photos)} photos, of ${data.limits.megabytes} MB each.`,
+      `JPEG, PNG, WebP or HEIC. Up to ${number(data.limits.photos)} photos, of ${data.limits.megabytes} MB each.`,
     ),
   );
 }

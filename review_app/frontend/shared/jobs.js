@@ -18,7 +18,8 @@ export function jobList(data, ui) {
 
 function jobRow(job, ui) {
   const { task, state } = job;
-  const act = (label, type) => button(label, null, () => ui.send({ type, job: job.id }), { kind: "small" });
+  const act = (label, type) =>
+    button(label, null, () => ui.send({ type, job: job.id, keepsFields: true }), { kind: "small" });
   const left = task?.seconds_left ? `, about ${duration(task.seconds_left)} left` : "";
   const progress = task
     ? `${task.name}: ${number(task.done)} of ${number(task.total)}${left}`
