@@ -139,7 +139,8 @@ def prepare(folder, commands):
         ],
         "teach": teach("Second", "orange"),
     }
-    return root, {name: words[name] for name in COMMANDS if name in commands}, {"teach": teach("First", "green")}
+    preludes = {"caption": words["train"], "teach": teach("First", "green")}
+    return root, {name: words[name] for name in COMMANDS if name in commands}, preludes
 
 
 def kill_at_random(folder, kills, seed=0, commands=COMMANDS):

@@ -58,21 +58,25 @@ class FeatureStore:
         folder.mkdir(parents=True, exist_ok=True)
         self._lock = FileLock(folder / "shards.lock")  # held while shards are listed and opened, or taken away
         try:
-            self._open_index()
+            whole = self._open_index()
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise
+            whole = False
+        if not whole:
             events.warn(f"{folder / 'index.sqlite'} is damaged, so these features are made again.")
             for path in (folder / "index.sqlite", *folder.glob("*.npy")):
                 path.unlink(missing_ok=True)
             self._open_index()
 
-    def _open_index(self) -> None:
+    def _open_index(self) -> bool:
+        """Whether it is whole."""
         with closing(self._connect()) as index:
             version = index.execute("PRAGMA user_version").fetchone()[0]
             refuse_newer_format(self.folder, version, FORMAT)
             if version == 0:
                 index.executescript(SCHEMA)
+            return bool(index.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
 
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self.folder / "index.sqlite", timeout=600)

@@ -5,7 +5,6 @@ from dataclasses import asdict
 
 from review_app import payloads, session
 from review_app.request import Payload, Request
-from synth.core.errors import UserError
 from synth.review.previews import FULL_SIDE, file_preview
 from synth.workbench.teaching import MOST_WAITING, Teaching
 from synth.workbench.uploads import MOST_MEGABYTES
@@ -18,8 +17,7 @@ def act(request: Request) -> None:
     match event["type"]:
         case "upload":
             session.begin()
-            if (path := teaching.drop(event["file"], b64decode(event["bytes"]))) not in teaching.waiting().values():
-                raise UserError(f"{event['file']} has been taught already, as {path.name}.")
+            teaching.drop(event["file"], b64decode(event["bytes"]))
         case "discard":
             teaching.discard(event["photo"])
         case "teach":

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from synth.data.photos import is_clutter
 
+EXPORT_MANIFEST = ".psnoc-export.json"  # an export inside the data's folder is no part of the data
 _OTHER_TASKS = ("person_keypoints", "image_info", "panoptic", "stuff", "densepose", "labels_")
 _TELLING_NAME = re.compile("annotation|caption|instance|coco|^labels|^result", re.IGNORECASE)
 _OFFICIAL_NAME = re.compile(r"(?:instances|captions)_(?:train|val)(20\d\d)\.json")
@@ -23,6 +24,11 @@ def coco_files(root: Path) -> list[Path]:
         folders = sorted(folder for folder in root.iterdir() if folder.is_dir() and not is_clutter(folder.name))
         below = [file for folder in folders for file in json_files(folder) + json_files(folder / "annotations")]
         files = json_files(root) + [file for file in below if is_named_like_annotations(file)]
+    files = [
+        file
+        for file in files
+        if not any((up / EXPORT_MANIFEST).exists() for up in file.parents[:2] if root in up.parents)
+    ]
     return _of_one_year(root, [file for file in files if not file.name.startswith(_OTHER_TASKS)])
 
 

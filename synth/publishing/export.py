@@ -6,6 +6,7 @@ from pathlib import Path
 
 from synth.core import events
 from synth.core.errors import UserError
+from synth.data.layout import EXPORT_MANIFEST
 from synth.generation.licenses import forbids_derivatives
 from synth.publishing.card import render_card
 from synth.publishing.curated_set import CuratedSet
@@ -14,7 +15,6 @@ from synth.publishing.layouts import picture_name, write_coco, write_imagefolder
 from synth.publishing.provenance import provenance, write_lines
 from synth.workspace import Workspace
 
-MANIFEST = ".psnoc-export.json"
 # The folder of the pictures, and what writes their index.
 LAYOUTS = {"coco": ("images", write_coco), "imagefolder": ("train", write_imagefolder)}
 
@@ -43,7 +43,7 @@ def export_pairs(workspace: Workspace, out: Path | str, format: str = "coco", se
         )
 
     pictures, write_index = LAYOUTS[format]
-    with replacing(workspace.root, out, MANIFEST, shared=False) as folder:
+    with replacing(workspace.root, out, EXPORT_MANIFEST, shared=False) as folder:
         (folder / pictures).mkdir()
         for kept in events.track(curated.pairs, "Copying pictures"):
             shutil.copyfile(curated.picture_of(kept.pair), folder / pictures / picture_name(kept.pair))

@@ -24,6 +24,14 @@ _IRREGULAR = {
     "wolf": "wolves",
     "woman": "women",
 }
+_SINGULAR_IN_S = re.compile(
+    r"[sx]is$|^(?:atlas|bias|canvas|chaos|christmas|clematis|cosmos|ibis|iris|lens|mantis|pancreas|pelvis|rhinoceros"
+    r"|tennis|thermos|trellis)$"
+)
+_WORN_IN_PAIRS = re.compile(
+    r"(?:phones|buds|pods|glasses|goggles|shades|binoculars|pants|trousers|jeans|shorts|leggings|p[ay]jamas|pliers|tongs"
+    r"|tweezers|shoes|boots|sandals|slippers|sneakers|skates|socks|gloves|mittens|earrings|chopsticks|maracas|bongos)$"
+)
 _VOWEL_SOUND = re.compile(
     r"(?!uni(?![mnd])|u[bkrst][aeiou]|ufo|usb|eu|ewe|one\b|once|u\b)[aeiou8]"
     r"|hour|honest|hono|heir|x[ -]|xbox|(?:suv|rv|lcd|led|hd|mp3|11|18)\b"
@@ -31,8 +39,13 @@ _VOWEL_SOUND = re.compile(
 
 
 def is_plural(word: str) -> bool:
-    """As "headphones" is, and "glass", "bus", "iris" and "lens" are not."""
-    return len(word) > 3 and bool(re.search(r"[^aiosu\W\d]s$", word)) and word != "lens"
+    """As "headphones" and "tacos" are, and "glass", "bus", "iris" and "lens" are not."""
+    return len(word) > 3 and bool(re.search(r"[^su\W\d]s$", word)) and not _SINGULAR_IN_S.search(word)
+
+
+def one_of(plural: str) -> str:
+    """How one is spoken of, where the name is a plural: "a pair of headphones"."""
+    return f"{'pair' if _WORN_IN_PAIRS.search(plural) else 'group'} of {plural}"
 
 
 def plural_of(noun: str) -> str:

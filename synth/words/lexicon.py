@@ -13,7 +13,7 @@ from synth.core import atomic
 from synth.core.errors import UserError
 from synth.core.layering import Section, read_toml, validated
 from synth.settings import ProtocolName
-from synth.words.english import plural_of
+from synth.words.english import is_plural, one_of, plural_of
 from synth.words.naming import NameMatcher
 from synth.words.tokens import plain_words
 
@@ -134,6 +134,10 @@ class Lexicon:
     def _build_entry(self, name: str) -> Entry:
         table = self._table(name)
         singular, plural = _written(name, table)
+        groups = table.groups
+        if singular == plural and not table.singular and is_plural(plural.rpartition(" ")[2]):
+            singular = one_of(plural)
+            groups += ("paired",) * singular.startswith("pair")
         synonyms = [_both_numbers(synonym) for synonym in (*table.aliases, *table.synonyms, *table.loose)]
         pairs = [(singular, plural), *map(_both_numbers, table.forms), *synonyms]
         forms = _forms(name, table)
@@ -147,7 +151,7 @@ class Lexicon:
             plurals=frozenset(word for one, many in pairs if many != one for word in (many, many.replace(" ", ""))),
             loose=frozenset(word for noun in table.loose for word in _both_numbers(noun)),
             labels=_unique(map(normalised, table.labels)),
-            groups=table.groups,
+            groups=groups,
             context=_unique(" ~ ".join(map(normalised, pattern.split("~"))).strip() for pattern in table.context),
             other_senses=_unique(map(normalised, table.other_senses)),
             more_candidates=_unique(self.canonical(candidate) for candidate in table.more_candidates),

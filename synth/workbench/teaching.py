@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
 from synth.jobs.records import Command
 from synth.jobs.running import answer_of
@@ -15,6 +17,7 @@ from synth.workbench import uploads
 from synth.workbench.bench import Bench, modified
 
 MOST_WAITING = 30
+_MARK = ".dropped"  # beside a photo: how many names had it when it was dropped
 
 
 class Example(BaseModel):
@@ -48,36 +51,46 @@ class Teaching:
         return _names(self._bench.root, stamp) if (stamp := self.changed_at) else []
 
     def waiting(self) -> dict[str, Path]:
-        """By digest, the dropped photos that no name has learnt from, oldest first."""
-        used = {example.photo for name in self.names() for example in name.examples if example.role == "photo"}
-        dropped = sorted(self._folder.glob("*/[!.]*"), key=modified)
-        return {path.parent.name: path for path in dropped if path.parent.name not in used}
+        """By digest, the dropped photos that no name has learnt from since they were dropped, oldest first."""
+        uses, marks = self._uses(), sorted(self._folder.glob(f"*/{_MARK}"), key=modified)
+        photos = (mark.parent.name for mark in marks if mark.read_text() == str(uses[mark.parent.name]))
+        return {photo: path for photo in photos if (path := self.original(photo))}
 
     def original(self, photo: str) -> Path | None:
         """The whole photo of that digest, if it came through the app."""
-        return next((path for path in self._folder.glob("*/[!.]*") if path.parent.name == photo), None)
+        return next((self._folder / photo).glob("[!.]*"), None) if photo.isalnum() else None
 
-    def drop(self, file: str, data: bytes) -> Path:
-        if (known := self.original(photo := uploads.digest(data))) is not None:
-            return known
+    def drop(self, file: str, data: bytes) -> None:
         if len(self.waiting()) >= MOST_WAITING:
             raise UserError(f"{file} would be more than {MOST_WAITING} photos, the limit for one lesson.")
+        folder = self._save(file, data).parent
+        write_bytes(folder / _MARK, str(self._uses()[folder.name]).encode())
+
+    def keep(self, path: Path) -> Path:
+        """The app's own copy of a photo, unless it is too large for one."""
+        return (
+            self._save(path.name, path.read_bytes()) if path.stat().st_size <= uploads.MOST_MEGABYTES * 10**6 else path
+        )
+
+    def discard(self, *photos: str) -> None:
+        """They wait no more. A copy goes too, unless a name is known by it."""
+        uses = self._uses()
+        for path in filter(None, map(self.original, photos)):
+            (path.parent / _MARK).unlink(missing_ok=True)
+            if not uses[path.parent.name]:
+                shutil.rmtree(path.parent)
+
+    def _uses(self) -> Counter[str]:
+        return Counter(example.photo for name in self.names() for example in name.examples if example.role == "photo")
+
+    def _save(self, file: str, data: bytes) -> Path:
+        if (known := self.original(photo := uploads.digest(data))) is not None:
+            return known
         try:
             return uploads.save(self._folder / photo, file, data)
         except (UserError, OSError):
             shutil.rmtree(self._folder / photo, ignore_errors=True)
             raise
-
-    def keep(self, path: Path) -> Path:
-        """The app's own copy of a photo, unless it is too large for one."""
-        return (
-            self.drop(path.name, path.read_bytes()) if path.stat().st_size <= uploads.MOST_MEGABYTES * 10**6 else path
-        )
-
-    def discard(self, *photos: str) -> None:
-        for photo, path in self.waiting().items():
-            if photo in photos:
-                shutil.rmtree(path.parent)
 
     def teach(self, name: str, kind: str) -> None:
         if not name.strip():

@@ -49,11 +49,13 @@ def test_a_thousand_shards_open_within_few_files(tmp_path, monkeypatch):
     assert len(list(tmp_path.glob("*.npy"))) == 1
 
 
-@pytest.mark.parametrize(("pattern", "left"), [("*.npy", b""), ("*.npy", None), ("index.sqlite", b"junk" * 99)])
+@pytest.mark.parametrize(
+    ("pattern", "left"), [("*.npy", b""), ("*.npy", None), ("index.sqlite", b"junk" * 99), ("index.sqlite", None)]
+)
 def test_damaged_features_are_named_and_made_again(trained, capsys, pattern, left):
     before = captioner.extract_features(trained, device="cpu")
     path = min(trained.root.glob(f"features/*/{pattern}"), key=lambda path: path.stat().st_size)
-    path.write_bytes(path.read_bytes()[:-100] if left is None else left)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2] if left is None else left)
     assert captioner.extract_features(trained, device="cpu") == before
     assert f"{path.name} is damaged" in capsys.readouterr().err
 

@@ -13,7 +13,9 @@ def find(folder: Folder) -> list[str]:
     ]
     # Where a photo has both, the .txt holds tags or boxes.
     named = [file for file in beside if file.lower().endswith(".caption")]
-    return named or ([] if yolo.are_labels(folder, beside) else beside)
+    taken = set(map(without_suffix, named))
+    texts = [file for file in beside if without_suffix(file) not in taken]
+    return named + ([] if yolo.are_labels(folder, texts) else texts)
 
 
 def read(files: list[str], found: Gathering) -> None:

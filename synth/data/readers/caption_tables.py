@@ -3,12 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from synth.core.errors import UserError
 from synth.data.folders import SUFFIXES
+from synth.data.problems import Problems, counted, listed
 from synth.data.readers.folder import Folder, Gathering, split_named
 from synth.data.text_files import json_lines, read_text
 
@@ -22,18 +23,32 @@ CAPTION_COLUMNS = ("caption", "captions", "text", "comment", "sentence")
 
 
 def find(folder: Folder) -> list[str]:
-    """A results.csv may as well be a detector's training log."""
-    tables = [file for file in folder.named(*TABLES) if file.count("/") < 3]
-    tables = [
-        file
-        for file in tables
-        if not file.endswith("results.csv") or "image" in read_text(folder.root / file)[:200].lower()
-    ]
+    tables = [file for file in _tables(folder) if not _is_psnocs(folder.root / file)]
     return tables and tables + folder.named(*SPLIT_LISTS)
 
 
+def find_psnocs(folder: Folder) -> list[str]:
+    """Those from `captioner caption`, which must not push aside captions that people wrote."""
+    return [file for file in _tables(folder) if _is_psnocs(folder.root / file)]
+
+
+def _tables(folder: Folder) -> list[str]:
+    """A results.csv may as well be a detector's training log."""
+    tables = (file for file in folder.named(*TABLES) if file.count("/") < 3)
+    return [file for file in tables if not file.endswith("results.csv") or b"image" in _start(folder.root / file)]
+
+
+def _is_psnocs(path: Path) -> bool:
+    return re.search(rb"\bnames\b.*\bconfidence\b", _start(path).partition(b"\n")[0]) is not None
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(2000).replace(b"\0", b"").lower()
+
+
 def read(files: list[str], found: Gathering) -> None:
-    seen = set()  # Flickr30k comes with the same table twice
+    earlier: set[tuple[str, str]] = set()  # Flickr's sets come with the same captions twice
     for file in files:
         path = found.folder.root / file
         if split := SPLIT_LISTS.get(path.name.lower()):
@@ -41,21 +56,43 @@ def read(files: list[str], found: Gathering) -> None:
             found.splits.update(dict.fromkeys(filter(None, photos), split))
             continue
         own = set()
-        for row in _rows(path):
-            name, texts = _cell(row, FILE_COLUMNS, path), _cell(row, CAPTION_COLUMNS, path)
-            if (photo := found.photo_called(re.sub(r"#\d+$", "", str(name).strip()), file)) and photo not in seen:
-                own.add(photo)
-                for text in texts if isinstance(texts, list) else [texts]:
-                    found.caption(photo, "" if text is None else str(text))
-                if split := split_named(str(row.get("split", ""))):
+        for name, texts, split in _entries(path, found.problems):
+            if photo := found.photo_called(re.sub(r"#\d+$", "", name), file):
+                for text in texts:
+                    if (entry := (photo, "".join(text.split()))) not in earlier:
+                        own.add(entry)
+                        found.caption(photo, text)
+                if split:
                     found.splits[photo] = split
-        seen |= own
+        earlier |= own
 
 
-def _cell(row: Mapping[str, Any], columns: tuple[str, ...], path: Path) -> Any:
-    if (column := next((each for each in columns if each in row), None)) is None:
-        raise UserError(f"{path} has no column {' or '.join(columns[:3])}, only {', '.join(row):.200}. Rename one.")
-    return row[column]
+def _entries(path: Path, problems: Problems) -> Iterator[tuple[str, list[str], str | None]]:
+    """Each row's photo, captions and split."""
+    rows = list(_rows(path))
+    present = list(dict.fromkeys(column for row in rows for column in row))
+    file_column, text_column = (
+        next((each for each in named if each in present), "") for named in (FILE_COLUMNS, CAPTION_COLUMNS)
+    )
+    if rows and not (file_column and text_column):
+        wanted = " or ".join((CAPTION_COLUMNS if file_column else FILE_COLUMNS)[:3])
+        problems.warning(
+            "unreadable-file", f"Passed over {path}: it has no column {wanted}, only {', '.join(present):.200}."
+        )
+        return
+    blank = []
+    for row in rows:
+        name, cell = str(row.get(file_column, "")).strip(), row.get(text_column)
+        if texts := [
+            text for each in (cell if isinstance(cell, list) else [cell]) if (text := str(each or "").strip())
+        ]:
+            yield name, texts, split_named(str(row.get("split", "")))
+        else:
+            blank.append(name)
+    if blank:
+        problems.warning(
+            "blank-caption", f"{path}: left out {counted(len(blank), 'blank caption')} of {listed(blank)}.", blank
+        )
 
 
 def _begins_table(line: str) -> bool:
@@ -77,6 +114,8 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
     separator = found[0] if (found := re.search("[,;|\t]", first)) else ","
     # Flickr's own files quote nothing, so a quotation mark in them belongs to the caption.
     bare = separator == "|" or re.search(r"#\d+\t", first)
+    if path.suffix.lower() != ".csv":  # nor do most that are typed by hand, as in: "Stop" sign on a road
+        bare = bare or any(re.search(rf'{separator} *"[^"]+" *[^"{separator}\s]', line) for line in lines)
     reader = csv.reader(
         lines,
         delimiter=separator,
@@ -89,7 +128,10 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
     except csv.Error as error:
         raise UserError(f"{path}, line {reader.line_num}: {error}. Check its quotation marks.") from None
     headless = not rows or rows[0][0].partition("#")[0].strip().lower().endswith(SUFFIXES)
-    columns = ["file", "caption"] if headless else [cell.strip().lower() for cell in rows.pop(0)]
+    numbered = all(len(cells) > 2 and cells[1].strip().isdecimal() for cells in rows)
+    columns = (
+        ["file", *["number"] * numbered, "caption"] if headless else [cell.strip().lower() for cell in rows.pop(0)]
+    )
     for cells in rows:
         if columns[-1] in CAPTION_COLUMNS:
             if separator == "|" and len(cells) == len(columns) - 1:  # one row of Flickr30k lacks its last bar

@@ -13,7 +13,7 @@ import msgspec
 
 from synth.data.coco import Annotation, CocoFile, Image, photo_id
 from synth.data.folders import DERIVED_FOLDERS, SUFFIXES
-from synth.data.layout import folded_name
+from synth.data.layout import EXPORT_MANIFEST, folded_name
 from synth.data.photos import is_clutter
 from synth.data.problems import Problems, counted, listed
 
@@ -37,7 +37,7 @@ class Folder:
     def files(self) -> list[str]:
         found, seen = list[str](), set()
         for place, folders, names in os.walk(self.root, followlinks=True):
-            if (real := os.path.realpath(place)) in seen:  # a link that leads in a circle
+            if (real := os.path.realpath(place)) in seen or (seen and EXPORT_MANIFEST in names):  # links may circle
                 folders.clear()
                 continue
             seen.add(real)
@@ -55,17 +55,31 @@ class Folder:
         return [file for file in self.files if posixpath.basename(file).lower() in names]
 
     def photo_called(self, name: str, beside: str) -> str | None:
-        """By its path from the file `beside` or from the top, or else by its name, if only one photo has that."""
-        name = name.strip().replace("\\", "/")
-        for path in (posixpath.join(posixpath.dirname(beside), name), name):
-            if found := self._by_path.get(folded_name(posixpath.normpath(path))):
+        """By its path from the file `beside` or from the top, with or without its suffix.
+
+        Failing that by its name alone, if one photo has it and the path does not point to another folder of photos.
+        """
+        name, home = name.strip().replace("\\", "/"), posixpath.dirname(beside)
+        paths = [folded_name(posixpath.normpath(path)) for path in (posixpath.join(home, name), name)]
+        among_photos = bool(home) and folded_name(home) in self._photo_folders
+        paths = paths[:1] if among_photos and "/" not in name else paths
+        for path in paths:
+            if found := self._by_path.get(path) or _only(self._by_stem.get(path)):
                 return found
+        if "/" in name and any(posixpath.dirname(path) in self._photo_folders for path in paths):
+            return None
         same = self._by_name.get(folded_name(posixpath.basename(name)), [])
-        return same[0] if len(same) == 1 else None
+        if among_photos:
+            same = [path for path in same if path.startswith(f"{home}/")]
+        return _only(same)
 
     def photos_of(self, stem: str) -> list[str]:
         """Those whose path is `stem` and a suffix."""
         return self._by_stem.get(folded_name(stem), [])
+
+    @cached_property
+    def _photo_folders(self) -> set[str]:
+        return {folded_name(posixpath.dirname(path)) for path in self.photos}
 
     @cached_property
     def _by_path(self) -> dict[str, str]:
@@ -73,7 +87,8 @@ class Folder:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        return _grouped((folded_name(posixpath.basename(path)), path) for path in self.photos)
+        names = ((folded_name(posixpath.basename(path)), path) for path in self.photos)
+        return _grouped((key, path) for name, path in names for key in (name, without_suffix(name)))
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
@@ -150,6 +165,10 @@ class Gathering:
 
 def without_suffix(path: str) -> str:
     return posixpath.splitext(path)[0]
+
+
+def _only(paths: list[str] | None) -> str | None:
+    return paths[0] if paths and len(paths) == 1 else None
 
 
 def _grouped(entries: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

@@ -55,6 +55,9 @@ FORMATS = {
     ),
     "a table": Format(("captions",), caption_tables.find, _gathered(caption_tables.read)),
     "a text file for each photo": Format(("captions",), caption_files.find, _gathered(caption_files.read)),
+    "a table from `captioner caption`": Format(
+        ("captions",), caption_tables.find_psnocs, _gathered(caption_tables.read)
+    ),
     "YOLO text": Format(("boxes",), yolo.find, _gathered(yolo.read)),
     "Pascal VOC XML": Format(("boxes",), voc.find, _gathered(voc.read)),
 }

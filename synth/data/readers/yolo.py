@@ -1,6 +1,7 @@
 """YOLO's boxes or polygons: a .txt for each photo, and the classes in data.yaml or classes.txt."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 import yaml
@@ -11,6 +12,7 @@ from synth.data.readers.folder import Folder, Gathering, without_suffix
 from synth.data.text_files import read_text
 
 CLASS_LISTS = ("classes.txt", "obj.names", "_darknet.labels")
+_LABELS_FOLDER = re.compile(r"^(|.*/)labels/", re.IGNORECASE)
 _NUMBERS = re.compile(r"[\d\s.,eE+-]+")
 
 
@@ -20,27 +22,37 @@ def are_labels(folder: Folder, files: list[str]) -> bool:
 
 
 def find(folder: Folder) -> list[str]:
-    """The file of classes comes first."""
-    labels = [
-        file for file in folder.files if file.lower().endswith(".txt") and any(map(folder.photos_of, _stems(file)))
-    ]
-    apart = [file for file in labels if _stems(file)[0] != without_suffix(file)]
-    if not are_labels(folder, labels := apart or labels):
-        return []
-    settings = [file for file in folder.files if file.lower().endswith((".yaml", ".yml")) and file.count("/") < 2]
+    texts = (file for file in folder.files if file.lower().endswith(".txt"))
+    labels = [file for file in texts if any(map(folder.photos_of, _stems(file)))]
+    apart = [file for file in labels if _LABELS_FOLDER.match(file)]
+    return labels + _class_lists(folder) if are_labels(folder, labels := apart or labels) else []
+
+
+def _class_lists(folder: Folder) -> list[str]:
+    settings = (file for file in folder.files if file.lower().endswith((".yaml", ".yml")) and file.count("/") < 3)
     described = [file for file in settings if re.search(r"""(?m)(^|\r)["']?names\b""", read_text(folder.root / file))]
-    if not (lists := sorted(described, key=lambda file: not file.startswith("data.")) + folder.named(*CLASS_LISTS)):
-        raise UserError(f"{folder.root} has YOLO labels, but no names for their classes. Add data.yaml or classes.txt.")
-    return [lists[0], *labels]
+    return sorted(described, key=lambda file: not Path(file).name.startswith("data.")) + folder.named(*CLASS_LISTS)
+
+
+def _list_for(label: str, lists: list[str]) -> str | None:
+    """The nearest above it, since two exports side by side number their classes apart. Or else the only one."""
+    above = [file for file in lists if Path(label).is_relative_to(Path(file).parent)]
+    return max(above, key=lambda file: file.count("/"), default=lists[0] if len(lists) == 1 else None)
 
 
 def read(files: list[str], found: Gathering) -> None:
-    root = found.folder.root
-    names, has_keypoints = _classes(root / files[0])
-    found.classes += dict.fromkeys(filter(None, names.values()))
-    for file in files[1:]:
-        if (photo := found.owner_of(file, *_stems(file))) is None:
+    root, lists, classes = found.folder.root, _class_lists(found.folder), cache(_classes)
+    labels = {file: _list_for(file, lists) for file in files if file not in lists}
+    if nameless := [file for file, own in labels.items() if own is None]:
+        message = (
+            f"{root} has YOLO labels, such as {nameless[0]}, but no names for their classes, so they are left out."
+        )
+        found.problems.warning("unknown-class", f"{message} Add data.yaml or classes.txt.", nameless)
+    for file, own in labels.items():
+        if own is None or (photo := found.owner_of(file, *_stems(file))) is None:
             continue
+        names, has_keypoints = classes(root / own)
+        found.classes += [name for name in dict.fromkeys(names.values()) if name and name not in found.classes]
         try:
             size = found.sizes[photo] = upright_size(root / photo)
         except UserError as error:
@@ -52,10 +64,10 @@ def read(files: list[str], found: Gathering) -> None:
                     found.box(photo, *_box(line, names, size, has_keypoints, f"{root / file}, line {number}"))
 
 
-def _stems(file: str) -> tuple[str, str]:
-    """Its photo is in the same place under images/, or else beside it."""
+def _stems(file: str) -> tuple[str, ...]:
+    """Its photo is in the same place under images/, or in the folder above labels/, or beside it."""
     stem = without_suffix(file)
-    return re.sub(r"^(|.*/)labels/", r"\1images/", stem, flags=re.IGNORECASE), stem
+    return _LABELS_FOLDER.sub(r"\1images/", stem), _LABELS_FOLDER.sub(r"\1", stem), stem
 
 
 def _classes(path: Path) -> tuple[dict[int, str], bool]:

@@ -13,6 +13,7 @@ from synth.data.photos import read_photo
 from synth.intake.adding.add_object import add_object
 from synth.intake.adding.candidates import Candidate
 from synth.intake.creation import init_workspace
+from synth.rewriting.rewriter import Rewriter
 from synth.workspace import Workspace
 
 
@@ -172,6 +173,14 @@ def test_adding_photos_of_a_novel_class_changes_nothing_else_about_it(coco, tmp_
     assert before.more_candidates and Workspace.open(workspace.root).lexicon.entry("pizza") == before
 
 
-@pytest.mark.parametrize(("name", "plural"), [("headphones", "headphones"), ("cactus", "cactuses"), ("lens", "lenses")])
+@pytest.mark.parametrize(
+    ("name", "plural"), [("headphones", "headphones"), ("cactus", "cactuses"), ("lens", "lenses"), ("tacos", "tacos")]
+)
 def test_a_plural_name_stays_as_it_is(coco, tmp_path, name, plural):
     assert add(coco.init().root, name, cut_outs(tmp_path / "own", range(3)))[0].plural == plural
+
+
+def test_one_of_a_plural_name_is_a_pair(coco, tmp_path):
+    add(root := coco.init().root, "headphones", cut_outs(tmp_path / "own", range(3)))
+    rewrite = Rewriter.for_workspace(Workspace.open(root), "clean").rewrite("A dog is on a rug.", "dog", "headphones")
+    assert rewrite.caption == "A pair of headphones is on a rug."

@@ -7,6 +7,8 @@ import pytest
 
 from synth.core.errors import UserError
 from synth.data.photos import read_photo
+from synth.data.problems import Problems
+from synth.data.readers.table import read_annotations
 from synth.workspace import Workspace
 from tests.synth.data.conftest import SCENES
 
@@ -132,7 +134,6 @@ def test_two_photos_that_would_share_a_text_are_named(coco, capsys):
         ("labels/2.txt", "3 0,2 0,4 0,3 0,4", r"2\.txt, line 1 is not numbers with decimal points"),
         ("labels/2.txt", "\n9 0.2 0.4 0.3 0.4", "line 2 has class 9, which has no name"),
         ("labels/2.txt", "3 20 14 12 12", "is in pixels"),
-        ("data.yaml", "nc: 4", "no names for their classes"),
     ],
 )
 def test_a_wrong_yolo_file_is_named(coco, file, text, message):
@@ -170,3 +171,46 @@ def test_polygons_decide_what_is_wrong_with_boxes(coco, outline, message):
         each.update(bbox=[22, 12, 30, 20], segmentation=[[left, top, right, top, right, bottom]])
     with pytest.raises(UserError, match=message):
         coco.init()
+
+
+def captions_in(root):
+    files = read_annotations(root, Problems()).files
+    return {file.images[key].file_name: texts for file in files for key, texts in file.captions.items()}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"a.txt": "Mine.", "out/.psnoc-export.json": "", "out/metadata.csv": "file,text\n../a.jpg,Made."}, "Mine."),
+        ({"a.txt": "Mine.", "out/.psnoc-export.json": "", "out/annotations/captions.json": "{"}, "Mine."),
+        ({"a.txt": "Mine.", "captions.csv": "file,caption,names,confidence\na.jpg,Made.,,"}, "Mine."),
+        ({"captions.csv": "file,caption,names,confidence\na.jpg,Made.,,"}, "Made."),
+        ({"a.txt": "Mine.", "metadata.csv": "file_name,label\na.jpg,3"}, "Mine."),
+        ({"a.txt": "Mine.", "test/b.caption": ""}, "Mine."),
+        ({"metadata.jsonl": '{"file": "test/b.jpg"}\n{"file": "a", "text": "Mine."}'}, "Mine."),
+        (
+            {"metadata.csv": "file,text\na.jpg,Mine.\ntest/a.jpg,Lost.", "test/metadata.csv": "file,text\na.jpg,No."},
+            "Mine.",
+        ),
+        ({"captions.txt": "a.jpg,0,A dog, wet"}, "A dog, wet"),
+        ({"captions.tsv": 'a.jpg\t"Stop" sign, on a road'}, '"Stop" sign, on a road'),
+    ],
+)
+def test_a_photo_gets_its_own_captions_and_no_others(tmp_path, files, expected):
+    for name, text in ({"a.jpg": "", "test/b.jpg": ""} | files).items():
+        write(tmp_path / name, text)
+    assert captions_in(tmp_path) == {"a.jpg": [expected]}
+
+
+def test_each_yolo_export_has_its_own_classes_and_one_without_any_is_named(coco):
+    for animal in ("cat", "dog", "other"):
+        shutil.copytree(coco.root / "images", coco.folder / f"all/{animal}")
+        write(coco.folder / f"all/{animal}/labels/1.txt", "0 0.5 0.5 0.2 0.2")
+    write(coco.folder / "all/cat/data.yaml", "names: [cat]")
+    write(coco.folder / "all/dog/labels/classes.txt", "dog")
+    [file] = read_annotations(coco.folder / "all", problems := Problems()).files
+    assert [(box.image_id, file.categories[box.category_id]) for box in file.objects] == [
+        ("cat/1.jpg", "cat"),
+        ("dog/1.jpg", "dog"),
+    ]
+    assert [(problem.severity, problem.items) for problem in problems] == [("warning", ["other/labels/1.txt"])]

@@ -6,6 +6,7 @@ from PIL import Image
 from synth.core.errors import UserError
 from synth.workbench import trying, uploads
 from synth.workbench.bench import Bench
+from synth.workbench.teaching import Teaching
 
 
 def photo(colour):
@@ -38,3 +39,13 @@ def test_two_photos_of_one_name_are_both_kept_up_to_the_limit(tmp_path, monkeypa
     with pytest.raises(UserError, match="more than 2 photos"):
         trial.drop("b.png", photo("green"))
     assert sorted(path.read_bytes() for path in trial.photos) == sorted([photo("red"), photo("blue")])
+
+
+def test_a_corrections_copy_does_not_wait_for_the_next_name(tmp_path):
+    (tmp_path / "other.png").write_bytes(photo("blue"))
+    teaching = Teaching(Bench(tmp_path, {}))
+    teaching.keep(tmp_path / "other.png")
+    teaching.drop("a.png", photo("red"))
+    assert [path.name for path in teaching.waiting().values()] == ["a.png"]
+    teaching.discard(*teaching.waiting(), "..")
+    assert [path.name for path in tmp_path.glob(".uploads/teach/*/*")] == ["other.png"]
