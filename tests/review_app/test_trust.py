@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from synth.generation.generate import generate
 from synth.jobs.records import jobs_in
 from synth.review.groups import Groups, groups_of
+from tests.synth.data.test_adding import cut_outs
 
 INSPECT = "/?view=inspect"
 
@@ -218,7 +219,7 @@ def test_on_a_full_disk_the_page_stays_and_says_so(review, pairs_workspace):
     assert server.judged() == {pair: "accepted"}
 
 
-def test_reviewing_while_a_terminal_generates(review, pairs_workspace):
+def test_reviewing_while_a_terminal_generates_and_adds(review, pairs_workspace):
     server, new_tab = review(pairs_workspace)
     tab, root = new_tab(), pairs_workspace.root
     tab.open("/?view=train", ".train")
@@ -233,3 +234,7 @@ def test_reviewing_while_a_terminal_generates(review, pairs_workspace):
     assert [job.state for job in jobs_in(root)] == ["done"]
     assert server.judged() == dict.fromkeys(accepted, "accepted") and len(set(accepted)) == len(accepted)
     assert len(server.listed()) > 10 * len(pairs_workspace.catalog.novel()) * 3
+
+    server.run("add", "tile", "--photos", str(cut_outs(root.parent / "tiles", range(3))), "--candidates", "cake")
+    tab.go_to("Make and train", ".train")
+    assert "zebra, tile." in tab.text(".train")

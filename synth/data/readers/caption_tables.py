@@ -113,7 +113,7 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
     first = lines[0] if lines else ""
     separator = found[0] if (found := re.search("[,;|\t]", first)) else ","
     # Flickr's own files quote nothing, so a quotation mark in them belongs to the caption.
-    bare = separator == "|" or re.search(r"#\d+\t", first)
+    bare = separator == "|" or bool(re.search(r"#\d+\t", first))
     if path.suffix.lower() != ".csv":  # nor do most that are typed by hand, as in: "Stop" sign on a road
         bare = bare or any(re.search(rf'{separator} *"[^"]+" *[^"{separator}\s]', line) for line in lines)
     reader = csv.reader(

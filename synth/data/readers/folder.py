@@ -35,7 +35,7 @@ class Folder:
 
     @cached_property
     def files(self) -> list[str]:
-        found, seen = list[str](), set()
+        found, seen = list[str](), set[str]()
         for place, folders, names in os.walk(self.root, followlinks=True):
             if (real := os.path.realpath(place)) in seen or (seen and EXPORT_MANIFEST in names):  # links may circle
                 folders.clear()
@@ -145,7 +145,7 @@ class Gathering:
             for photo in photos
         }
         times = Counter(short.values())
-        count = sum(map(len, (*self._captions.values(), *self._boxes.values())))
+        count = sum(map(len, self._captions.values())) + sum(map(len, self._boxes.values()))
         file = CocoFile(
             path, {"images": len(photos), "annotations": count, "categories": len(self.classes)}, located=True
         )
