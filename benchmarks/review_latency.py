@@ -37,13 +37,12 @@ STOPWATCH = """panel => {
     window.times = [];
     let pressed;
     window.addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
-    new MutationObserver((changes) => {
-        const pictured = (change) => [...change.addedNodes].some((node) => node.nodeName === "IMG");
-        if (!pressed || !changes.some(pictured)) return;
+    new MutationObserver(() => {
+        if (!pressed) return;
         const from = pressed;
         pressed = null;
         requestAnimationFrame(() => setTimeout(() => times.push(performance.now() - from)));
-    }).observe(panel, { childList: true, subtree: true });
+    }).observe(panel, { attributeFilter: ["data-pair"], subtree: true });
 }"""
 
 
@@ -132,7 +131,7 @@ def main(sizes: list[int]) -> None:
         workspace, templates = make_workspace(Path(folder))
         browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         for start, size in zip([0, *sizes], sizes, strict=False):
             grow(workspace, templates, start, size)
             rows = [

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 environment="$PWD/.detectron2"
 packages=(
     python=3.12 "detectron2=0.6=cpu*" "setuptools<82"
-    click filelock msgspec pydantic pyyaml rich safetensors scipy tomlkit tomli-w
+    click filelock msgspec psutil pydantic pyyaml rich safetensors scipy tomlkit tomli-w
     hypothesis pytest pip
 )
 
@@ -19,7 +19,7 @@ if [[ "$(cat "$environment/psnoc-packages.txt" 2>/dev/null)" != "${packages[*]}"
     fi
     rm -rf "$environment"
     micromamba create --yes --quiet --prefix "$environment" --override-channels --channel conda-forge "${packages[@]}"
-    "$environment/bin/python" -m pip install --quiet --constraint constraints.txt typer
+    "$environment/bin/python" -m pip install --quiet --constraint constraints.txt pi-heif typer
     echo "${packages[*]}" >"$environment/psnoc-packages.txt"
 fi
 
