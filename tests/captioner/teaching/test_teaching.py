@@ -99,12 +99,9 @@ def test_corrections_take_effect_and_say_so(here, of):
     assert seen(corgi[0]) == ["Mochi"]
     assert "was one of its photos" in run("teach", "Mochi", "--not", corgi[0], "--photos", *of("dog2")).stdout
     assert seen(corgi[0]) == []
-    assert json.loads(run("names", "--json").stdout)[0] == {
-        "name": "Mochi",
-        "kind": "dog",
-        "photos": 3,
-        "source": "teach",
-    }
+    listed = json.loads(run("names", "--json").stdout)[0]
+    assert sum(each["role"] == "photo" and Path(each["crop"]).is_file() for each in listed.pop("examples")) == 3
+    assert listed == {"name": "Mochi", "kind": "dog", "photos": 3, "source": "teach"}
 
     before = Path("taught/names.json").read_bytes()
     assert "last photo" in run("teach", "Mochi", "--not", *of("dog2"), status=1).stderr
