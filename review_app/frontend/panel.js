@@ -183,7 +183,10 @@ class Panel {
     if (editor && key === "Escape") return this.update({ editing: null });
     if (takesKeys(focused)) return key === "Escape" && !this.dialog && this.focusPage();
     if (editor) return event.key.length === 1 && event.key !== " " && editor.focus();
-    if (event.timeStamp < this.mutedUntil) return this.muteKeys();
+    if (event.timeStamp < this.mutedUntil) {
+      event.preventDefault(); // a space would press the button that has the focus
+      return this.muteKeys();
+    }
     const target = (this.root.querySelector("dialog") ?? this.root).querySelector(`[data-key="${CSS.escape(key)}"]`);
     if (!target) return;
     event.preventDefault();

@@ -14,7 +14,7 @@ from synth.review.learning import learned_risk, trait_matrix
 
 # Scores run higher for some objects than for others, so each recent pair of an object counts against its next.
 RECENT_PAIRS = 10
-COST_OF_A_RECENT_PAIR = 0.5  # in log-odds
+COST_OF_A_RECENT_PAIR = 0.8  # in log-odds
 VERDICTS_PER_REFIT = 0.02  # as a share of those learned from: at first every verdict counts, later one barely does
 REST_BETWEEN_LOADS = 20  # times as long as the last one took, so that a running `synth generate` slows nobody down
 
