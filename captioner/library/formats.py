@@ -49,13 +49,16 @@ def format_of(path: Path) -> Format:
 
 
 def _parse_csv(text: str) -> Iterator[Row]:
-    # A spreadsheet saves with the separator of its user's language.
+    # A spreadsheet saves with the separator of its user's language, which Excel may announce.
+    text = re.sub(r"\Asep=.[\r\n]+", "", text)
     separator = max(",;\t", key=re.split("[\r\n]", text, maxsplit=1)[0].count)
     reader = csv.DictReader(
         io.StringIO(text, newline=""), delimiter=separator, restval="", skipinitialspace=True, strict=True
     )
     ours = Description("").row()
     reader.fieldnames = [key if (key := each.strip().lower()) in ours else each for each in reader.fieldnames or ()]
+    if text.strip() and "file" not in reader.fieldnames:
+        raise ValueError("its first line has no heading 'file'")
     if len({*reader.fieldnames}) < len(reader.fieldnames):
         raise ValueError("two columns have the same heading")
     for row in reader:
@@ -82,6 +85,8 @@ def _write_csv(file: IO[str], columns: Sequence[str], rows: Iterable[Row]) -> No
 
 
 def _parse_lines(text: str) -> Iterator[Row]:
+    if text.lstrip().startswith("["):
+        raise ValueError("it holds a JSON list, not JSON lines")
     return (json.loads(line) for line in io.StringIO(text, newline=None) if line.strip())
 
 

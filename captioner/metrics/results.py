@@ -6,7 +6,7 @@ from typing import Any
 
 from captioner.metrics.report import listed_photos, score_captions
 from synth.core.errors import UserError
-from synth.data.coco import photo_id, read_captions, read_json
+from synth.data.coco import photo_id, json_in, read_captions
 from synth.data.records import PhotoId
 from synth.data.text_files import json_lines, read_text
 
@@ -35,11 +35,11 @@ def score_files(results: Path, references: Path, *, java: bool = True) -> dict[s
 
 
 def read_results(path: Path) -> dict[PhotoId, str]:
-    lines = read_text(path).strip().splitlines()
-    in_lines = path.name.lower().removesuffix(".gz").endswith(".jsonl") or (
-        len(lines) > 1 and lines[0].rstrip().endswith("}")
-    )
-    rows: Any = list(json_lines(path)) if in_lines else read_json(path)
+    text = read_text(path)
+    lines = text.strip().splitlines()
+    named_so = path.name.lower().removesuffix(".gz").endswith(".jsonl")
+    in_lines = text.lstrip().startswith("{") and (named_so or (len(lines) > 1 and lines[0].rstrip().endswith("}")))
+    rows: Any = list(json_lines(text, path)) if in_lines else json_in(text, path)
     if isinstance(rows, dict) and "annotations" in rows:
         raise UserError(f"{path} is an annotations file, not results. Give the results first, then the references.")
     if not isinstance(rows, list) or not rows:

@@ -79,7 +79,11 @@ def photo_id(value: object) -> PhotoId:
 
 
 def read_json(path: Path) -> Any:
-    return _decode(path, object)
+    return json_in(read_text(path), path)
+
+
+def json_in(text: str, path: Path) -> Any:
+    return _decode(text, path, object)
 
 
 def read_captions(path: Path) -> dict[PhotoId, list[str]]:
@@ -95,7 +99,7 @@ def read_captions(path: Path) -> dict[PhotoId, list[str]]:
 
 def read_coco(path: Path, problems: Problems) -> CocoFile:
     """Raise if the file cannot be parsed; add every other fault to `problems`."""
-    document = _decode(path, _Document)
+    document = _decode(read_text(path), path, _Document)
     if document.images is None and document.annotations is None:
         raise NotCoco(f"{path} has neither 'images' nor 'annotations'. Export it in COCO's format.")
     images, annotations, categories = document.images or [], document.annotations or [], document.categories or []
@@ -121,8 +125,7 @@ def text_or_none(value: object) -> str | None:
     return value.strip() or None if isinstance(value, str) else None
 
 
-def _decode(path: Path, schema: type[T]) -> T:
-    text = read_text(path)
+def _decode(text: str, path: Path, schema: type[T]) -> T:
     try:
         return msgspec.json.decode(text, type=schema)
     except msgspec.ValidationError as error:
@@ -166,7 +169,8 @@ def _take_categories(file: CocoFile, categories: list[dict[str, Any]], problems:
     repeated = []
     for category in categories:
         key, name = id_or_none(category.get("id")), category.get("name")
-        if key is not None and name is not None and file.categories.setdefault(key, str(name)) != str(name):
+        named = name is not None and str(name).strip()
+        if key is not None and named and file.categories.setdefault(key, str(name)) != str(name):
             repeated.append(key)
     if repeated:
         message = f"{file.path}: two classes share each of these ids: {listed(repeated)}. Give each class its own id."

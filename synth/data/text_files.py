@@ -13,8 +13,10 @@ from synth.core.errors import UserError
 MAX_FILE_BYTES = 1 << 30  # COCO's largest, instances_train2017.json, is under half of this
 
 
-def json_lines(path: Path) -> Iterator[Any]:
-    for number, line in enumerate(io.StringIO(read_text(path), newline=None), 1):
+def json_lines(text: str, path: Path) -> Iterator[Any]:
+    if text.lstrip().startswith("["):
+        raise UserError(f"{path} holds a JSON list, not JSON lines. Put one object on each line, with no brackets.")
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if line.strip():
             try:
                 yield json.loads(line)

@@ -1,5 +1,6 @@
 """Reading the lines of `synth rewrite --jsonl`."""
 
+import io
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -19,8 +20,9 @@ class _Line(BaseModel):
 
 def read_requests(stream: BinaryIO, candidate: str | None, novel: str | None) -> Iterator[tuple[str, str, str]]:
     """Yield (caption, candidate, novel) for each line that is not blank. A line's own objects win over those given."""
-    for number, data in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
-        place = f"Line {number} of the input"
+    lines = io.TextIOWrapper(stream, "latin-1")  # splits at any line end, and keeps each byte
+    for number, raw in enumerate(iter(lambda: lines.readline(MAX_LINE_BYTES + 1), ""), 1):
+        place, data = f"Line {number} of the input", raw.encode("latin-1")
         if len(data) > MAX_LINE_BYTES:
             raise UserError(f"{place} is over {MAX_LINE_BYTES:,} bytes long. Write one caption a line: {_EXAMPLE}")
         try:

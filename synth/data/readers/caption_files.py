@@ -21,5 +21,5 @@ def find(folder: Folder) -> list[str]:
 def read(files: list[str], found: Gathering) -> None:
     for file in files:
         if photo := found.owner_of(file, without_suffix(file)):
-            for line in read_text(found.folder.root / file).splitlines():
+            for line in [*filter(str.strip, read_text(found.folder.root / file).splitlines())] or [""]:
                 found.caption(photo, line)

@@ -9,7 +9,7 @@ from typing import Any
 
 from synth.core.errors import UserError
 from synth.data.folders import SUFFIXES
-from synth.data.problems import Problems, counted, listed
+from synth.data.problems import Problems
 from synth.data.readers.folder import Folder, Gathering, split_named
 from synth.data.text_files import json_lines, read_text
 
@@ -80,19 +80,11 @@ def _entries(path: Path, problems: Problems) -> Iterator[tuple[str, list[str], s
             "unreadable-file", f"Passed over {path}: it has no column {wanted}, only {', '.join(present):.200}."
         )
         return
-    blank = []
     for row in rows:
         name, cell = str(row.get(file_column, "")).strip(), row.get(text_column)
-        if texts := [
-            text for each in (cell if isinstance(cell, list) else [cell]) if (text := str(each or "").strip())
-        ]:
+        texts = [str(each or "") for each in (cell if cell and isinstance(cell, list) else [cell])]
+        if name.strip("`") or any(texts):  # a table that was pasted from a chat ends with its fence
             yield name, texts, split_named(str(row.get("split", "")))
-        else:
-            blank.append(name)
-    if blank:
-        problems.warning(
-            "blank-caption", f"{path}: left out {counted(len(blank), 'blank caption')} of {listed(blank)}.", blank
-        )
 
 
 def _begins_table(line: str) -> bool:
@@ -102,7 +94,7 @@ def _begins_table(line: str) -> bool:
 
 def _rows(path: Path) -> Iterator[dict[str, Any]]:
     if path.suffix.lower() == ".jsonl":
-        for row in json_lines(path):
+        for row in json_lines(read_text(path), path):
             if not isinstance(row, dict):
                 raise UserError(f'{path} has a line that is no object. Write each as {{"file_name": …, "text": …}}.')
             yield {key.strip().lower(): value for key, value in row.items()}

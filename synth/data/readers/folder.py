@@ -108,6 +108,7 @@ class Gathering:
     _captions: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _boxes: defaultdict[str, list[Annotation]] = field(default_factory=lambda: defaultdict(list))
     _missing: dict[str, None] = field(default_factory=dict)
+    _blank: list[str] = field(default_factory=list)
 
     def photo_called(self, name: str, beside: str) -> str | None:
         if (found := self.folder.photo_called(name, beside)) is None:
@@ -127,6 +128,8 @@ class Gathering:
     def caption(self, photo: str, text: str) -> None:
         if words := text.replace("\0", " ").split():
             self._captions[photo].append(unicodedata.normalize("NFC", " ".join(words)))
+        else:
+            self._blank.append(photo)
 
     def box(self, photo: str, name: str, bbox: list[float], polygon: list[float] | None = None) -> None:
         if name not in self.classes:
@@ -140,6 +143,9 @@ class Gathering:
         if self._missing:
             message = f"left out {counted(len(self._missing), 'photo')} that no file, or more than one, is named for"
             self.problems.warning("missing-photo", f"{path}: {message}: {listed(self._missing)}.", self._missing)
+        if blank := self._blank:
+            message = f"{path}: left out {counted(len(blank), 'blank caption')} of {listed(blank)}."
+            self.problems.warning("blank-caption", message, blank)
         short = {
             photo: photo_id(self.ids.get(photo, posixpath.basename(without_suffix(photo)).strip() or photo))
             for photo in photos

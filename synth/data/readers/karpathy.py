@@ -22,7 +22,7 @@ class _Photo(msgspec.Struct, gc=False):
     sentences: list[_Sentence]
     filepath: str | None = None
     split: str | None = None
-    cocoid: int | str | None = None
+    cocoid: int | float | str | None = None
 
 
 class _Document(msgspec.Struct):

@@ -96,3 +96,8 @@ def test_json_lines_and_captions_in_lists_of_one(tmp_path):
         "\r\n".join(json.dumps(row | {"caption": [row["caption"]]}) for row in RESULTS)
     )
     assert read_results(path) == {row["image_id"]: row["caption"] for row in RESULTS}
+
+
+def test_a_list_in_a_file_named_like_json_lines(tmp_path):
+    (path := tmp_path / "results.jsonl").write_text(json.dumps(RESULTS, indent=1))
+    assert read_results(path) == {row["image_id"]: row["caption"] for row in RESULTS}

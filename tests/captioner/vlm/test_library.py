@@ -145,8 +145,12 @@ def test_a_stopped_run_keeps_its_captions(tuned):
     assert (written.captioned, written.up_to_date) == (1, 2)
 
 
-def test_a_table_typed_by_hand_is_read():
-    Path("c.csv").write_text(' File , Caption\n  \npics/a.jpg, "Mine, all mine"\n')
+@pytest.mark.parametrize(
+    "text",
+    [' File , Caption\n  \npics/a.jpg, "Mine, all mine"\n', "sep=;\r\nfile;caption\r\npics/a.jpg;Mine, all mine"],
+)
+def test_a_table_typed_by_hand_is_read(text):
+    Path("c.csv").write_text(text)
     assert CaptionFile(Path("c.csv")).text_of("pics/a.jpg") == "Mine, all mine"
 
 

@@ -214,3 +214,26 @@ def test_each_yolo_export_has_its_own_classes_and_one_without_any_is_named(coco)
         ("dog/1.jpg", "dog"),
     ]
     assert [(problem.severity, problem.items) for problem in problems] == [("warning", ["other/labels/1.txt"])]
+
+
+def test_karpathys_blank_captions_are_named_and_its_ids_may_have_a_point(coco):
+    coco.save()
+    photo = {"filename": "1.jpg", "cocoid": 41.0, "sentences": [{"raw": "A cake."}, {"raw": None}]}
+    write(coco.root / "dataset_coco.json", json.dumps({"images": [photo]}))
+    found = read_annotations(coco.root, problems := Problems())
+    assert found.files[0].captions == {41: ["A cake."]}
+    assert [problem.code for problem in problems] == ["blank-caption"]
+
+
+def test_a_list_where_json_lines_belong_is_named(tmp_path):
+    write(tmp_path / "metadata.jsonl", json.dumps([{"file_name": "1.jpg", "text": "A cake."}], indent=1))
+    with pytest.raises(UserError, match="holds a JSON list"):
+        read_annotations(tmp_path, Problems())
+
+
+def test_a_class_with_a_blank_name_is_no_class(tmp_path):
+    boxes = [{"image_id": 1, "category_id": 1, "bbox": [1, 1, 5, 5]}]
+    document = {"images": [{"id": 1}], "categories": [{"id": 1, "name": " "}], "annotations": boxes}
+    write(tmp_path / "annotations.json", json.dumps(document))
+    assert not read_annotations(tmp_path, problems := Problems()).files[0].objects
+    assert [problem.code for problem in problems] == ["unknown-class"]

@@ -45,8 +45,9 @@ def test_jsonl_answers_each_line_in_order():
     assert [answer["reason"] for answer in answers] == [None, "the caption does not name the cake", None]
 
 
-def test_jsonl_as_windows_saves_it_gives_the_same():
-    result = rewrite("--jsonl", stdin=f"\ufeff{LINE}\r\n\r\n{LINE}\r\n".encode())
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_jsonl_as_other_systems_save_it_gives_the_same(end):
+    result = rewrite("--jsonl", stdin=f"\ufeff{LINE}{end}{end}{LINE}{end}".encode())
     assert [json.loads(line)["caption"] for line in result.stdout.splitlines()] == ["A pizza by a café."] * 2
 
 
