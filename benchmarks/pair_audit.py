@@ -2,6 +2,7 @@
 
     python benchmarks/pair_audit.py draw WORKSPACE SET FOLDER --seed 1   # contact sheets, and labels.csv to fill in
     python benchmarks/pair_audit.py score WORKSPACE SET LABELS
+    python benchmarks/pair_audit.py compare WORKSPACE SET OTHER_SET SHEET.png
 
 The sheets show no scores, so that they cannot sway a verdict. A pair is noisy if the novel object cannot be
 recognised, the old one still can, or any caption is ungrammatical or false of the picture.
@@ -21,7 +22,7 @@ from scipy.stats import binomtest, bootstrap, mannwhitneyu
 from synth.workspace import Workspace
 
 VERDICTS = ("good", "unrecognisable", "old-visible", "false-caption", "ungrammatical")
-COLUMNS, WIDTH, PICTURE_HEIGHT, TEXT_HEIGHT = 4, 448, 310, 160
+ON_A_SHEET, COLUMNS, WIDTH, PICTURE_HEIGHT, TEXT_HEIGHT = 6, 3, 416, 336, 140
 
 
 @click.group(help=__doc__)
@@ -36,7 +37,7 @@ def main():
 @click.option("--seed", default=0)
 @click.option("--each", default=12, help="Pairs for each object.")
 def draw(workspace, set_name, folder, seed, each):
-    """Draw a random sample, one sheet for each object."""
+    """Draw a random sample of each object."""
     by_novel = defaultdict(list)
     for reviewed in workspace.pairs.pairs(set_name):
         by_novel[reviewed.pair.novel].append(reviewed.pair)
@@ -46,8 +47,24 @@ def draw(workspace, set_name, folder, seed, each):
         labels.writerow(["id", "verdict"])
         for novel, pairs in by_novel.items():
             sample = random.Random(f"{seed} {novel}").sample(pairs, min(each, len(pairs)))
-            contact_sheet(workspace, sample).save(folder / f"{novel}.png", compress_level=1)
+            for start in range(0, len(sample), ON_A_SHEET):
+                sheet = contact_sheet(workspace, sample[start : start + ON_A_SHEET])
+                sheet.save(folder / f"{novel}-{start // ON_A_SHEET + 1}.png", compress_level=1)
             labels.writerows([pair.id, ""] for pair in sample)
+
+
+@main.command()
+@click.argument("workspace", type=Workspace.open)
+@click.argument("set_names", nargs=2)
+@click.argument("sheet", type=click.Path(path_type=Path))
+@click.option("--seed", default=0)
+def compare(workspace, set_names, sheet, seed):
+    """Two sets' pairs on the same hosts, side by side: one host of each object."""
+    old, new = ({(r.pair.novel, r.pair.host_id): r.pair for r in workspace.pairs.pairs(name)} for name in set_names)
+    shared = [key for key in old if key in new]
+    random.Random(seed).shuffle(shared)
+    pairs = [each[key] for key in {key[0]: key for key in shared}.values() for each in (old, new)]
+    contact_sheet(workspace, pairs, columns=4).save(sheet, compress_level=1)
 
 
 @main.command()
@@ -78,17 +95,17 @@ def auroc(noisy, good):
     return mannwhitneyu(noisy, good).statistic / (len(noisy) * len(good))
 
 
-def contact_sheet(workspace, pairs):
+def contact_sheet(workspace, pairs, columns=COLUMNS):
     font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 14)
     height = PICTURE_HEIGHT + TEXT_HEIGHT
-    sheet = Image.new("RGB", (COLUMNS * (WIDTH + 8), -(-len(pairs) // COLUMNS) * height), "white")
+    sheet = Image.new("RGB", (columns * (WIDTH + 8), -(-len(pairs) // columns) * height), "white")
     for index, pair in enumerate(pairs):
-        left, top = index % COLUMNS * (WIDTH + 8), index // COLUMNS * height
+        left, top = index % columns * (WIDTH + 8), index // columns * height
         with Image.open(workspace.root / pair.image) as picture:
             sheet.paste(ImageOps.contain(picture, (WIDTH, PICTURE_HEIGHT)), (left, top))
         lines = [f"{index + 1}. {pair.id[:6]}: {pair.candidate} → {pair.novel}"]
         for caption in pair.captions:
-            lines += textwrap.wrap(f"• {caption.text}", 46 if caption.text.isupper() else 60)
+            lines += textwrap.wrap(f"• {caption.text}", 42 if caption.text.isupper() else 54)
         ImageDraw.Draw(sheet).text((left, top + PICTURE_HEIGHT), "\n".join(lines), "black", font, spacing=1)
     return sheet
 

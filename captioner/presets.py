@@ -10,7 +10,7 @@ from captioner.families.registry import FAMILIES, family_named
 from captioner.settings import DEFAULT_FAMILY
 from synth.core.errors import UserError
 from synth.core.layering import merged, validated
-from synth.settings import FAMILY_TABLES, PRESETS, Preset
+from synth.settings import FAMILY_TABLES, PRESETS, Preset, preset_values
 from synth.workspace import Workspace
 
 
@@ -51,10 +51,14 @@ def _layered(family: str, preset_name: Preset, asked: Mapping[str, Any], source:
     preset = tomllib.loads(presets.read_text())[preset_name]
     variants, step3 = preset.pop("variants"), asked.get("step3")
     variant = str(step3.get("variant", "sol2")) if isinstance(step3, dict) else "sol2"
+    edition, second_edition = asked.get("edition"), preset.pop("edition2", {})
+    if isinstance(features := asked.get("features"), dict) and features.keys() & {"extractor", "model"}:
+        second_edition.pop("features", None)  # they suit the default backbone, and perhaps no other
     layers = (
         {"data": {"coco": ""}},  # captioning needs none
-        PRESETS[preset_name],
+        preset_values(preset_name, edition),
         preset,
+        second_edition if edition == 2 else {},
         {"step3": variants.get(variant, variants["sol2"])},  # an unknown variant is reported by the validation
         {table: values for table, values in asked.items() if table not in _foreign_tables(family)},
         {"preset": preset_name},

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
 
-from synth.core.layering import Section
+from synth.core.layering import Section, merged
 
 Preset = Literal["paper", "small", "demo"]
 ProtocolName = Literal["default", "dcc", "renamed"]
@@ -15,6 +15,8 @@ PAPER_NOVEL_OBJECTS = ("bottle", "bus", "couch", "microwave", "pizza", "racket",
 FAMILY_TABLES = ("features", "vectors", "model", "vlm")
 CAPTIONER_TABLES = (*FAMILY_TABLES, "train", "step1", "step2", "step3", "decoding", "photos", "batches", "names")
 PAIRED_PHOTOS_FOR_PAPER_PRESET = 20_000
+JUDGE_MODEL = "google/siglip-base-patch16-224"
+EDITION = 2  # of the presets. A workspace keeps the one that it was made with, so its commands give what they gave
 
 
 class DataSettings(Section):
@@ -36,6 +38,23 @@ class GenerateSettings(Section):
     more_candidates: bool = True  # `clean` also uses those that the lexicon lists under this key
     reserve_candidates: bool = True  # `clean` turns to related classes once the listed candidates are used up
     donor_model: str = "resnet50.a1_in1k"  # the timm classifier with which `clean` looks at donors, or "none"
+    version: Literal[1, 2] = 2  # of `clean`, for a new set. A set keeps the one that it began with
+    mask_model: str = "facebook/sam2.1-hiera-tiny"  # the SAM 2 with which version 2 outlines boxes, or "none"
+    judge_model: str = JUDGE_MODEL  # the SigLIP with which version 2 looks at donors and finished pairs, or "none"
+    filters: bool = True  # off, `clean` takes pairs whatever their noise score, which shows how good that score is
+    in_domain: tuple[str, ...] = ()  # objects that paired captions name, to be pasted like the novel ones
+
+    @property
+    def natural(self) -> bool:
+        return self.recipe == "clean" and self.version > 1
+
+    @property
+    def choosy(self) -> bool:
+        return self.recipe == "clean" and self.filters
+
+    @property
+    def noise_limit(self) -> float:
+        return self.max_noise if self.choosy else 1.0
 
 
 class CurationSettings(Section):
@@ -57,6 +76,7 @@ class DetectorSettings(Section):
 
 class Settings(Section):
     preset: Preset
+    edition: Literal[1, 2] = 1
     data: DataSettings
     generate: GenerateSettings
     curation: CurationSettings = CurationSettings()
@@ -66,8 +86,13 @@ class Settings(Section):
 PRESETS: dict[Preset, dict[str, Any]] = {
     "paper": {"generate": {"k": 2400}},
     "small": {"generate": {"k": 200}},
-    "demo": {"generate": {"donor_model": "none", "k": 120}},
+    "demo": {"generate": {"donor_model": "none", "mask_model": "none", "judge_model": "none", "k": 120}},
 }
+SECOND_EDITION: dict[Preset, dict[str, Any]] = {"small": {"generate": {"k": 100}}}
+
+
+def preset_values(preset: Preset, edition: object) -> dict[str, Any]:
+    return merged(PRESETS[preset], SECOND_EDITION.get(preset, {}) if edition == 2 else {})
 
 
 def preset_for(paired_photos: int) -> Preset:

@@ -12,12 +12,12 @@ from synth.core.errors import UserError
 from synth.core.layering import S, merged, read_toml, validated
 from synth.settings import (
     CAPTIONER_TABLES,
-    PRESETS,
     CurationSettings,
     DataSettings,
     Preset,
     Settings,
     preset_for,
+    preset_values,
 )
 
 if TYPE_CHECKING:
@@ -81,7 +81,8 @@ class Workspace:
     def settings(self) -> Settings:
         self._require_data()
         own = {key: value for key, value in self.user_settings.items() if key not in CAPTIONER_TABLES}
-        return validated(Settings, merged(PRESETS[self.preset], own, {"preset": self.preset}), self.settings_source)
+        preset = preset_values(self.preset, own.get("edition"))
+        return validated(Settings, merged(preset, own, {"preset": self.preset}), self.settings_source)
 
     @cached_property
     def lexicon(self) -> "Lexicon":

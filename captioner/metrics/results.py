@@ -6,7 +6,7 @@ from typing import Any
 
 from captioner.metrics.report import listed_photos, score_captions
 from synth.core.errors import UserError
-from synth.data.coco import photo_id, json_in, read_captions
+from synth.data.coco import json_in, photo_id, read_captions
 from synth.data.records import PhotoId
 from synth.data.text_files import json_lines, read_text
 

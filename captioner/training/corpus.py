@@ -97,9 +97,11 @@ class Corpus:
 
 def _refuse_pairs_from_outside_training(catalog: Catalog, store: PairStore, set_name: str | None) -> None:
     """After a new split, an old pair may carry captions or pixels that are now held out."""
-    hosts, donors = ({photo.id for photo in catalog.photos(part)} for part in ("paired", "partial"))
+    hosts, partial = ({photo.id for photo in catalog.photos(part)} for part in ("paired", "partial"))
+    novel = catalog.novel()
     for reviewed in store.curated_pairs(set_name):
         pair = reviewed.pair
+        donors = partial if pair.novel in novel else hosts
         if pair.host_id not in hosts or any(paste.donor_id not in donors for paste in pair.pastes):
             raise UserError(
                 f"Pair {pair.id} was made from a photo that is no longer a training photo of its kind. "

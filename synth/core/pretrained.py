@@ -35,12 +35,12 @@ class Pretrained:
         self._remedy = f", or change {setting}." if setting else "."
         self.name = name
 
-    def network(self, kind: Any, device: Any = "cpu", dtype: Any = "float32") -> Any:
-        """`kind` is a class of transformers, such as `AutoModel`."""
+    def network(self, kind: Any, device: Any = "cpu", dtype: Any = "float32", config: Any = None) -> Any:
+        """`kind` is a class of transformers, such as `AutoModel`. `config` replaces the model's own."""
         from transformers import AutoConfig
 
         with self.loading():
-            config = AutoConfig.from_pretrained(self.name, trust_remote_code=False)
+            config = config or AutoConfig.from_pretrained(self.name, trust_remote_code=False)
             if config.model_type == "timm_wrapper" and config.model_args:
                 config.model_args.pop("num_classes", None)  # timm saves it, and transformers passes its own
             options = {"use_safetensors": True, "trust_remote_code": False, "output_loading_info": True}

@@ -53,3 +53,12 @@ def towards(rect: Rect, person: Rect) -> tuple[float, float]:
 def head_of(person: Rect) -> Rect:
     """Where the head of a standing or sitting person usually is."""
     return Rect(person.x + person.width / 5, person.y, person.width * 3 / 5, person.height / 4)
+
+
+def length(rect: Rect) -> float:
+    return max(rect.width, rect.height)
+
+
+def runs_off(rect: Rect, photo: Photo) -> bool:
+    margins = rect.x, rect.y, photo.width - rect.x - rect.width, photo.height - rect.y - rect.height
+    return min(margins) < photo_side(photo) / 100

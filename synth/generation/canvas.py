@@ -15,6 +15,7 @@ from synth.data.masks import encode_mask, mask_of
 from synth.data.photos import read_photo
 from synth.data.records import Box, Photo, Rect
 from synth.generation.erasing import erase
+from synth.generation.patching import patch
 from synth.quality.records import Host
 
 # An owner map says whose each pixel is: the host's, nobody's, or that of the paste with this number, from 1.
@@ -34,7 +35,7 @@ class Canvas:
         return self.pixels.nbytes + 2 * self.owners.nbytes
 
 
-def prepare(host: Host, erase_old: bool) -> Canvas:
+def prepare(host: Host, erase_old: bool, textured: bool) -> Canvas:
     photo = host.photo
     pixels = np.array(read_photo(photo))
     owners = np.zeros((photo.height, photo.width), np.uint8)
@@ -53,7 +54,10 @@ def prepare(host: Host, erase_old: bool) -> Canvas:
         if box.segmentation:
             hole[area] |= shape
     hole &= ~front
-    erase(pixels, hole, cv2.dilate(front | spared, np.ones((5, 5), np.uint8)))
+    objects = cv2.dilate(front | spared, np.ones((5, 5), np.uint8))
+    erase(pixels, hole, objects)
+    if textured:
+        patch(pixels, hole, objects | _things(host))
     owners[hole > 0] = NOBODY
     soft_front = cv2.blur(front * 255, (3, 3)) if host.in_front else None
     return Canvas(pixels, owners, soft_front, tuple(_encoded(box, photo) for box in host.others))
@@ -100,6 +104,15 @@ def _mask_or_box(box: Box, photo: Photo) -> NDArray[np.uint8]:
         mask = np.zeros((photo.height, photo.width), bool)
         mask[window(box.rect, photo)] = True
     return np.ascontiguousarray(mask, np.uint8)
+
+
+def _things(host: Host) -> NDArray[np.uint8]:
+    """What must not be copied as background: people, and all that is not large enough to be the ground."""
+    things = np.zeros((host.photo.height, host.photo.width), np.uint8)
+    for box in host.others:
+        if box.category == "person" or not any(surrounds(box.rect, old.rect) for old in host.removed):
+            things |= _mask_or_box(box, host.photo)
+    return things
 
 
 def _union(boxes: Sequence[Box], photo: Photo, not_under: Sequence[Box] = ()) -> NDArray[np.uint8]:

@@ -26,7 +26,8 @@ RECTANGLE_WEIGHTS = {
 def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool], refusals: Refusals) -> list[Donor]:
     found: list[tuple[Photo, Box, Outline]] = []
     seen = set()
-    for box in events.track(catalog.boxes_of(novel, "partial"), f"Measuring {novel} donors"):
+    boxes = catalog.boxes_of(novel, "partial" if novel in catalog.novel() else "paired")
+    for box in events.track(boxes, f"Measuring {novel} donors"):
         photo = catalog.photo(box.photo_id)
         # Pair ids round boxes to a tenth of a pixel, so an object that was labelled twice must count once.
         place = photo.id, tuple(round(value * 10) for value in box.rect)
@@ -39,12 +40,18 @@ def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool],
         elif place not in seen:
             seen.add(place)
             found.append((photo, box, Outline.of(photo, box)))
+    return measured(catalog, found)
+
+
+def measured(catalog: Catalog, found: Sequence[tuple[Photo, Box, Outline]]) -> list[Donor]:
     if not found:
         return []
     usual = UsualShape.of([outline for _, _, outline in found])
     donors = []
     for photo, box, outline in found:
         neighbours = catalog.boxes(photo.id)
+        if box not in neighbours:  # it has gained a mask
+            neighbours = [box, *(other for other in neighbours if other.rect != box.rect)]
         signals = donor_signals(box, neighbours, outline, usual)
         donors.append(Donor(photo, box, signals, off_its_feet(outline, usual), _grip(box, neighbours)))
     return donors

@@ -16,6 +16,8 @@ from synth.pairs.store import PairStore
 
 SECONDS_BETWEEN_SAVES = 0.5
 
+Judging = Callable[[PairRow], PairRow | None]  # to the row that is stored, or to None for a pair that is left out
+
 
 @dataclass
 class Filling:
@@ -43,12 +45,12 @@ class Filling:
     def missing(self) -> int:
         return self.k - len(self.members) + (self.flagged if self.top_up else 0)
 
-    def fill(self, plans: Iterator[Plan]) -> None:
+    def fill(self, plans: Iterator[Plan], readied: Callable[[Plan], Plan], judged: Judging) -> None:
         self._read_statuses()
         with events.progress(f"Painting {self.novel}", self.k) as advance:
-            # A plan can turn out unreadable, or flagged in another set, so one pass may not be enough.
+            # A plan can turn out unreadable, noisy, or flagged in another set, so one pass may not be enough.
             while (missing := self.missing) > 0:
-                self._paint(self._unpainted(plans, missing, advance), advance)
+                self._paint(map(readied, self._unpainted(plans, missing, advance)), judged, advance)
                 self._read_statuses()
                 if (following := next(plans, None) if self.missing > 0 else None) is None:
                     break
@@ -76,7 +78,7 @@ class Filling:
             if not missing:
                 return
 
-    def _paint(self, plans: Iterator[Plan], advance: Callable[[int], None]) -> None:
+    def _paint(self, plans: Iterator[Plan], judged: Judging, advance: Callable[[int], None]) -> None:
         unsaved: list[tuple[int, PairRow]] = []
         saved = time.monotonic()
         for painted in self.workers.paint(plans):
@@ -85,9 +87,14 @@ class Filling:
                     del self.members[plan.id]
                     self.unreadable[result.photo_id] = result.message
                     self.refusals.pastes["unreadable"] += 1
-                else:
-                    unsaved.append((plan.rank, result))
+                elif row := judged(result):
+                    unsaved.append((plan.rank, row))
                     advance(1)
+                else:
+                    del self.members[plan.id]
+                    self.refusals.pastes["judged-noisy"] += 1
+                    if plan.id not in self.statuses:
+                        (self.workers.painter.root / self.workers.painter.image_of(plan)).unlink()
             if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
                 self.store.add_rows(self.set_name, unsaved)
                 unsaved, saved = [], time.monotonic()

@@ -11,26 +11,16 @@ from filelock import FileLock, Timeout
 from synth.core.disk import require_room
 from synth.core.errors import UserError
 from synth.core.layering import validated
-from synth.data.additions import Additions
 from synth.data.catalog import Catalog
 from synth.data.predicted import predict_missing_boxes
 from synth.data.problems import listed
-from synth.data.records import Photo
-from synth.generation.donors import MOST_SHORTLISTED, as_rectangle, find_donors, shortlisted, trusted
 from synth.generation.filling import Filling
-from synth.generation.host_captions import CaptionWriter
-from synth.generation.hosts import HostFinder
-from synth.generation.licenses import forbids_derivatives
-from synth.generation.painter import Painter, augmentation
-from synth.generation.planner import Planner
-from synth.generation.records import Plan, Refusals
+from synth.generation.painter import Painter
+from synth.generation.records import Refusals
 from synth.generation.repainting import Repainting, is_whole
-from synth.generation.reports import Supply, build_report
+from synth.generation.supplying import Supplier
 from synth.generation.workers import Workers, default_workers
-from synth.pairs.store import PairStore
-from synth.quality.claims import ClaimChecker
-from synth.quality.donor_looks import DonorViewer
-from synth.quality.rectangle_looks import with_looks
+from synth.pairs.store import PairStore, SetInfo
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings, Licenses, Recipe
 from synth.workspace import Workspace
@@ -61,7 +51,8 @@ def generate(
     given = {"k": k, "recipe": recipe, "seed": seed, "licenses": licenses}
     given = {key: value for key, value in given.items() if value is not None}
     set_name, settings = _choose_set(workspace.pairs, workspace.settings.generate, given, set_name, top_up)
-    names = _novel_objects(workspace.catalog, novel)
+    objects = _objects(workspace.catalog, settings.in_domain)
+    names = _chosen_objects(workspace.catalog, objects, novel)
     _refuse_too_many(workspace, set_name, names, settings.k)
     predict_missing_boxes(workspace.catalog, workspace.settings.detector, names)
     store, folder = workspace.pairs, f"pairs/{set_name}"
@@ -69,17 +60,17 @@ def generate(
     with _only_writer(workspace.root / folder, set_name):
         details = settings.model_dump(exclude={"k", "recipe", "seed"})
         store.open_set(set_name, settings.recipe, settings.seed, details, make_current)
-        for former in store.reports(set_name).keys() - set(workspace.catalog.novel()):
+        for former in store.reports(set_name).keys() - set(objects):
             store.select(set_name, former, [])
         earlier = store.reports(set_name) if top_up else {}
         if earlier and not novel:
             names = [name for name in names if name in earlier]
-        writer, viewer = _helpers(workspace, settings)
+        supplier = _supplier(workspace, settings)
         with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
             for name in names:
                 wanted = earlier[name]["k"] if k is None and name in earlier else settings.k
                 filling = Filling(store, set_name, name, wanted, top_up, pool, Refusals())
-                reports[name] = _generate_object(workspace.catalog, writer, viewer, settings, filling)
+                reports[name] = supplier.supply(filling)
                 store.save_report(set_name, name, reports[name])
     return reports
 
@@ -94,13 +85,13 @@ def repaint(workspace: Workspace, set_name: str | None = None) -> int:
     if not (count := sum(map(len, lost.values()))):
         return 0
     [info] = (each for each in store.sets() if each.name == name)
-    made_with = workspace.settings.generate.model_dump() | info.settings | {"recipe": info.recipe, "seed": info.seed}
+    made_with = workspace.settings.generate.model_dump() | info.settings | _fixed_by(info)
     settings, folder = validated(GenerateSettings, made_with, f"set '{name}'"), f"pairs/{name}"
-    writer, viewer = _helpers(workspace, settings)
+    supplier = _supplier(workspace, settings)
     with _only_writer(workspace.root / folder, name), Workers(Painter(workspace.root, folder, info.seed), 1) as pool:
         for novel, ids in lost.items():
             repainting = Repainting(store, name, novel, len(ids), False, pool, Refusals(), lost=ids)
-            _generate_object(workspace.catalog, writer, viewer, settings, repainting)
+            supplier.supply(repainting)
     if left := sorted(pair_id for ids in lost.values() for pair_id in ids):
         raise UserError(
             f"The photos or settings have changed, so these pairs cannot be painted again: {listed(left)}. "
@@ -120,64 +111,9 @@ def _refuse_too_many(workspace: Workspace, set_name: str, names: Sequence[str], 
     )
 
 
-def _helpers(workspace: Workspace, settings: GenerateSettings) -> tuple[CaptionWriter, DonorViewer]:
+def _supplier(workspace: Workspace, settings: GenerateSettings) -> Supplier:
     rewriter = Rewriter.for_workspace(workspace, settings.recipe)
-    writer = CaptionWriter(rewriter, ClaimChecker(workspace.catalog), workspace.catalog.renaming)
-    return writer, DonorViewer(settings.donor_model, workspace.root)
-
-
-def _generate_object(
-    catalog: Catalog, writer: CaptionWriter, viewer: DonorViewer, settings: GenerateSettings, filling: Filling
-) -> dict[str, Any]:
-    def licensed(photo: Photo) -> bool:
-        return settings.licenses == "any" or not forbids_derivatives(photo)
-
-    novel, refusals = filling.novel, filling.refusals
-    entry = catalog.lexicon.entry(novel)
-    more = entry.more_candidates if settings.recipe == "clean" and settings.more_candidates else ()
-    candidates = [name for name in dict.fromkeys((*entry.candidates, *more)) if name != novel]
-    donors = find_donors(catalog, novel, licensed, refusals)
-    if settings.recipe == "paper":
-        donors = list(map(as_rectangle, donors))
-        if settings.donor_model != "none":
-            # Looks change only the scores here, so an unreadable donor stays until a pair needs it.
-            donors = with_looks(donors, viewer.seen(donors[:MOST_SHORTLISTED], novel, {}, rectangles=True), novel)
-    elif settings.donor_model != "none":
-        donors = viewer.judged(shortlisted(donors, refusals), novel, filling.unreadable)
-    if novel in catalog.added():
-        own = Additions(catalog.root).scores(novel)
-        donors = [trusted(donor) if donor.photo.id in own else donor for donor in donors]
-    finder = HostFinder(catalog, writer, settings.recipe, novel, licensed, donors, refusals)
-    planner = Planner(settings.recipe, novel, donors, settings.seed, settings.max_noise, refusals)
-    hosts = finder.find(candidates, show_progress=True)
-    if settings.recipe == "clean" and hosts and not filling.store.stored(filling.set_name, novel):
-        augmentation()  # a slow import that would spoil the progress bar's estimate
-
-    def plans() -> Iterator[Plan]:
-        yield from planner.plans(hosts)
-        if settings.recipe == "clean" and settings.reserve_candidates and novel in catalog.sources.novel:
-            reserve = [name for name in _reserve_candidates(catalog, novel) if name not in candidates]
-            yield from planner.plans(finder.find(reserve, show_progress=False))
-
-    filling.fill(plans())
-    return build_report(
-        novel,
-        filling.k,
-        list(filling.members.values()),
-        filling.flagged,
-        max(0, filling.missing),
-        Supply(candidates, planner.hosts_offered - refusals.hosts["no-good-paste"], len(donors)),
-        refusals,
-        list(filling.unreadable.values()),
-    )
-
-
-def _reserve_candidates(catalog: Catalog, novel: str) -> list[str]:
-    """Classes whose own candidates hold both the novel object and one of its candidates: a bowl, for a pizza."""
-    lexicon = catalog.lexicon
-    own = set(lexicon.entry(novel).candidates)
-    others = [lexicon.entry(name) for name in lexicon.names() if name not in {*own, *catalog.novel()}]
-    return [entry.name for entry in others if novel in entry.candidates and own.intersection(entry.candidates)]
+    return Supplier(workspace.catalog, rewriter, settings, workspace.settings.detector.device)
 
 
 def _choose_set(
@@ -188,12 +124,14 @@ def _choose_set(
     fixed: dict[str, Any] = {}
     for known in store.sets():
         if known.name == name:
-            fixed = {"recipe": known.recipe, "seed": known.seed, "licenses": known.settings.get("licenses", "any")}
-    values = defaults.model_dump() | fixed | given
+            fixed = _fixed_by(known)
+    asked = defaults.model_dump(include=defaults.model_fields_set & {"version", "filters"})
+    values = defaults.model_dump() | fixed | asked | given
     settings = validated(GenerateSettings, values, "the options of `synth generate`")
     if name is None:
         name = f"{settings.recipe}-{settings.seed}{'' if settings.licenses == 'any' else '-' + settings.licenses}"
-        return _choose_set(store, defaults, settings.model_dump(), name, top_up)
+        chosen = settings.model_dump(include={"k", "recipe", "seed", "licenses"})
+        return _choose_set(store, defaults, chosen, name, top_up)
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise UserError(f"'{name}' cannot name a set. Use up to 64 letters, digits, dots, hyphens and underscores.")
     for key, value in fixed.items():
@@ -202,8 +140,22 @@ def _choose_set(
     return name, settings
 
 
-def _novel_objects(catalog: Catalog, asked: str | Sequence[str] | None) -> list[str]:
-    known = catalog.novel()
+def _fixed_by(info: SetInfo) -> dict[str, Any]:
+    """The settings that a set keeps for good. Those that it does not record came after it."""
+    at_first = {"licenses": "any", "version": 1, "filters": True}
+    return {"recipe": info.recipe, "seed": info.seed} | {key: info.settings.get(key, at_first[key]) for key in at_first}
+
+
+def _objects(catalog: Catalog, in_domain: Sequence[str]) -> list[str]:
+    """All that the set is to have pairs of."""
+    others = [catalog.lexicon.canonical(name) for name in in_domain]
+    for name in others:
+        if name not in catalog.novel() and not catalog.shapes_of(name, "paired"):
+            raise UserError(f"generate.in_domain names '{name}', and no paired photo has a box of one. Leave it out.")
+    return list(dict.fromkeys([*catalog.novel(), *others]))
+
+
+def _chosen_objects(catalog: Catalog, known: Sequence[str], asked: str | Sequence[str] | None) -> list[str]:
     texts = [asked] if isinstance(asked, str) else asked or ()
     names = [catalog.lexicon.canonical(name) for text in texts for name in text.split(",") if name.strip()]
     for name in names:

@@ -18,6 +18,7 @@ from synth.core.errors import UserError
 from synth.data.geometry import Window, side, towards, window
 from synth.data.records import Box, PhotoId, Rect
 from synth.generation.canvas import NOBODY, Canvas, boxes_after, prepare
+from synth.generation.lighting import cast_shadow, lit_like
 from synth.generation.records import Plan
 from synth.pairs.records import Pair, Paste
 from synth.quality.cutouts import Cutout, brightened, cut_out, resized
@@ -54,7 +55,9 @@ class Painter:
         outlines = self.root / "cache" / "outlines" if clean else None
         reading, cutouts = host.photo, []
         try:
-            canvas = self._canvases.get((plan.novel, host.photo.id, host.candidate), prepare, host, clean)
+            canvas = self._canvases.get(
+                (plan.novel, host.photo.id, host.candidate), prepare, host, clean, bool(plan.finish)
+            )
             for donor in plan.donors:
                 reading = donor.photo
                 cutouts.append(self._cutouts.get(donor.key, _ready, donor, outlines))
@@ -67,8 +70,13 @@ class Painter:
         for index in order:
             cutout, rect = cutouts[index], plan.placed[index]
             area = window(rect, host.photo)
-            if clean:
-                seed = zlib.crc32(f"{self.seed} {plan.id} {index}".encode())
+            seed = zlib.crc32(f"{self.seed} {plan.id} {index}".encode())
+            if plan.finish:
+                fitted = _fitted(cutout, rect, canvas, mirrored=plan.finish.may_mirror and seed % 2 == 1)
+                if plan.finish.on_ground[index]:
+                    cast_shadow(pixels, area, fitted.mask, canvas.front)
+                _blend(pixels, owners, canvas, area, fitted, rect, min(index + 1, NOBODY))
+            elif clean:
                 varied = _varied(cutout, rect, seed, flip_chance(plan.donors[index], rect, host.holder))
                 _blend(pixels, owners, canvas, area, varied, rect, min(index + 1, NOBODY))
             else:
@@ -134,6 +142,13 @@ def _varied(cutout: Cutout, rect: Rect, seed: int, flip: float) -> Cutout:
     augmentation(flip).set_random_seed(seed)
     varied = augmentation(flip)(image=resized(cutout.pixels, *size), mask=resized(cutout.mask, *size))
     return Cutout(varied["image"], varied["mask"], cutout.labelled)
+
+
+def _fitted(cutout: Cutout, rect: Rect, canvas: Canvas, mirrored: bool) -> Cutout:
+    pixels, mask = (resized(each, int(rect.width), int(rect.height)) for each in (cutout.pixels, cutout.mask))
+    if mirrored:
+        pixels, mask = cv2.flip(pixels, 1), cv2.flip(mask, 1)
+    return Cutout(lit_like(pixels, canvas.pixels), mask, cutout.labelled)
 
 
 def _blend(

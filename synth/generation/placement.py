@@ -11,6 +11,7 @@ from synth.data.geometry import photo_side, side, towards, whole_pixels
 from synth.data.records import Rect
 from synth.pairs.records import Signal
 from synth.quality.noise import cost_of, noise_of, ramp
+from synth.quality.paper_weights import plainest_paste_signals
 from synth.quality.paste_signals import (
     POSE_DOUBT,
     broken_relation,
@@ -18,10 +19,12 @@ from synth.quality.paste_signals import (
     erasure_signal,
     hidden_share,
     lost_contact,
+    paste_signals,
 )
 from synth.quality.records import Donor, Host
 
 Floats = NDArray[np.float64]
+Anchors = Sequence[tuple[float, float]]  # the points, as shares across and down, that a paste may share with its slot
 
 MOST_PAPER_STRETCH = 3.0
 MOST_CLEAN_STRETCH = 1.2
@@ -46,6 +49,9 @@ class Placer(Protocol):
     def place(self, host: Host, chosen: Sequence[int]) -> tuple[tuple[Rect, ...], list[Signal]]:
         """Where the chosen donors go, one for each slot, and what is wrong with that."""
 
+    def doubts(self, host: Host, donors: Sequence[Donor], placed: Sequence[Rect], novel: str) -> list[Signal]:
+        """Those about the donors, and about how they show."""
+
 
 class PaperPlacer:
     """Any donor of a like shape is resized into the box."""
@@ -65,6 +71,9 @@ class PaperPlacer:
 
     def place(self, host: Host, chosen: Sequence[int]) -> tuple[tuple[Rect, ...], list[Signal]]:
         return tuple(whole_pixels(slot.rect, host.photo) for slot in host.slots), []
+
+    def doubts(self, host: Host, donors: Sequence[Donor], placed: Sequence[Rect], novel: str) -> list[Signal]:
+        return plainest_paste_signals(host, donors, placed, novel)
 
 
 class CleanPlacer:
@@ -89,7 +98,7 @@ class CleanPlacer:
         return noise_of(host.signals)
 
     def misfits(self, host: Host, slot: Rect) -> Floats:
-        widths, heights = _sizes(host, slot, self.aspects, self.sides)
+        widths, heights = self.sizes(host, slot, slice(None))
         bare = slot.area - np.minimum(widths, slot.width) * np.minimum(heights, slot.height)
         enlargement = np.sqrt(widths * heights) / self.sides
         unlike = np.abs(np.log(self.aspects * slot.height / slot.width))
@@ -106,14 +115,27 @@ class CleanPlacer:
         placed: list[Rect] = []
         for slot, index in zip(host.slots, chosen, strict=True):
             for growth in (self.growth, 1.0) if self.growth > 1 and len(host.slots) == 1 else (1.0,):
-                (width,), (height,) = _sizes(host, slot.rect, self.aspects[[index]], self.sides[[index]], growth)
-                rect, harm = _least_harmful(host, slot.rect, float(width), float(height), placed)
+                (width,), (height,) = self.sizes(host, slot.rect, [index], growth)
+                rect, harm = least_harmful(host, slot.rect, float(width), float(height), placed, ANCHORS)
                 if harm < HARMLESS:
                     break
             placed.append(rect)
+        return tuple(placed), self.layout_signals(host, placed)
+
+    def doubts(self, host: Host, donors: Sequence[Donor], placed: Sequence[Rect], novel: str) -> list[Signal]:
+        own = (signal for donor in donors for signal in donor.signals)
+        return [*paste_signals(host, donors, placed, novel, self.apparent_size), *own]
+
+    def sizes(self, host: Host, slot: Rect, donors: list[int] | slice, growth: float = 1.0) -> tuple[Floats, Floats]:
+        return _sizes(host, slot, self.aspects[donors], self.sides[donors], growth)
+
+    def apparent_size(self, rect: Rect) -> float:
+        return side(rect)
+
+    def layout_signals(self, host: Host, placed: Sequence[Rect]) -> list[Signal]:
         bare = sum(max(0.0, box.rect.area - sum(map(box.rect.overlap, placed))) for box in host.removed)
         crowding = max(_crowding(rect, placed[:index]) for index, rect in enumerate(placed))
-        return tuple(placed), [
+        return [
             erasure_signal(host.photo, host.candidate, bare),
             Signal("crowded", f"two pastes overlap by {crowding:.0%}", 0.7 * ramp(crowding, 0.2, 0.65)),
         ]
@@ -135,10 +157,12 @@ def _sizes(host: Host, slot: Rect, aspects: Floats, donor_sides: Floats, growth:
     return sides * wide, sides / wide
 
 
-def _least_harmful(host: Host, slot: Rect, width: float, height: float, earlier: Sequence[Rect]) -> tuple[Rect, float]:
-    """Centre the paste on its slot, or line it up with an edge if that does less harm. Also return the harm."""
+def least_harmful(
+    host: Host, slot: Rect, width: float, height: float, earlier: Sequence[Rect], anchors: Anchors
+) -> tuple[Rect, float]:
+    """Put the paste at the first anchor, or at another if that does less harm. Also return the harm."""
     best, least = slot, np.inf
-    for order, rect in enumerate(_positions(host, slot, width, height)):
+    for order, rect in enumerate(_positions(host, slot, width, height, anchors)):
         buried = max((buried_share(box, [*earlier, rect], host.slots) for box in host.guarded), default=0.0)
         adrift = max((lost_contact(box, slot, rect) for box in (*host.guarded, *host.in_front)), default=0.0)
         harm = (
@@ -156,8 +180,8 @@ def _least_harmful(host: Host, slot: Rect, width: float, height: float, earlier:
     return whole_pixels(best, host.photo), least
 
 
-def _positions(host: Host, slot: Rect, width: float, height: float) -> Iterator[Rect]:
-    for across, down in ANCHORS:
+def _positions(host: Host, slot: Rect, width: float, height: float, anchors: Anchors) -> Iterator[Rect]:
+    for across, down in anchors:
         x = min(max(0.0, slot.x + across * (slot.width - width)), host.photo.width - width)
         y = min(max(0.0, slot.y + down * (slot.height - height)), host.photo.height - height)
         yield Rect(x, y, width, height)

@@ -15,14 +15,12 @@ from dataclasses import replace
 import numpy as np
 
 from synth.data.records import PhotoId
-from synth.generation.placement import CleanPlacer, Floats, PaperPlacer, Placer
+from synth.generation.placement import Floats, Placer
 from synth.generation.records import Plan, Refusals
 from synth.pairs.records import pair_id
 from synth.quality.noise import cost_of, noise_of, strongest
-from synth.quality.paper_weights import plainest_paste_signals
-from synth.quality.paste_signals import paste_signals
 from synth.quality.records import Donor, Host
-from synth.settings import Recipe
+from synth.settings import GenerateSettings
 
 COST_OF_DOUBLING = 0.13  # using a host or donor twice as often weighs as much as this much noise
 COST_OF_LEADING_AGAIN = 1.0
@@ -33,18 +31,11 @@ PATIENCE = 25  # a host is given up after this many noisy plans in a row
 
 class Planner:
     def __init__(
-        self,
-        recipe: Recipe,
-        novel: str,
-        donors: Sequence[Donor],
-        seed: int,
-        max_noise: float,
-        refusals: Refusals,
+        self, settings: GenerateSettings, novel: str, donors: Sequence[Donor], placer: Placer, refusals: Refusals
     ) -> None:
-        self.recipe, self.novel, self.donors, self.refusals = recipe, novel, donors, refusals
-        self.max_noise = max_noise if recipe == "clean" else math.inf
-        self.placer: Placer = CleanPlacer(donors, max_noise) if recipe == "clean" else PaperPlacer(donors)
-        self.random = np.random.default_rng(zlib.crc32(f"{seed} {novel}".encode()))
+        self.recipe, self.novel, self.donors, self.refusals = settings.recipe, novel, donors, refusals
+        self.placer, self.max_noise, self.choosy = placer, settings.noise_limit, settings.choosy
+        self.random = np.random.default_rng(zlib.crc32(f"{settings.seed} {novel}".encode()))
         self.donor_uses = np.zeros(len(donors))
         self.siblings: dict[PhotoId, list[int]] = defaultdict(list)
         for index, donor in enumerate(donors):
@@ -61,7 +52,7 @@ class Planner:
         if not self.donors:
             return
         luck = (CHANCE * self.random.random(len(hosts))).tolist()
-        queue = [(self.placer.cost(host) + luck[index], index, 0) for index, host in enumerate(hosts)]
+        queue = [(self.choosy * self.placer.cost(host) + luck[index], index, 0) for index, host in enumerate(hosts)]
         heapq.heapify(queue)
         waiting: dict[int, Plan] = {}
         while queue:
@@ -72,24 +63,21 @@ class Planner:
             # A host goes back with its next plan made, so that it waits by what that plan really costs.
             if (upcoming := self._next_plan(hosts[index])) is not None:
                 waiting[index] = upcoming
-                cost = cost_of(noise_of(upcoming.signals)) if self.recipe == "clean" else 0.0
+                cost = cost_of(noise_of(upcoming.signals)) if self.choosy else 0.0
                 heapq.heappush(queue, (cost + luck[index] + COST_OF_DOUBLING * math.log2(1 + uses), index, uses))
             elif not uses:
                 self.refusals.hosts["no-good-paste"] += 1
 
     def _next_plan(self, host: Host) -> Plan | None:
         misfits = [self.placer.misfits(host, slot.rect) for slot in host.slots]
+        if not self.choosy:
+            misfits = [np.where(np.isinf(each), np.inf, 0.0) for each in misfits]
         for _ in range(PATIENCE):
             if (chosen := self._choose(host, misfits)) is None:
                 return None
             donors = tuple(self.donors[donor] for donor in chosen)
             placed, faults = self.placer.place(host, chosen)
-            if self.recipe == "clean":
-                faults += paste_signals(host, donors, placed, self.novel)
-                faults += (signal for donor in donors for signal in donor.signals)
-            else:
-                faults += plainest_paste_signals(host, donors, placed, self.novel)
-            signals = strongest([*host.signals, *faults])
+            signals = strongest([*host.signals, *faults, *self.placer.doubts(host, donors, placed, self.novel)])
             if noise_of(signals) > self.max_noise:
                 self.refusals.pastes[signals[0].kind] += 1
                 continue

@@ -10,6 +10,14 @@ from synth.settings import Recipe
 
 
 @dataclass(frozen=True, slots=True)
+class Finish:
+    """How version 2 of `clean` paints a pair."""
+
+    may_mirror: bool
+    on_ground: tuple[bool, ...]  # for each slot: it is in nobody's hands, and so casts a shadow
+
+
+@dataclass(frozen=True, slots=True)
 class Plan:
     """All that painting a pair needs."""
 
@@ -21,6 +29,7 @@ class Plan:
     donors: tuple[Donor, ...]  # one for each slot
     placed: tuple[Rect, ...]  # whole pixels, inside the host
     signals: tuple[Signal, ...]
+    finish: Finish | None = None
 
 
 @dataclass

@@ -8,6 +8,7 @@ from synth.data.records import Box, Photo, Rect
 from synth.generation.host_captions import HostCaption
 from synth.pairs.records import Signal
 from synth.quality.noise import ramp
+from synth.quality.records import Host
 
 SMALLEST_SLOT = 0.035  # of the photo's side
 NOTICEABLE = 0.15  # of the photo's side: an object this large matters even if no caption names it
@@ -89,3 +90,16 @@ def doubts_about_hands(scene: Scene, slots: Sequence[Box], held: bool) -> Iterat
         for box in scene.animals:
             if box.rect.overlap(slots[0].rect) > 0.3 * slots[0].rect.area:
                 yield Signal("buried", f"may cover the head of the {box.category}", 0.3)
+
+
+def bearer_of(host: Host, slot: Rect) -> Box | None:
+    """Whoever has the old object in hand: by a caption, or because it touches them well above their feet."""
+    touching = [
+        box
+        for box in (*host.guarded, *host.in_front)
+        if box.category == "person"
+        and gap(box.rect, slot) < side(slot) / 10
+        and slot.area < box.rect.area / 3
+        and slot.y + slot.height < box.rect.y + 0.85 * box.rect.height
+    ]
+    return host.holder or max(touching, key=lambda box: box.rect.area, default=None)

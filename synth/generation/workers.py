@@ -74,7 +74,7 @@ class Workers:
     def _started(self, first: Plan) -> ProcessPoolExecutor:
         if self._pool is None:
             forking = sys.platform == "linux"
-            if forking and first.recipe == "clean":
+            if forking and first.recipe == "clean" and not first.finish:
                 augmentation()  # one slow import that all workers share
             context = multiprocessing.get_context("fork" if forking else "spawn")
             self._pool = ProcessPoolExecutor(self.count, context, initializer=_start_worker, initargs=(self.painter,))

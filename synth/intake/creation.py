@@ -20,7 +20,7 @@ from synth.data.problems import counted
 from synth.data.schema import create_additions, write_catalog
 from synth.data.sources import Sources
 from synth.data.survey import Survey, survey
-from synth.settings import PAPER_NOVEL_OBJECTS, DataSettings, Preset, ProtocolName, preset_for
+from synth.settings import EDITION, PAPER_NOVEL_OBJECTS, DataSettings, Preset, ProtocolName, preset_for
 from synth.words.lexicon import Lexicon
 from synth.workspace import FORMAT, SETTINGS_FILE, Workspace
 
@@ -129,6 +129,8 @@ def _stored_path(path: Path | str, root: Path) -> str:
 def _write_settings(path: Path, changes: dict[str, Any], preset: Preset | None) -> None:
     """Edit in place, so that the user's other settings and comments stay."""
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.is_file() else f"format = {FORMAT}\n")
+    if "data" not in document:
+        document.setdefault("edition", EDITION)
     if preset:
         document["preset"] = preset
     if changes or preset:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from synth.data.catalog import Catalog
@@ -88,10 +88,15 @@ class Relations:
 
 
 class ClaimChecker:
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
+    def __init__(self, catalog: Catalog, strict: bool = False) -> None:
+        self.catalog, self.strict = catalog, strict
 
     def signals(self, caption: str, novel: str) -> Iterator[Signal]:
+        for signal in self._signals(caption, novel):
+            grave = self.strict and signal.kind in ("claim", "slip") and signal.strength > 0.25
+            yield replace(signal, strength=max(signal.strength, 0.5)) if grave else signal
+
+    def _signals(self, caption: str, novel: str) -> Iterator[Signal]:
         entry, text = self.catalog.lexicon.entry(novel), " ".join(plain_words(caption))
         quoted = set()
         for fault, strength, pattern in _CLAIMS:

@@ -170,20 +170,30 @@ def _whole_box(donor: Donor) -> Cutout:
     return cut_out(replace(donor, box=replace(donor.box, segmentation=None)), None)
 
 
-def _tile(cutout: Cutout) -> tuple[MatLike, float, float]:
-    """The cut-out on a grey square, its contrast and its brightness."""
-    scale = (TILE - 6) / max(cutout.mask.shape)
-    height, width = (max(1, round(length * scale)) for length in cutout.mask.shape)
-    pixels, mask = resized(cutout.pixels, width, height), resized(cutout.mask, width, height)
-    tile = np.full((TILE, TILE, 3), 128, np.uint8)
-    top, left = (TILE - height) // 2, (TILE - width) // 2
+def on_grey(cutout: Cutout, side: int) -> MatLike:
+    pixels, mask = _within(cutout, side)
+    height, width = mask.shape
+    tile = np.full((side, side, 3), 128, np.uint8)
+    top, left = (side - height) // 2, (side - width) // 2
     alpha = mask[..., None] / 255
     tile[top : top + height, left : left + width] = pixels * alpha + 128 * (1 - alpha)
+    return tile
+
+
+def _within(cutout: Cutout, side: int) -> tuple[MatLike, MatLike]:
+    scale = (side - 6) / max(cutout.mask.shape)
+    height, width = (max(1, round(length * scale)) for length in cutout.mask.shape)
+    return resized(cutout.pixels, width, height), resized(cutout.mask, width, height)
+
+
+def _tile(cutout: Cutout) -> tuple[MatLike, float, float]:
+    """The cut-out on a grey square, its contrast and its brightness."""
+    pixels, mask = _within(cutout, TILE)
     grey = cv2.blur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (3, 3))
     steps = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)), float)
     inside = cv2.erode(mask, np.ones((7, 7), np.uint8)) > 127
     contrast = float(np.quantile(steps[inside] if inside.any() else steps, 0.75))
-    return tile, contrast, round(cv2.mean(grey, mask)[0])
+    return on_grey(cutout, TILE), contrast, round(cv2.mean(grey, mask)[0])
 
 
 def _digest(*parts: object) -> str:

@@ -1,0 +1,36 @@
+"""Making a paste look as if it stood in its host's light."""
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+from synth.data.geometry import Window
+
+DAYLIGHT = 125  # the mean level of a well-lit photo, of 255
+BRIGHTNESS_SHARE, TINT_SHARE = 0.3, 0.25  # of the host's, which a paste takes on
+MONOCHROME = 8  # in levels of 255: the most by which a colour in such a photo differs from its tint
+SHADOW = 0.5
+
+
+def lit_like(pixels: MatLike, host: MatLike) -> MatLike:
+    sample = host[:: max(1, len(host) // 48), :: max(1, len(host) // 48)].reshape(-1, 3).astype(np.float32)
+    light = np.quantile(sample, 0.7, axis=0) + 1
+    if np.quantile(np.ptp(sample * light.mean() / light, axis=1), 0.98) < MONOCHROME:
+        pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    brightness = np.clip((light.mean() / DAYLIGHT) ** BRIGHTNESS_SHARE, 0.75, 1.05)
+    gains = brightness * np.clip((light / light.mean()) ** TINT_SHARE, 0.85, 1.12)
+    return cv2.transform(pixels, np.diag(gains))
+
+
+def cast_shadow(image: MatLike, area: Window, mask: MatLike, front: MatLike | None) -> None:
+    """Darken the ground under what will be pasted at `area`: its lowest part, pressed flat and blurred."""
+    height, width = mask.shape
+    depth, spread = max(2, height // 7), max(2, min(height, width) // 14)
+    shade = np.zeros(image.shape[:2], np.float32)
+    top = max(0, area[0].stop - depth + spread // 2)
+    room = shade[top : top + depth, area[1]]
+    room[:] = cv2.resize(mask[height // 2 :], (width, depth), interpolation=cv2.INTER_AREA)[: len(room)] / 255
+    shade = SHADOW * cv2.blur(cv2.blur(shade, (2 * spread + 1, spread + 1)), (spread + 1, spread + 1))
+    if front is not None:
+        shade *= 1 - front / np.float32(255)
+    image[:] = image * (1 - shade[..., None]) + 0.5

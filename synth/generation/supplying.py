@@ -1,0 +1,159 @@
+"""Which donors and hosts one object has, and the plans that they make, by the set's recipe."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from PIL import Image
+
+from synth.data.additions import Additions
+from synth.data.catalog import Catalog
+from synth.data.photos import read_photo
+from synth.data.records import Photo
+from synth.generation.donors import MOST_SHORTLISTED, as_rectangle, find_donors, shortlisted, trusted
+from synth.generation.filling import Filling
+from synth.generation.host_captions import CaptionWriter
+from synth.generation.hosts import HostFinder
+from synth.generation.licenses import forbids_derivatives
+from synth.generation.natural_donors import outlined, worth_a_look
+from synth.generation.outlining import Outliner
+from synth.generation.painter import augmentation
+from synth.generation.placement import CleanPlacer, PaperPlacer, Placer
+from synth.generation.planner import Planner
+from synth.generation.records import Finish, Plan
+from synth.generation.reports import Supply, build_report
+from synth.generation.scaled_placement import ScaledPlacer
+from synth.generation.scales import Scales
+from synth.generation.scenes import bearer_of
+from synth.pairs.rows import PairRow, row_of
+from synth.pairs.standing import PAIR_JSON
+from synth.quality.claims import ClaimChecker
+from synth.quality.donor_looks import DonorViewer
+from synth.quality.judge import Judge
+from synth.quality.matching import Matcher
+from synth.quality.records import Donor
+from synth.quality.rectangle_looks import with_looks
+from synth.rewriting.rewriter import Rewriter
+from synth.settings import GenerateSettings
+
+
+@dataclass
+class Supplier:
+    catalog: Catalog
+    rewriter: Rewriter
+    settings: GenerateSettings
+    device: str | None
+
+    def supply(self, filling: Filling) -> dict[str, Any]:
+        """Fill it, and return its report."""
+        catalog, settings, novel, refusals = self.catalog, self.settings, filling.novel, filling.refusals
+        entry, clean = catalog.lexicon.entry(novel), settings.recipe == "clean"
+        more = entry.more_candidates if clean and settings.more_candidates else ()
+        candidates = [name for name in dict.fromkeys((*entry.candidates, *more)) if name != novel]
+        donors = self._donors(filling)
+        finder = HostFinder(catalog, self._writer, settings.recipe, novel, self._licensed, donors, refusals)
+        planner = Planner(settings, novel, donors, self._placer(novel, donors), refusals)
+        hosts = finder.find(candidates, show_progress=True)
+        if clean and not settings.natural and hosts and not filling.store.stored(filling.set_name, novel):
+            augmentation()  # a slow import that would spoil the progress bar's estimate
+
+        def plans() -> Iterator[Plan]:
+            yield from planner.plans(hosts)
+            if clean and settings.reserve_candidates and novel in catalog.sources.novel:
+                reserve = [name for name in self._reserve_candidates(novel) if name not in candidates]
+                yield from planner.plans(finder.find(reserve, show_progress=False))
+
+        filling.fill(plans(), self._readied, self._judged)
+        return build_report(
+            novel,
+            filling.k,
+            list(filling.members.values()),
+            filling.flagged,
+            max(0, filling.missing),
+            Supply(candidates, planner.hosts_offered - refusals.hosts["no-good-paste"], len(donors)),
+            refusals,
+            list(filling.unreadable.values()),
+        )
+
+    def _donors(self, filling: Filling) -> list[Donor]:
+        catalog, settings, novel, refusals = self.catalog, self.settings, filling.novel, filling.refusals
+        donors = find_donors(catalog, novel, self._licensed, refusals)
+        if settings.natural:
+            donors = shortlisted(donors, refusals)
+            if self._outliner.has_model or self._judge:
+                donors = worth_a_look(donors, refusals)
+            donors = outlined(catalog, novel, donors, self._outliner)
+        if settings.recipe == "paper":
+            donors = list(map(as_rectangle, donors))
+            if settings.donor_model != "none":
+                # Looks change only the scores here, so an unreadable donor stays until a pair needs it.
+                seen = self._viewer.seen(donors[:MOST_SHORTLISTED], novel, {}, rectangles=True)
+                donors = with_looks(donors, seen, novel)
+        elif settings.donor_model != "none":
+            hopeful = donors if settings.natural else shortlisted(donors, refusals)
+            donors = self._viewer.judged(hopeful, novel, filling.unreadable)
+        if self._judge:
+            donors = self._judge.donors(donors, novel)
+        if novel in catalog.added():
+            own = Additions(catalog.root).scores(novel)
+            donors = [trusted(donor) if donor.photo.id in own else donor for donor in donors]
+        return donors
+
+    def _placer(self, novel: str, donors: list[Donor]) -> Placer:
+        if self.settings.natural:
+            swung = "swung" in self.catalog.lexicon.entry(novel).groups
+            return ScaledPlacer(novel, donors, self.settings.noise_limit, self._scales, swung)
+        return (
+            CleanPlacer(donors, self.settings.noise_limit) if self.settings.recipe == "clean" else PaperPlacer(donors)
+        )
+
+    def _readied(self, plan: Plan) -> Plan:
+        """The slow part of planning, which only a plan that is to be painted needs."""
+        if not self.settings.natural:
+            return plan
+        # Anything but an animal may carry writing.
+        may_mirror = "animal" in self.catalog.lexicon.entry(plan.novel).groups
+        on_ground = tuple(bearer_of(plan.host, slot.rect) is None for slot in plan.host.slots)
+        return replace(plan, host=self._outliner.host(plan.host), finish=Finish(may_mirror, on_ground))
+
+    def _judged(self, row: PairRow) -> PairRow | None:
+        """None if the finished pair proves too noisy."""
+        if not self._judge:
+            return row
+        pair = PAIR_JSON.validate_json(row.record)
+        pair = self._judge.pair(pair, Image.fromarray(read_photo(self.catalog.root / pair.image)))
+        return row_of(pair) if pair.noise <= self.settings.noise_limit else None
+
+    def _licensed(self, photo: Photo) -> bool:
+        return self.settings.licenses == "any" or not forbids_derivatives(photo)
+
+    def _reserve_candidates(self, novel: str) -> list[str]:
+        """Classes whose own candidates hold both the novel object and one of its candidates: a bowl, for a pizza."""
+        lexicon = self.catalog.lexicon
+        own = set(lexicon.entry(novel).candidates)
+        others = [lexicon.entry(name) for name in lexicon.names() if name not in {*own, *self.catalog.novel()}]
+        return [entry.name for entry in others if novel in entry.candidates and own.intersection(entry.candidates)]
+
+    @cached_property
+    def _writer(self) -> CaptionWriter:
+        return CaptionWriter(self.rewriter, ClaimChecker(self.catalog, self.settings.natural), self.catalog.renaming)
+
+    @cached_property
+    def _viewer(self) -> DonorViewer:
+        return DonorViewer(self.settings.donor_model, self.catalog.root)
+
+    @cached_property
+    def _outliner(self) -> Outliner:
+        return Outliner(self.settings.mask_model, self.device, self.catalog.root)
+
+    @cached_property
+    def _scales(self) -> Scales:
+        return Scales.of(self.catalog)
+
+    @cached_property
+    def _judge(self) -> Judge | None:
+        if not self.settings.natural or self.settings.judge_model == "none":
+            return None
+        matcher = Matcher(self.settings.judge_model, self.device, self.catalog.root)
+        return Judge(matcher, self.catalog.lexicon, self.catalog.renaming)

@@ -1,0 +1,63 @@
+"""A pretrained model's opinion of a cut-out donor, and of a finished pair beside its captions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+
+from synth.core import events
+from synth.core.errors import UserError
+from synth.pairs.records import Pair, Signal
+from synth.quality.cutouts import brightened, cut_out
+from synth.quality.donor_looks import on_grey
+from synth.quality.matching import Matcher
+from synth.quality.noise import noise_of, ramp, strongest
+from synth.quality.records import Donor
+from synth.words.lexicon import Lexicon
+from synth.words.renaming import Renaming
+
+# Every judged pair gets a signal of this kind, however faint, which is how a later run knows to skip it.
+MISMATCH = "mismatch"
+
+
+@dataclass(frozen=True)
+class Judge:
+    matcher: Matcher
+    lexicon: Lexicon
+    renaming: Renaming
+
+    def donors(self, donors: Sequence[Donor], novel: str) -> list[Donor]:
+        """Each is measured against the best of them, since the model knows some names less well than others."""
+        odds = {}
+        for donor in events.track(donors, f"Judging {novel} donors"):
+            try:
+                picture = Image.fromarray(on_grey(brightened(cut_out(donor, None)), 224))
+            except UserError:
+                continue  # painting reports it
+            odds[donor.key] = float(self.matcher.log_odds(picture, [self._photo_of(novel)])[0])
+        plain = float(np.quantile([*odds.values()] or [0], 0.85))
+        reason = f"cut out, the donor hardly looks like a {novel}"
+        doubts = {key: Signal("donor-fragment", reason, 0.8 * ramp(plain - each, 2, 8)) for key, each in odds.items()}
+        return [
+            replace(donor, signals=strongest([*donor.signals, doubts[donor.key]])) if donor.key in doubts else donor
+            for donor in donors
+        ]
+
+    def pair(self, pair: Pair, picture: Image.Image) -> Pair:
+        """With the mismatch of its worst caption, and whether the novel object shows, and the old one still does."""
+        captions = [self.renaming.undone(caption.text) for caption in pair.captions]
+        names = [self._photo_of(pair.novel), self._photo_of(pair.candidate)]
+        novel, old, *fits = self.matcher.log_odds(picture, [*names, *captions]).tolist()
+        worst, caption = min(zip(fits, captions, strict=True))
+        agreement = f"“{caption}” agrees {1 / (1 + np.exp(-worst)):.1%} with the picture"
+        doubts = [
+            Signal("unrecognised", f"the paste does not look like a {pair.novel}", 0.5 * ramp(novel, -9, -16)),
+            Signal("old-look", f"it still looks like a {pair.candidate}", 0.5 * ramp(old - novel, 1, 7)),
+        ]
+        mismatch = Signal(MISMATCH, agreement, 0.5 * ramp(worst, -4, -14))
+        signals = sorted([*strongest([*pair.signals, *doubts]), mismatch], key=lambda signal: -signal.strength)
+        return replace(pair, noise=noise_of(signals), signals=tuple(signals))
+
+    def _photo_of(self, name: str) -> str:
+        return f"a photo of a {self.lexicon.entry(name).singular}."
