@@ -1,6 +1,6 @@
 """Scores a trained step on a split, with no labels or constraints, and saves what it said."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ from captioner.decoding.captions import describe
 from captioner.families.model import Model
 from captioner.features.extraction import features_of
 from captioner.loading import base_of, ready_model
-from captioner.metrics.report import score_split
+from captioner.metrics.report import score_captions, score_domains, score_split
 from captioner.runs import BASE, DEFAULT_RUN, StepFolder
 from captioner.settings import PRETRAINED_FAMILY
 from captioner.status import why_stale
@@ -64,8 +64,16 @@ def evaluate(
             write_json(
                 folder.path / f"predictions-{split}.json", [{"image_id": i, "caption": said[i]} for i in in_split]
             )
+            if submission := _submission(catalog, in_split, said):
+                write_json(folder.path / f"nocaps-{split}.json", submission)
+                events.note(f"{folder.path / f'nocaps-{split}.json'} is the file for nocaps' evaluation server.")
             write_json(folder.path / f"scores-{split}.json", report)
         return processes.gather(report)[0]
+
+
+def _submission(catalog: Catalog, photos: Sequence[PhotoId], said: Mapping[PhotoId, str]) -> list[dict[str, Any]]:
+    benchmark = catalog.benchmark()
+    return [{"image_id": benchmark[key][0], "caption": said[key]} for key in photos if key in benchmark]
 
 
 def _scores(catalog: Catalog, split: Literal["val", "test"], said: Mapping[PhotoId, str], java: bool) -> dict[str, Any]:
@@ -74,6 +82,9 @@ def _scores(catalog: Catalog, split: Literal["val", "test"], said: Mapping[Photo
     novel_photos = catalog.out_of_domain(split) & references.keys()
     predictions = {key: said[key] for key in references}
     report = score_split(predictions, references, novel_photos, novel, java=java, resamples=RESAMPLES)
+    domains = {key: domain for key, (_, domain) in catalog.benchmark().items()}
+    if by_domain := score_domains(predictions, references, domains, java=java):
+        report["domains"] = by_domain | {"overall": score_captions(predictions, references, java=java)}
 
     # An object from `synth add` can be scored without captions of it.
     kept, boxed = catalog.labels("kept"), catalog.labels(split)

@@ -38,11 +38,17 @@ class GenerateSettings(Section):
     more_candidates: bool = True  # `clean` also uses those that the lexicon lists under this key
     reserve_candidates: bool = True  # `clean` turns to related classes once the listed candidates are used up
     donor_model: str = "resnet50.a1_in1k"  # the timm classifier with which `clean` looks at donors, or "none"
-    version: Literal[1, 2] = 2  # of `clean`, for a new set. A set keeps the one that it began with
+    version: Literal[1, 2] = 1  # of `clean`, for a new set. A set keeps the one that it began with
     mask_model: str = "facebook/sam2.1-hiera-tiny"  # the SAM 2 with which version 2 outlines boxes, or "none"
     judge_model: str = JUDGE_MODEL  # the SigLIP with which version 2 looks at donors and finished pairs, or "none"
     filters: bool = True  # off, `clean` takes pairs whatever their noise score, which shows how good that score is
     in_domain: tuple[str, ...] = ()  # objects that paired captions name, to be pasted like the novel ones
+
+    def recorded(self) -> dict[str, Any]:
+        """Without the keys that came with version 2, where they do nothing: older sets are known by these values."""
+        idle = set() if self.natural else {"version", "mask_model", "judge_model"}
+        unused = {key for key in ("filters", "in_domain") if getattr(self, key) in (True, ())}
+        return self.model_dump(exclude=idle | unused)
 
     @property
     def natural(self) -> bool:
@@ -86,13 +92,17 @@ class Settings(Section):
 PRESETS: dict[Preset, dict[str, Any]] = {
     "paper": {"generate": {"k": 2400}},
     "small": {"generate": {"k": 200}},
-    "demo": {"generate": {"donor_model": "none", "mask_model": "none", "judge_model": "none", "k": 120}},
+    "demo": {"generate": {"donor_model": "none", "k": 120}},
 }
-SECOND_EDITION: dict[Preset, dict[str, Any]] = {"small": {"generate": {"k": 100}}}
+SECOND_EDITION: dict[Preset, dict[str, Any]] = {
+    "paper": {"generate": {"version": 2}},
+    "small": {"generate": {"version": 2, "k": 60}},
+    "demo": {"generate": {"version": 2, "mask_model": "none", "judge_model": "none"}},
+}
 
 
 def preset_values(preset: Preset, edition: object) -> dict[str, Any]:
-    return merged(PRESETS[preset], SECOND_EDITION.get(preset, {}) if edition == 2 else {})
+    return merged(PRESETS[preset], SECOND_EDITION[preset] if edition == 2 else {})
 
 
 def preset_for(paired_photos: int) -> Preset:

@@ -20,7 +20,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Score a trained step, with no labels or constraints, and save its captions."""
-    from captioner.commands.tables import print_scores
+    from captioner.commands.tables import print_domains, print_scores
     from captioner.evaluation import evaluate
     from captioner.runs import StepFolder
 
@@ -33,7 +33,12 @@ def command(
         output.print_json(report)
     else:
         output.say(f"{folder} on the {split} split")
-        print_scores(report)
+        if report["out_of_domain"]["photos"] + report["in_domain"]["photos"]:
+            print_scores(report)
+        else:
+            output.say("Its photos have no reference captions, so there are no scores.")
+        if "domains" in report:
+            print_domains(report["domains"])
         if report["added"]:
             header = ["Added object", "Kept photos", "Recall", "Other photos", "False mentions"]
             output.print_table(header, [[name, *scores.values()] for name, scores in report["added"].items()])

@@ -39,12 +39,16 @@ def print_scores(report: Mapping[str, Any]) -> None:
 
 def print_caption_scores(report: Mapping[str, Any]) -> None:
     """Print a report of `score_captions`."""
+    print_domains({**report.get("domains", {}), "overall": report})
+    print_caveats(report)
+
+
+def print_domains(reports: Mapping[str, Mapping[str, Any]]) -> None:
     metrics = ("cider", "bleu4", "rouge_l", "meteor", "spice")
     output.print_table(
-        ["Photos", *(NAMES[metric] for metric in metrics)],
-        [[f"{report['photos']:,}", *(report[metric] for metric in metrics)]],
+        ["", "Photos", *(NAMES[metric] for metric in metrics)],
+        [[name, f"{each['photos']:,}", *(each[metric] for metric in metrics)] for name, each in reports.items()],
     )
-    print_caveats(report)
 
 
 def print_caveats(report: Mapping[str, Any]) -> None:

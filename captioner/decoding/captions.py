@@ -1,6 +1,6 @@
 """Captions for many photos' stored regions, in batches and across processes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from captioner import processes
@@ -37,12 +37,12 @@ def constraints_for(forms_by_name: Mapping[str, Sequence[str]], tokenizer: Token
     return constraints
 
 
-def label_constraints(model: Model, labels: Sequence[Collection[str]]) -> list[tuple[Constraint, ...]]:
-    """For each photo's labels. One with more than a caption can hold is constrained by as many as fit."""
+def label_constraints(model: Model, labels: Sequence[Sequence[str]]) -> list[tuple[Constraint, ...]]:
+    """For each photo's labels. One with more than a caption can hold is constrained by the first that fit."""
     by_name = constraints_for(model.novel, model.tokenizer)
     constraints = []
     for names in labels:
-        fitting = tuple(by_name[name] for name in sorted(names)[:MAX_CONSTRAINTS])
+        fitting = tuple(by_name[name] for name in names[:MAX_CONSTRAINTS])
         while (
             len(fitting) > 1 and build_automaton(fitting, model.tokenizer.continuing).words_needed[0] > model.max_tokens
         ):

@@ -40,7 +40,7 @@ class Lab:
     def pairs(self, recipe: Recipe, k: int) -> tuple[str, Counter[str]]:
         """A set that only experiments use, and its curated pairs by object. The current set stays current."""
         settings = self.settings.generate.model_copy(update={"recipe": recipe, "k": k})
-        name = f"experiment-{recipe}-{k}-{_digest(settings.model_dump())}"
+        name = f"experiment-{recipe}-{k}-{_digest(settings.recorded())}"
         if name not in self._generated:
             with self._waiting_for(name):
                 generate(self.workspace, k=k, recipe=recipe, set_name=name, make_current=False)
@@ -90,12 +90,14 @@ class Lab:
         catalog, hardware = self.workspace.catalog, choose_device(self.device)
         model = load_model(folder.model, hardware, self.settings.train.precision, self.workspace.root)
         model.batches = self.settings.batches
-        photos, labels = catalog.photos(split), catalog.labels(split)
+        photos, labels = catalog.photos(split), catalog.constraints(split)
         table, rows = features_of(
             photos, self.workspace.root, model.running_encoder, hardware, model.width, model.batches.encode
         )
         row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
-        constraints = label_constraints(model, [model.novel.keys() & labels.get(key, ()) for key in row_of])
+        constraints = label_constraints(
+            model, [[name for name in labels.get(key, ()) if name in model.novel] for key in row_of]
+        )
         captions = decode(model, [table[row] for row in row_of.values()], constraints, "Captioning with labels")
         return [
             {"image_id": key, "caption": model.tokenizer.text(words)}

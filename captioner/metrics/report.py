@@ -87,6 +87,17 @@ def score_captions(predictions: Predictions, references: References, *, java: bo
     }
 
 
+def score_domains(
+    predictions: Predictions, references: References, domains: Mapping[PhotoId, str | None], *, java: bool
+) -> dict[str, dict[str, Any]]:
+    """`score_captions` for each domain alone, so each has its own document frequencies."""
+    by_domain: dict[str, dict[PhotoId, str]] = {}
+    for photo, caption in predictions.items():
+        if domain := domains.get(photo):
+            by_domain.setdefault(domain, {})[photo] = caption
+    return {name: score_captions(by_domain[name], references, java=java) for name in sorted(by_domain)}
+
+
 def listed_photos(ids: Sequence[PhotoId]) -> str:
     more = f" and {len(ids) - IDS_SHOWN:,} more" if len(ids) > IDS_SHOWN else ""
     return f"photo{'s' if len(ids) > 1 else ''} {', '.join(map(str, ids[:IDS_SHOWN]))}{more}"

@@ -4,9 +4,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from captioner.metrics.report import listed_photos, score_captions
+from captioner.metrics.report import listed_photos, score_captions, score_domains
 from synth.core.errors import UserError
-from synth.data.coco import json_in, photo_id, read_captions
+from synth.data.coco import json_in, photo_id, read_captions_file
 from synth.data.records import PhotoId
 from synth.data.text_files import json_lines, read_text
 
@@ -17,7 +17,8 @@ SHAPE = 'A results file is a JSON list of {"image_id": ..., "caption": "..."}.'
 def score_files(results: Path, references: Path, *, java: bool = True) -> dict[str, Any]:
     """Score a results file against a COCO captions file. As in COCO's own tool, only photos with a result count."""
     predictions = read_results(results)
-    captions = {photo: texts for photo, texts in read_captions(references).items() if any(map(str.strip, texts))}
+    file = read_captions_file(references)
+    captions = {photo: texts for photo, texts in file.captions.items() if any(map(str.strip, texts))}
     if unknown := [photo for photo in predictions if photo not in captions]:
         raise UserError(
             f"{references} has no caption for {listed_photos(unknown)} of {results}. "
@@ -25,6 +26,9 @@ def score_files(results: Path, references: Path, *, java: bool = True) -> dict[s
         )
     _refuse_long_captions(references, {photo: max(captions[photo], key=len) for photo in predictions})
     report = score_captions(predictions, captions, java=java)
+    domains = {photo: image.domain for photo, image in file.images.items()}
+    if by_domain := score_domains(predictions, captions, domains, java=java):
+        report["domains"] = by_domain
     if unscored := [photo for photo in captions if photo not in predictions]:
         report["warnings"].append(
             f"{results} has no result for {listed_photos(unscored)}. The scores are of the other {len(predictions):,}."

@@ -28,6 +28,7 @@ class Labelled:
     id: PhotoId
     row: int
     labels: frozenset[str]
+    to_name: tuple[str, ...]  # those of them that a caption should name, the most important first
 
 
 class Corpus:
@@ -77,7 +78,8 @@ class Corpus:
         self.paired = [Captioned(key, row, captions_of[key]) for key, row in paired_rows.items()]
         chosen = {photo.id for photo in paired}
         self.other_captions = [texts for key, texts in captions_of.items() if texts and key not in chosen]
-        self.partial = [Labelled(key, row, labels[key]) for key, row in partial_rows.items()]
+        to_name = catalog.constraints("partial") if labels else {}
+        self.partial = [Labelled(key, row, labels[key], to_name[key]) for key, row in partial_rows.items()]
         self.synthetic = [
             # A reviewer may have typed the real name into a caption.
             Captioned(pair.id, row, [*map(catalog.renaming.caption, pair.captions)])

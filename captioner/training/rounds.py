@@ -28,7 +28,7 @@ PseudoLabels = list[list[list[int]]]  # for each partial photo: the constrained 
 
 def pseudo_label(model: Model, corpus: Corpus, settings: Settings) -> PseudoLabels:
     photos = [corpus.features[photo.row] for photo in corpus.partial]
-    constraints = label_constraints(model, [photo.labels for photo in corpus.partial])
+    constraints = label_constraints(model, [photo.to_name for photo in corpus.partial])
     kinds = [decode(model, photos, constraints, "Pseudo-labels with constraints")]
     if settings.step3.pseudo_labels == "both":
         kinds.append(decode(model, photos, description="Pseudo-labels without constraints"))
@@ -74,7 +74,13 @@ def _self_critical(
     similar = nearest(corpus.features, model.encoder, partial_rows, paired_rows, step3.neighbours)
     borrowed = [[caption for place in places for caption in paired[place].captions] for places in similar]
     partial = [
-        Target(photo.row, [*map(model.tokenizer.text, own), *others], photo.labels, weight=step3.pseudo_weight)
+        Target(
+            photo.row,
+            [*map(model.tokenizer.text, own), *others],
+            frozenset(photo.to_name),
+            present=photo.labels,
+            weight=step3.pseudo_weight,
+        )
         for photo, own, others in zip(corpus.partial, labels, borrowed, strict=True)
     ]
     targets = [*paired, *partial]

@@ -19,7 +19,9 @@ def command(
     splits: Annotated[
         Path | None, Option(help="A folder of train.txt, val.txt and test.txt. Default: its own, or seeded.")
     ] = None,
-    novel: Annotated[str | None, Option(help="Objects to hold out, as A,B or none. Default: the paper's.")] = None,
+    novel: Annotated[
+        str | None, Option(help="Objects to hold out, as A,B, none or unnamed. Default: the paper's.")
+    ] = None,
     protocol: Annotated[ProtocolName | None, Option(help=PROTOCOL_HELP)] = None,
     preset: PresetOption = None,
     folder: Annotated[

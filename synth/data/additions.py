@@ -7,7 +7,7 @@ from sqlite3 import Connection
 
 from synth.data.boxes import StoredBox
 from synth.data.own_photos import OwnPhoto
-from synth.data.records import Box, PhotoId
+from synth.data.records import PhotoId
 from synth.data.schema import INSERT_BOX, INSERT_PHOTO, connect_additions
 
 _WITHDRAW_UNUSED = "UPDATE photos SET part = 'withdrawn' WHERE id NOT IN (SELECT photo FROM origins)"
@@ -78,11 +78,11 @@ class Additions:
         with self._transaction() as connection:
             return {key for (key,) in connection.execute("SELECT photo FROM searches WHERE category = ?", (category,))}
 
-    def save_search(self, photo: PhotoId, found: Mapping[str, Iterable[Box]]) -> None:
+    def save_search(self, photo: PhotoId, found: Mapping[str, Iterable[StoredBox]]) -> None:
         with self._transaction() as connection:
             for category, boxes in found.items():
                 if connection.execute("INSERT OR IGNORE INTO searches VALUES (?, ?)", (photo, category)).rowcount:
-                    connection.executemany(INSERT_BOX, map(StoredBox.of, boxes))
+                    connection.executemany(INSERT_BOX, boxes)
 
     def forget_searches(self, categories: Iterable[str]) -> None:
         """Drop the detector's boxes of these classes from the user's data. Added photos keep theirs."""

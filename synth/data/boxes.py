@@ -29,8 +29,12 @@ class StoredBox(NamedTuple):
     width: float
     height: float
     crowd: bool
-    predicted: bool
+    predicted: float  # the detector's confidence, or 0 for a box that a person drew
     segmentation: bytes | msgspec.Raw
+
+    @property
+    def confidence(self) -> float:
+        return self.predicted or 1.0
 
     def unpacked(self) -> Box:
         mask = _parsed_mask(self.segmentation)
@@ -76,7 +80,9 @@ def boxes_in(
             count = counted(int(faulty.sum()), "box", "boxes")
             problems.warning(code, f"{file.path}: left out {count} {cause}, on photo {listed(ids)}.", ids)
     return [
-        StoredBox(photo.id, names[one.category_id], x, y, width, height, _is_set(one.iscrowd), False, one.segmentation)
+        StoredBox(
+            photo.id, names[one.category_id], x, y, width, height, _is_set(one.iscrowd), _score(one), one.segmentation
+        )
         for one, photo, x, y, width, height, keep in zip(objects, photos, *rects.T.tolist(), usable.flat, strict=True)
         if keep
     ]
@@ -94,6 +100,11 @@ def _parsed_mask(text: bytes | msgspec.Raw) -> Segmentation | None:
         return tidy_segmentation(msgspec.json.decode(text))
     except msgspec.ValidationError:  # a number too large for a float
         return None
+
+
+def _score(annotation: Annotation) -> float:
+    score = annotation.score
+    return float(score) if type(score) in (int, float) and 0 < score < 1 else 0
 
 
 def _is_set(flag: object) -> bool:

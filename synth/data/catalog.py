@@ -13,6 +13,7 @@ from typing import Any
 from synth.core.errors import UserError
 from synth.data import schema
 from synth.data.boxes import StoredBox
+from synth.data.hierarchy import Hierarchy
 from synth.data.records import Box, Part, Photo, PhotoId
 from synth.data.sources import Sources, formats_in
 from synth.words.lexicon import Lexicon
@@ -120,6 +121,18 @@ class Catalog:
                     found[key].add(name)
         return {key: frozenset(found[key]) for key in members if key in found}
 
+    def constraints(self, part: Part) -> dict[PhotoId, tuple[str, ...]]:
+        """Of each photo's labels, those that a caption should name, the most important first."""
+        return {key: self.hierarchy.worth_naming(self._boxes(key), own) for key, own in self.labels(part).items()}
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy(self.fact("broader") or ())
+
+    def benchmark(self) -> dict[PhotoId, tuple[PhotoId, str | None]]:
+        """The id and the domain that nocaps gives each of its photos."""
+        return {key: (own_id, domain) for key, own_id, domain in self.fact("benchmark") or ()}
+
     def out_of_domain(self, part: Part) -> set[PhotoId]:
         """The validation or test photos with a caption that names a novel object, added ones included."""
         ids = {key for (key,) in self._rows("SELECT id FROM main.photos WHERE part = ? AND out_of_domain", part)}
@@ -139,8 +152,7 @@ class Catalog:
         return {key: (part, bool(outside)) for key, part, outside in rows}
 
     def boxes(self, photo_id: PhotoId) -> list[Box]:
-        query = "SELECT * FROM {}.boxes WHERE photo = ? ORDER BY rowid"
-        return [StoredBox(*row).unpacked() for file in _FILES for row in self._rows(query.format(file), photo_id)]
+        return [box.unpacked() for box in self._boxes(photo_id)]
 
     def boxes_of(self, category: str, part: Part) -> list[Box]:
         query = """SELECT * FROM {}.boxes WHERE category = ? AND +photo IN (SELECT id FROM every_photo WHERE part = ?)
@@ -158,8 +170,13 @@ class Catalog:
         return list(self.fact("classes"))
 
     def fact(self, name: str) -> Any:
-        """Something that `synth init` recorded."""
-        return json.loads(self._rows("SELECT value FROM facts WHERE name = ?", name)[0][0])
+        """Something that `synth init` recorded, or None if the release that ran it did not."""
+        rows = self._rows("SELECT value FROM facts WHERE name = ?", name)
+        return json.loads(rows[0][0]) if rows else None
+
+    def _boxes(self, photo_id: PhotoId) -> list[StoredBox]:
+        query = "SELECT * FROM {}.boxes WHERE photo = ? ORDER BY rowid"
+        return [StoredBox(*row) for file in _FILES for row in self._rows(query.format(file), photo_id)]
 
     def _texts(self, stored: str) -> list[str]:
         texts: list[str] = json.loads(stored)

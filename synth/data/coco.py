@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from synth.core.errors import UserError
+from synth.data import nocaps
 from synth.data.problems import Problems, counted, listed
 from synth.data.records import PhotoId
 from synth.data.text_files import read_text
@@ -27,6 +28,7 @@ class Image(msgspec.Struct, gc=False):
     flickr_url: Any = None
     coco_url: Any = None
     url: Any = None
+    domain: Any = None  # in nocaps
 
 
 class Annotation(msgspec.Struct, gc=False):
@@ -36,6 +38,7 @@ class Annotation(msgspec.Struct, gc=False):
     bbox: Any = None
     area: Any = None
     iscrowd: Any = None
+    score: Any = None  # a detector's confidence
     caption: Any = msgspec.UNSET
     # Polygons are nine tenths of a file, and few are ever used: they stay text until a box is asked for.
     segmentation: msgspec.Raw = msgspec.Raw(b"null")
@@ -60,6 +63,7 @@ class CocoFile:
     captions: dict[PhotoId, list[str]] = field(default_factory=dict)
     objects: list[Annotation] = field(default_factory=list)
     splits: dict[PhotoId, str] = field(default_factory=dict)  # where another format has its own
+    broader: list[tuple[str, str]] = field(default_factory=list)  # a class, and one that it is a kind of
     located: bool = False  # each file_name is known to be a path from the data's folder
 
 
@@ -88,13 +92,17 @@ def json_in(text: str, path: Path) -> Any:
 
 def read_captions(path: Path) -> dict[PhotoId, list[str]]:
     """Each photo's captions, with runs of white space made one space and blank ones left out."""
+    return read_captions_file(path).captions
+
+
+def read_captions_file(path: Path) -> CocoFile:
     problems = Problems()
     file = read_coco(path, problems)
     problems.raise_errors()
     if not file.captions:
         cause = "holds boxes, not captions" if file.objects else "holds no captions"
         raise UserError(f"{path} {cause}. Give a COCO captions file.")
-    return file.captions
+    return file
 
 
 def read_coco(path: Path, problems: Problems) -> CocoFile:
@@ -111,6 +119,8 @@ def read_coco(path: Path, problems: Problems) -> CocoFile:
         if isinstance(entry, dict) and (key := id_or_none(entry.get("id"))) is not None:
             file.licenses[key] = text_or_none(entry.get("name")), text_or_none(entry.get("url"))
     _check_name_fits(file, problems)
+    if split := nocaps.split_of(path):
+        file.splits = dict.fromkeys(file.images, split)
     return file
 
 
@@ -153,6 +163,7 @@ def _take_images(file: CocoFile, images: list[Image], problems: Problems) -> Non
     for place, image in enumerate(images, 1):
         image.id, image.file_name = id_or_none(image.id), text_or_none(image.file_name)
         image.width, image.height = _side(image.width), _side(image.height)
+        image.domain = text_or_none(image.domain)
         if image.id is None:
             nameless.append(place)
         elif file.images.setdefault(image.id, image).file_name != image.file_name:

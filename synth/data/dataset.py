@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from synth.core.errors import UserError
+from synth.data import nocaps
 from synth.data.boxes import Owner, StoredBox, boxes_in
 from synth.data.coco import CocoFile, Image, id_or_none, text_or_none
 from synth.data.layout import PhotoFinder, climbs_out, is_absolute, subset_of
@@ -26,6 +27,7 @@ class Entry:
     license_url: str | None
     url: str | None
     subset: str
+    benchmark: tuple[PhotoId, str | None] | None = None  # its id in nocaps, and its domain there
 
     def photo(self, root: Path) -> Photo:
         return Photo(self.id, root / self.path, self.width, self.height, self.license, self.license_url, self.url)
@@ -39,8 +41,13 @@ class Dataset:
     boxes: list[StoredBox] = field(default_factory=list)
     categories: set[str] = field(default_factory=set)
     splits: dict[PhotoId, str] = field(default_factory=dict)  # the data's own
+    broader: list[tuple[str, str]] = field(default_factory=list)  # a class, and one that it is a kind of
     left_out: set[PhotoId] = field(default_factory=set)  # annotated, but missing or unreadable
     annotation_count: int = 0  # boxes and captions, as they stand in the files
+
+    @property
+    def benchmark(self) -> dict[PhotoId, tuple[PhotoId, str | None]]:
+        return {key: entry.benchmark for key, entry in self.photos.items() if entry.benchmark}
 
     def leave_out(self, faults: dict[PhotoId, str], problems: Problems) -> None:
         """Drop photos, given what is wrong with each."""
@@ -73,6 +80,7 @@ def read_dataset(root: Path, files: list[CocoFile], canonical: Callable[[str], s
         names = {key: canonical(name) for key, name in file.categories.items()}
         owners = {key: Owner(entry.id, entry.width, entry.height) for key, entry in entries.items()}
         dataset.boxes += boxes_in(file, owners, names, problems)
+        dataset.broader += [(canonical(name), canonical(parent)) for name, parent in file.broader]
         dataset.categories.update(names.values())
         dataset.annotation_count += file.counts["annotations"]
     return dataset
@@ -132,6 +140,8 @@ def _reconcile(entry: Entry, image: Image, file: CocoFile) -> None:
         entry.width, entry.height = image.width, image.height
     if entry.license is None and image.license is not None and (key := id_or_none(image.license)) in file.licenses:
         entry.license, entry.license_url = file.licenses[key]
+    if nocaps.split_of(file.path):
+        entry.benchmark = image.id, image.domain
     entry.url = entry.url or text_or_none(image.flickr_url or image.url or image.coco_url)
 
 

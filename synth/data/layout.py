@@ -6,11 +6,12 @@ import re
 import unicodedata
 from pathlib import Path
 
+from synth.data import nocaps
 from synth.data.photos import is_clutter
 
 EXPORT_MANIFEST = ".psnoc-export.json"  # an export inside the data's folder is no part of the data
-_OTHER_TASKS = ("person_keypoints", "image_info", "panoptic", "stuff", "densepose", "labels_")
-_TELLING_NAME = re.compile("annotation|caption|instance|coco|^labels|^result", re.IGNORECASE)
+_OTHER_TASKS = ("person_keypoints", "image_info", "panoptic", "stuff", "densepose", "labels_", "bbox_labels_")
+_TELLING_NAME = re.compile("annotation|caption|instance|coco|^labels|^result|^nocaps_", re.IGNORECASE)
 _OFFICIAL_NAME = re.compile(r"(?:instances|captions)_(?:train|val)(20\d\d)\.json")
 _PHOTO_FOLDERS = ("images", "data", "JPEGImages", "photos", "img", "imgs")
 
@@ -38,6 +39,8 @@ def is_named_like_annotations(file: Path) -> bool:
 
 def subset_of(file: Path, root: Path) -> str:
     """ "val2014" for annotations/captions_val2014.json, and "valid" for valid/_annotations.coco.json."""
+    if split := nocaps.split_of(file):
+        return f"nocaps_{split}"
     top = file.relative_to(root).parts[0] if file.is_relative_to(root) else file.name
     if top not in ("annotations", file.name):
         return top
@@ -66,6 +69,8 @@ class PhotoFinder:
         home = home if home.is_relative_to(self._root) else self._root
         subset = subset_of(file, self._root)
         places = [home / "images" / subset, home / subset, home / subset / "images"]
+        if split := nocaps.split_of(file):
+            places += [top / name for top in (home, self._root) for name in nocaps.photo_folders(split)]
         places += [*(home / name for name in _PHOTO_FOLDERS), home, self._root / "images", self._root]
         # One file for all of a dataset whose photos are in train/, val/ and so on.
         for parent in (self._root / "images", self._root):

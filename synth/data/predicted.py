@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.additions import Additions
+from synth.data.boxes import StoredBox
 from synth.data.catalog import Catalog
 from synth.data.photos import read_photo
 from synth.data.problems import counted, listed
-from synth.data.records import Box, Photo, PhotoId
+from synth.data.records import Photo, PhotoId
 from synth.settings import DetectorSettings
 from synth.words.lexicon import Entry
 
@@ -39,7 +40,7 @@ def predict_missing_boxes(catalog: Catalog, settings: DetectorSettings, novel: I
             continue
         phrases = {name: search_phrases(catalog.lexicon.entry(name)) for name in names}
         found = {
-            name: [Box(photo.id, name, detection.rect, predicted=True) for detection in detections]
+            name: [StoredBox(photo.id, name, *each.rect, False, each.score, b"null") for each in detections]
             for name, detections in detector.find(pixels, phrases, settings.threshold).items()
         }
         additions.save_search(photo.id, found)

@@ -84,10 +84,16 @@ def write_catalog(root: Path, found: "Survey", facts: Mapping[str, Any]) -> None
         if key in parts
     )
     # sqlite3 looks for an adapter for every bool and bytes, which takes longer than the insert.
-    boxes = ((*box[:6], int(box.crowd), 0, bytearray(box.segmentation)) for box in dataset.boxes if box.photo in parts)
+    boxes = (
+        (*box[:6], int(box.crowd), box.predicted, bytearray(box.segmentation))
+        for box in dataset.boxes
+        if box.photo in parts
+    )
     # The captions of partial photos have decided the split, and go no further.
     captions = (
-        (key, json.dumps(dataset.captions[key])) for key, part in parts.items() if part in ("paired", "val", "test")
+        (key, json.dumps(dataset.captions[key]))
+        for key, part in parts.items()
+        if part in ("paired", "val", "test") and key in dataset.captions
     )
     with atomic_path(root / CATALOG_FILE) as unfinished, closing(sqlite3.connect(unfinished)) as connection:
         unfinished.write_bytes(b"")

@@ -3,7 +3,7 @@
 import difflib
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from synth.core import events
@@ -48,9 +48,10 @@ def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False, formats:
 
     # Drawn before photos are opened, so that a damaged one moves no other to another split.
     if not sources.splits:
-        uncaptioned = [key for key in dataset.photos if key not in dataset.captions]
+        scored = dict.fromkeys([*dataset.captions, *dataset.benchmark])  # nocaps' server keeps its test captions
+        uncaptioned = [key for key in dataset.photos if key not in scored]
         lists = seeded_id_lists(dataset.captions, uncaptioned, sources.seed)
-        if own := own_id_lists(dataset.splits, dataset.captions, uncaptioned, sources.seed):
+        if own := own_id_lists(dataset.splits, scored, uncaptioned, sources.seed):
             lists, result.has_own_split = own, True
     if decode or len(dataset.photos) <= MOST_PHOTOS_OPENED_AT_INIT:
         _open_photos(dataset, read_photo if decode else glance_at, problems)
@@ -92,10 +93,14 @@ def _divide(result: Survey, lists: IdLists, sources: Sources, lexicon: Lexicon) 
     lists = {split: [key for key in ids if key in dataset.photos] for split, ids in lists.items()}
     split = hold_out(lists, dataset.captions, lexicon.split_matcher(sources.novel, sources.protocol))
     labelled = {box.photo for box in dataset.boxes if box.category in sources.novel}
+    if benchmark := dataset.benchmark:  # nocaps holds out no training caption
+        split = replace(split, paired=[*split.paired, *split.partial], partial=[])
     parts.update(dict.fromkeys(split.paired, "paired"))
     parts.update({key: "partial" if key in labelled else "unlabelled" for key in split.partial})
     parts.update({key: "partial" for key in lists["train"] if key not in dataset.captions and key in labelled})
-    parts.update({key: part for part in ("val", "test") for key in lists[part] if key in dataset.captions})
+    parts.update(
+        {key: part for part in ("val", "test") for key in lists[part] if key in dataset.captions or key in benchmark}
+    )
     result.out_of_domain = {*split.val_out_of_domain, *split.test_out_of_domain}
 
     if unlabelled := [key for key in split.partial if key not in labelled]:

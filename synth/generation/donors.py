@@ -49,7 +49,8 @@ def measured(catalog: Catalog, found: Sequence[tuple[Photo, Box, Outline]]) -> l
     usual = UsualShape.of([outline for _, _, outline in found])
     donors = []
     for photo, box, outline in found:
-        neighbours = catalog.boxes(photo.id)
+        broader = catalog.hierarchy.ancestors(box.category)  # Open Images may box a zebra as a mammal too
+        neighbours = [other for other in catalog.boxes(photo.id) if other.category not in broader]
         if box not in neighbours:  # it has gained a mask
             neighbours = [box, *(other for other in neighbours if other.rect != box.rect)]
         signals = donor_signals(box, neighbours, outline, usual)

@@ -26,6 +26,7 @@ from synth.settings import GenerateSettings, Licenses, Recipe
 from synth.workspace import Workspace
 
 MOST_WORKERS = 256
+KEPT_BY_A_SET = {"version": 1, "filters": True}  # with the values of a set that does not record them
 BYTES_PER_PIXEL = 0.25  # of a pair's JPEG, with its row in the store
 
 
@@ -50,6 +51,7 @@ def generate(
         raise UserError(f"--workers must be between 1 and {MOST_WORKERS}, not {workers}.")
     given = {"k": k, "recipe": recipe, "seed": seed, "licenses": licenses}
     given = {key: value for key, value in given.items() if value is not None}
+    given |= {key: value for key, value in workspace.overrides.get("generate", {}).items() if key in KEPT_BY_A_SET}
     set_name, settings = _choose_set(workspace.pairs, workspace.settings.generate, given, set_name, top_up)
     objects = _objects(workspace.catalog, settings.in_domain)
     names = _chosen_objects(workspace.catalog, objects, novel)
@@ -58,7 +60,7 @@ def generate(
     store, folder = workspace.pairs, f"pairs/{set_name}"
     reports = {}
     with _only_writer(workspace.root / folder, set_name):
-        details = settings.model_dump(exclude={"k", "recipe", "seed"})
+        details = {key: value for key, value in settings.recorded().items() if key not in ("k", "recipe", "seed")}
         store.open_set(set_name, settings.recipe, settings.seed, details, make_current)
         for former in store.reports(set_name).keys() - set(objects):
             store.select(set_name, former, [])
@@ -119,30 +121,28 @@ def _supplier(workspace: Workspace, settings: GenerateSettings) -> Supplier:
 def _choose_set(
     store: PairStore, defaults: GenerateSettings, given: dict[str, Any], name: str | None, top_up: bool
 ) -> tuple[str, GenerateSettings]:
-    if name is None and top_up and given.keys() <= {"k"}:
+    if name is None and top_up and given.keys() <= {"k", *KEPT_BY_A_SET}:
         name = store.current_set()
     fixed: dict[str, Any] = {}
     for known in store.sets():
         if known.name == name:
             fixed = _fixed_by(known)
-    asked = defaults.model_dump(include=defaults.model_fields_set & {"version", "filters"})
-    values = defaults.model_dump() | fixed | asked | given
+    values = defaults.model_dump() | fixed | given
     settings = validated(GenerateSettings, values, "the options of `synth generate`")
     if name is None:
         name = f"{settings.recipe}-{settings.seed}{'' if settings.licenses == 'any' else '-' + settings.licenses}"
-        chosen = settings.model_dump(include={"k", "recipe", "seed", "licenses"})
+        chosen = settings.model_dump(include={"k", "recipe", "seed", "licenses", *given})
         return _choose_set(store, defaults, chosen, name, top_up)
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise UserError(f"'{name}' cannot name a set. Use up to 64 letters, digits, dots, hyphens and underscores.")
     for key, value in fixed.items():
-        if values[key] != value:
+        if values[key] != value and (key != "version" or settings.recipe == "clean"):
             raise UserError(f"Set '{name}' has {key} {value}, not {values[key]}. Choose another name with --pairs.")
     return name, settings
 
 
 def _fixed_by(info: SetInfo) -> dict[str, Any]:
-    """The settings that a set keeps for good. Those that it does not record came after it."""
-    at_first = {"licenses": "any", "version": 1, "filters": True}
+    at_first = {"licenses": "any", **KEPT_BY_A_SET}
     return {"recipe": info.recipe, "seed": info.seed} | {key: info.settings.get(key, at_first[key]) for key in at_first}
 
 

@@ -51,6 +51,7 @@ class Supplier:
         entry, clean = catalog.lexicon.entry(novel), settings.recipe == "clean"
         more = entry.more_candidates if clean and settings.more_candidates else ()
         candidates = [name for name in dict.fromkeys((*entry.candidates, *more)) if name != novel]
+        candidates = candidates or catalog.hierarchy.relatives(novel, self._paired_classes)
         donors = self._donors(filling)
         finder = HostFinder(catalog, self._writer, settings.recipe, novel, self._licensed, donors, refusals)
         planner = Planner(settings, novel, donors, self._placer(novel, donors), refusals)
@@ -134,6 +135,11 @@ class Supplier:
         own = set(lexicon.entry(novel).candidates)
         others = [lexicon.entry(name) for name in lexicon.names() if name not in {*own, *self.catalog.novel()}]
         return [entry.name for entry in others if novel in entry.candidates and own.intersection(entry.candidates)]
+
+    @cached_property
+    def _paired_classes(self) -> list[str]:
+        known = set(self.catalog.annotated_classes()) - set(self.catalog.novel())
+        return [name for name in known if self.catalog.shapes_of(name, "paired")]
 
     @cached_property
     def _writer(self) -> CaptionWriter:

@@ -5,6 +5,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from synth.core import events
 from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
 from synth.core.layering import validated
-from synth.data import schema
+from synth.data import nocaps, schema
 from synth.data.additions import Additions
+from synth.data.hierarchy import Hierarchy
 from synth.data.problems import counted
 from synth.data.schema import create_additions, write_catalog
 from synth.data.sources import Sources
@@ -55,6 +57,9 @@ def init_workspace(
         raise UserError(f"{root} is not a workspace yet. Name the data: `synth init --coco DIR`.")
 
     sources = Sources.of(root, validated(DataSettings, table, workspace.settings_source, "data"), workspace.lexicon)
+    if sources.novel == (nocaps.ALL_UNNAMED,):
+        table["novel"] = _unnamed_objects(replace(sources, novel=()), workspace.lexicon)
+        sources = Sources.of(root, DataSettings(**table), workspace.lexicon)
     _refuse_other_words(workspace, sources.protocol)
     paired_before = _paired_photos(root)
     with _without_garbage_collection():
@@ -68,6 +73,18 @@ def init_workspace(
         root / SETTINGS_FILE, {key: value for key, value in table.items() if before.get(key) != value}, preset
     )
     return Workspace.open(root)
+
+
+def _unnamed_objects(sources: Sources, lexicon: Lexicon) -> list[str]:
+    """The classes that only uncaptioned training photos have boxes of, less general ones such as "mammal"."""
+    found = survey(sources, lexicon)
+    found.problems.raise_errors()
+    dataset, hierarchy = found.dataset, Hierarchy(found.dataset.broader)
+    captions = {key: dataset.captions[key] for key, part in found.parts.items() if part == "paired"}
+    known = {box.category for box in dataset.boxes if box.photo in captions}
+    unused = {key for key in dataset.photos if key not in found.parts and dataset.splits.get(key, "train") == "train"}
+    classes = sorted({box.category for box in dataset.boxes if box.photo in unused} - known)
+    return nocaps.unnamed_classes([name for name in classes if not hierarchy.is_general(name)], captions, lexicon)
 
 
 def _refuse_other_words(workspace: Workspace, protocol: ProtocolName) -> None:
@@ -116,7 +133,9 @@ def _build_catalog(root: Path, sources: Sources, lexicon: Lexicon) -> int:
     # Once a class is annotated, predicted boxes would show each of its objects twice.
     Additions(root).forget_searches(classes)
     stamp = sources.stamp(found.annotations.formats)
-    write_catalog(root, found, {"stamp": stamp, "novel": sources.novel, "classes": classes})
+    benchmark = [[key, *known] for key, known in found.dataset.benchmark.items()]
+    facts = {"stamp": stamp, "novel": sources.novel, "classes": classes}
+    write_catalog(root, found, facts | {"broader": found.dataset.broader, "benchmark": benchmark})
     return list(found.parts.values()).count("paired")
 
 

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 from synth.data.catalog import Catalog
 from synth.pairs.records import Signal
+from synth.quality import plainness
 from synth.quality.wording import Usage, slips
 from synth.rewriting import grammar as g
 from synth.words.english import verb_forms
@@ -74,6 +75,7 @@ _WITH = rf"\bwith {_DETERMINER}NAME\b"
 _CARRIES = rf"\b(on top of|on the top of|atop|upon|on|in) {_DETERMINER}(?:\w+ed )?NAME\b"
 _UPRIGHT = r"NAME\b.*\b(?:stand|stood|walk|roam|cross)"
 _PEOPLE = re.compile(r"(?<!no )\b(?:people|passengers|workers|riders|tourists|crowd|men|women|children|kids)\b")
+GRAVE = 0.75  # under version 2 of `clean`, the strength of any claim or slip that is more than slight
 _SUPPORTS = frozenset({"seat", "board", "ridden"})  # the lexicon's groups of things that are made to be on
 
 
@@ -94,7 +96,13 @@ class ClaimChecker:
     def signals(self, caption: str, novel: str) -> Iterator[Signal]:
         for signal in self._signals(caption, novel):
             grave = self.strict and signal.kind in ("claim", "slip") and signal.strength > 0.25
-            yield replace(signal, strength=max(signal.strength, 0.5)) if grave else signal
+            yield replace(signal, strength=GRAVE) if grave else signal
+        if self.strict:
+            names, words = _names(self.catalog.lexicon.entry(novel)), plain_words(caption)
+            for fault, strength, pattern in plainness.DOUBTS:
+                if found := _compiled(pattern, names).search(" ".join(words)):
+                    yield Signal("claim", f"'{found[1]}' {fault}", strength, found[1])
+            yield from plainness.wordiness(words)
 
     def _signals(self, caption: str, novel: str) -> Iterator[Signal]:
         entry, text = self.catalog.lexicon.entry(novel), " ".join(plain_words(caption))

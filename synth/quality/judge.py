@@ -52,10 +52,10 @@ class Judge:
         worst, caption = min(zip(fits, captions, strict=True))
         agreement = f"“{caption}” agrees {1 / (1 + np.exp(-worst)):.1%} with the picture"
         doubts = [
-            Signal("unrecognised", f"the paste does not look like a {pair.novel}", 0.5 * ramp(novel, -9, -16)),
-            Signal("old-look", f"it still looks like a {pair.candidate}", 0.5 * ramp(old - novel, 1, 7)),
+            Signal("unrecognised", f"the paste does not look like a {pair.novel}", 0.5 * ramp(novel, -7, -15)),
+            Signal("old-look", f"it still looks like a {pair.candidate}", 0.5 * ramp(old - novel, 0, 6)),
         ]
-        mismatch = Signal(MISMATCH, agreement, 0.5 * ramp(worst, -4, -14))
+        mismatch = Signal(MISMATCH, agreement, 0.5 * ramp(worst, -1, -10))
         signals = sorted([*strongest([*pair.signals, *doubts]), mismatch], key=lambda signal: -signal.strength)
         return replace(pair, noise=noise_of(signals), signals=tuple(signals))
 

@@ -1,5 +1,8 @@
 """Shows that our way of running a model gives what the model itself gives, before any time is spent on it."""
 
+import hashlib
+from contextlib import suppress
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -15,8 +18,28 @@ from captioner.hardware import is_out_of_memory
 TOLERANCE = {torch.float32: 0.01, torch.bfloat16: 0.1}  # of the logits' spread
 
 
-@torch.no_grad()
 def checked_decoder(base: Base, network: Any) -> TunedDecoder:
+    """The check costs as much as two captions, so a model from the hub that has passed it is not checked again."""
+    from huggingface_hub import cached_assets_path
+
+    if not (revisions := base.source.revisions()):
+        return _probed(base, network)
+    setting = revisions, base.table.model_dump_json(), network.device.type, str(network.dtype)
+    key = hashlib.sha256(repr((setting, [*map(version, ("psnoc", "transformers", "torch"))])).encode()).hexdigest()
+    try:
+        passed = cached_assets_path("psnoc", "passed") / key[:24]
+    except OSError:  # a cache that cannot be written
+        return _probed(base, network)
+    if passed.exists():
+        return TunedDecoder(base, network)
+    decoder = _probed(base, network)
+    with suppress(OSError):
+        passed.touch()
+    return decoder
+
+
+@torch.no_grad()
+def _probed(base: Base, network: Any) -> TunedDecoder:
     pieces = Pieces(base.processor.tokenizer, base.frame)
     rows, columns = np.mgrid[:96, :128]
     image = np.stack([2 * rows, 2 * columns, rows + columns], axis=2).astype(np.uint8)

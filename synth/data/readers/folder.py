@@ -73,6 +73,10 @@ class Folder:
             same = [path for path in same if path.startswith(f"{home}/")]
         return _only(same)
 
+    def photo_with_stem(self, stem: str) -> str | None:
+        """The one photo, in whatever folder, that has this name."""
+        return _only(self._by_name.get(stem.casefold()))
+
     def photos_of(self, stem: str) -> list[str]:
         """Those whose path is `stem` and a suffix."""
         return self._by_stem.get(folded_name(stem), [])
@@ -105,6 +109,7 @@ class Gathering:
     ids: dict[str, object] = field(default_factory=dict)  # where the format has its own
     sizes: dict[str, tuple[int, int]] = field(default_factory=dict)
     classes: list[str] = field(default_factory=list)
+    broader: list[tuple[str, str]] = field(default_factory=list)
     _captions: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _boxes: defaultdict[str, list[Annotation]] = field(default_factory=lambda: defaultdict(list))
     _missing: dict[str, None] = field(default_factory=dict)
@@ -131,11 +136,12 @@ class Gathering:
         else:
             self._blank.append(photo)
 
-    def box(self, photo: str, name: str, bbox: list[float], polygon: list[float] | None = None) -> None:
+    def box(self, photo: str, name: str, bbox: list[float], polygon: list[float] | None = None) -> Annotation:
         if name not in self.classes:
             self.classes.append(name)
         mask = msgspec.Raw(msgspec.json.encode([polygon] if polygon else None))
         self._boxes[photo].append(Annotation(category_id=self.classes.index(name), bbox=bbox, segmentation=mask))
+        return self._boxes[photo][-1]
 
     def as_coco(self, source: str) -> CocoFile:
         """A photo's id is its name without the suffix or, where two have the same, its path."""
@@ -155,7 +161,7 @@ class Gathering:
         file = CocoFile(
             path, {"images": len(photos), "annotations": count, "categories": len(self.classes)}, located=True
         )
-        file.categories = dict(enumerate(self.classes))
+        file.categories, file.broader = dict(enumerate(self.classes)), self.broader
         for photo in photos:
             key = short[photo] if times[short[photo]] == 1 else photo
             file.images[key] = Image(key, photo, *self.sizes.get(photo, ()))

@@ -9,7 +9,7 @@ from synth.core.errors import UserError
 from synth.data.coco import CocoFile, NotCoco, read_coco
 from synth.data.layout import coco_files, is_named_like_annotations
 from synth.data.problems import Problems
-from synth.data.readers import caption_files, caption_tables, karpathy, voc, yolo
+from synth.data.readers import caption_files, caption_tables, karpathy, open_images, voc, yolo
 from synth.data.readers.folder import Folder, Gathering
 
 COCO = "COCO JSON"
@@ -60,6 +60,8 @@ FORMATS = {
     ),
     "YOLO text": Format(("boxes",), yolo.find, _gathered(yolo.read)),
     "Pascal VOC XML": Format(("boxes",), voc.find, _gathered(voc.read)),
+    # Beside any others, since nocaps trains on COCO's boxes and on these.
+    "Open Images CSV": Format(("more boxes",), open_images.find, _gathered(open_images.read)),
 }
 PER_PHOTO_BOXES = [name for name, each in FORMATS.items() if each.holds == ("boxes",)]
 
@@ -90,9 +92,9 @@ def read_annotations(root: Path, problems: Problems, formats: Iterable[str] = FO
                 continue
             file.captions = file.captions if "captions" in wanted else {}
             found.files.append(file)
-            found.format_of |= {
-                part: name for part, has in (("captions", file.captions), ("boxes", file.objects)) if has
-            }
+            for part, has in (("captions", file.captions), ("boxes", file.objects)):
+                if has and name not in (before := found.format_of.get(part, "")):
+                    found.format_of[part] = f"{before} and {name}" if before else name
     if not found.formats:
         raise UserError(
             f"{root} holds no COCO JSON file, nor captions or boxes in another known format. "

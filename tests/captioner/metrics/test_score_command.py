@@ -101,3 +101,11 @@ def test_json_lines_and_captions_in_lists_of_one(tmp_path):
 def test_a_list_in_a_file_named_like_json_lines(tmp_path):
     (path := tmp_path / "results.jsonl").write_text(json.dumps(RESULTS, indent=1))
     assert read_results(path) == {row["image_id"]: row["caption"] for row in RESULTS}
+
+
+def test_the_published_scores_of_each_nocaps_domain(shared):
+    files = [str(shared / "nocaps" / name) for name in ("results.json", "references.json.gz")]
+    report = json.loads(CliRunner().invoke(main, ["score", *files, "--json", "--no-java"]).stdout)
+    found = {name: (round(each["cider"], 1), each["photos"]) for name, each in report["domains"].items()}
+    assert found == {"in-domain": (61.1, 417), "near-domain": (64.3, 2670), "out-domain": (65.0, 1413)}
+    assert round(report["cider"], 1) == 66.2

@@ -156,6 +156,8 @@ def test_the_command_prints_only_json(workspace):
 def test_real_microwaves_turn_to_ovens_only_after_their_listed_candidates(shared, tmp_path, pairs_of):
     sample = shared / "coco-sample"
     init_workspace(tmp_path, sample, sample / "splits", preset="small")
+    settings = tmp_path / "psnoc.toml"
+    settings.write_text(settings.read_text().replace("edition = 2", ""))
     workspace = Workspace.open(tmp_path, {"generate": {"more_candidates": False, "k": 200}})
     generate(workspace, "microwave", workers=1)
     pairs = pairs_of(workspace)

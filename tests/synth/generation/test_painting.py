@@ -24,7 +24,7 @@ COLOURS = {"cake": (230, 20, 20), "pizza": (20, 220, 20), "cat": (20, 20, 230), 
 def paint(tmp_path, pairs_of):
     """Paste pizzas into one host of ellipses, given as (class, box). Returns the pairs and the report."""
 
-    def make(shapes, captions, recipe="clean", masks=True):
+    def make(shapes, captions, recipe="clean", masks=True, version=2):
         scenes = [(shapes, captions)] + [([("pizza", (40 + n, 60, 130, 100))], ["A pizza."]) for n in range(3)]
         scenes += [([], ["A grey wall."])] * 2
         coco = tmp_path / "coco"
@@ -53,7 +53,7 @@ def paint(tmp_path, pairs_of):
         workspace = init_workspace(tmp_path / "ws", coco, coco / "splits", ["pizza"], preset="demo")
         # Sandwiches have no boxes here, and would be looked for with a detector.
         (workspace.root / "lexicon.toml").write_text('[pizza]\ncandidates = ["cake"]')
-        workspace = type(workspace).open(workspace.root)
+        workspace = type(workspace).open(workspace.root, {"generate": {"version": version}})
         report = generate(workspace, k=3, recipe=recipe, workers=1)["pizza"]
         return [(pair, read_photo(workspace.root / pair.image)) for pair in pairs_of(workspace)], report
 
@@ -111,11 +111,31 @@ def test_paper_resizes_a_rectangle_into_every_box_and_says_what_is_wrong(paint):
 
 
 def test_clean_enlarges_a_small_paste_away_from_a_face(paint):
-    pairs, _ = paint([("person", (70, 30, 80, 200)), ("cake", (125, 62, 20, 16))], ["A man holding a cake."])
+    shapes = [("person", (70, 30, 80, 200)), ("cake", (125, 62, 20, 16))]
+    pairs, _ = paint(shapes, ["A man holding a cake."], version=1)
     assert pairs
     for _, picture in pairs:
         assert showing(picture, "pizza").mean() > 0.04
         assert showing(picture[30:80, 86:134], "pizza").mean() < 0.1
+
+
+def test_version_2_stands_a_paste_on_the_old_base(paint):
+    pairs, _ = paint([("cake", (80, 40, 70, 140))], ["A cake on a table."])
+    assert [paste.placed.y + paste.placed.height for pair, _ in pairs for paste in pair.pastes] == [180] * 3
+    _, picture = pairs[0]
+    assert picture[182, 115].max() < 120 < picture[230, 115].min()  # its shadow, on a ground of 128
+
+
+def test_version_2_leaves_out_a_host_where_the_object_would_be_too_small_to_see(paint):
+    pairs, report = paint([("person", (70, 30, 80, 200)), ("cake", (125, 62, 12, 10))], ["A man holding a cake."])
+    assert not pairs and "small" in report["refusals"]["pastes"]
+
+
+@pytest.mark.parametrize(("version", "kept"), [(1, 2), (2, 1)])
+def test_version_2_keeps_the_plainest_captions(paint, version, kept):
+    captions = ["A cake on a table.", "A cake on a table facing a wall."]
+    pairs, _ = paint([("cake", (30, 70, 150, 120))], captions, version=version)
+    assert [caption.source for caption in pairs[0][0].captions] == captions[:kept]
 
 
 def test_clean_refuses_a_host_whose_person_it_could_not_save(paint):

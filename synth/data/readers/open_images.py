@@ -1,0 +1,81 @@
+"""Open Images' boxes: a CSV table for each split, the classes' names in another, and their hierarchy in JSON."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from synth.core.errors import UserError
+from synth.data.coco import read_json
+from synth.data.photos import upright_size
+from synth.data.readers.folder import Folder, Gathering
+from synth.data.text_files import read_text
+
+_BOXES = re.compile(r"(?:^|/)[^/]*annotations-bbox\.csv$", re.IGNORECASE)
+_NAMES = re.compile(r"(?:^|/)[^/]*class-descriptions(?:-boxable)?\.csv$", re.IGNORECASE)
+_HIERARCHY = re.compile(r"(?:^|/)bbox_labels_\d+_hierarchy\.json$", re.IGNORECASE)
+_COLUMNS = ("ImageID", "LabelName", "XMin", "XMax", "YMin", "YMax")
+
+
+def find(folder: Folder) -> list[str]:
+    boxes = [*filter(_BOXES.search, folder.files)]
+    return boxes and boxes + [file for file in folder.files if _NAMES.search(file) or _HIERARCHY.search(file)]
+
+
+def read(files: list[str], found: Gathering) -> None:
+    root = found.folder.root
+    names = {label: name for file in filter(_NAMES.search, files) for label, name in _names(root / file)}
+    if not names:
+        raise UserError(
+            f"{root / files[0]} has no names for its classes. Put class-descriptions-boxable.csv beside it."
+        )
+    for file in filter(_HIERARCHY.search, files):
+        try:
+            found.broader += _kinds_of(read_json(root / file), names)
+        except (AttributeError, TypeError, KeyError, RecursionError):
+            raise UserError(f"{root / file} is not Open Images' class hierarchy. Download it again.") from None
+    for file in filter(_BOXES.search, files):
+        path, table = root / file, None
+        try:
+            # The training table is gigabytes long, and lists far more photos than most people fetch.
+            with path.open(encoding="utf-8-sig", newline="") as lines:
+                table = csv.DictReader(lines, restval="", skipinitialspace=True)
+                if absent := [column for column in _COLUMNS if column not in (table.fieldnames or ())]:
+                    raise ValueError(f"it has no column {absent[0]} among its comma-separated headings")
+                for row in table:
+                    if photo := found.folder.photo_with_stem(row["ImageID"].strip()):
+                        _take(row, photo, names, found)
+        except (ValueError, csv.Error) as error:
+            line = table.line_num if table else 1
+            raise UserError(f"{path}, line {line}: {error}. Save it as Open Images publishes it.") from None
+
+
+def _take(row: dict[str, str], photo: str, names: dict[str, str], found: Gathering) -> None:
+    if (name := names.get(row["LabelName"].strip())) is None:
+        raise ValueError(f"the class descriptions do not have {row['LabelName']:.40}")
+    with found.problems.catching("unreadable-photo"):
+        if photo not in found.sizes:
+            found.sizes[photo] = upright_size(found.folder.root / photo)
+        width, height = found.sizes[photo]
+        left, right, top, bottom = (float(row[column]) for column in _COLUMNS[2:])
+        box = found.box(photo, name, [left * width, top * height, (right - left) * width, (bottom - top) * height])
+        # People's boxes have a confidence of 1.
+        confidence = float(row.get("Confidence") or 1)
+        box.iscrowd, box.score = row.get("IsGroupOf", "").strip(), confidence if confidence < 1 else None
+
+
+def _names(path: Path) -> Iterator[tuple[str, str]]:
+    for cells in csv.reader(io.StringIO(read_text(path), newline="")):
+        if len(cells) > 1:
+            yield cells[0].strip(), re.sub(r"\s*\(.*\)", "", cells[1]).strip()  # "Jaguar (Animal)"
+
+
+def _kinds_of(node: Any, names: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """(class, the class that it is a kind of). A `Part` is no kind: a wheel is not a bicycle."""
+    for relation in ("Subcategory", "Part"):
+        for child in node.get(relation, ()):
+            if relation == "Subcategory" and node["LabelName"] in names and child["LabelName"] in names:
+                yield names[child["LabelName"]], names[node["LabelName"]]
+            yield from _kinds_of(child, names)

@@ -1,0 +1,47 @@
+"""Version 2 of `clean`: the more that a caption says, the likelier it is that a paste makes some of it false."""
+
+import re
+from collections.abc import Iterator
+
+from synth.pairs.records import Signal
+from synth.quality.noise import ramp
+from synth.rewriting import grammar as g
+from synth.words.english import verb_forms
+
+# These stay true whatever stands beside the one who does them.
+_STILL = "sit stand stood sat park hold held walk wait wear drive travel stop serve display smile pose build live dine"
+_STILL_VERBS = frozenset().union(g.AUXILIARIES, *map(verb_forms, _STILL.split()))
+_ARTICLE = r"(?:an?|the|his|her|their|some) "
+_HOLDERS = "bag|basket|bin|bowl|box|bucket|case|container|cover|cup|glass|holder|jar|mouth|mug|pocket|sink|vase"
+_BARE_VERB = "hold|sit|stand|look|walk|play|ride|swing"
+_PERSON = "man|woman|lady|boy|girl|guy|person|child|kid|player"
+
+# What is wrong, how likely, and the words that say so. NAME stands for the novel object.
+DOUBTS = (
+    (
+        "needs the paste to fit into something",
+        0.8,
+        rf"NAME (?:\w+ ){{0,2}}(in|inside) {_ARTICLE}(?:\w+ )?(?:{_HOLDERS})\b",
+    ),
+    ("says what state the old object was in", 0.8, r"NAME (on|off|open|closed)(?:$| in | and )"),
+    ("needs the paste to point somewhere", 0.5, r"\b(facing|faces|towards?|overlooking)\b"),
+    ("needs the paste to be nearer or further", 0.25, r"\b(in front of|behind)\b"),
+    (
+        "looks like a slip",
+        0.8,
+        rf"\ban? (?:\w+ )?((?:{_PERSON}) (?:{_BARE_VERB})|(?:{_PERSON})s (?:is|(?:{_BARE_VERB})s))\b",
+    ),
+    (
+        "may be a list that was never a sentence",
+        0.45,
+        rf"\b(and some \w+$|(?:shirt|hat|cap|jacket) (?:and )?(?:\w+ )?and {_ARTICLE}NAME)",
+    ),
+)
+
+
+def wordiness(words: list[str]) -> Iterator[Signal]:
+    yield Signal("wordy", f"a caption has {len(words)} words", 0.25 * ramp(len(words), 9, 16))
+    for before, word in zip(["", *words], words, strict=False):
+        acts = word.endswith(("ing", "ed")) and g.is_verb(word) and not re.match(_ARTICLE, f"{before} ")
+        if acts and word not in _STILL_VERBS:
+            yield Signal("action", f"'{word}' may need the old object, or a pose", 0.2, word)

@@ -1,0 +1,165 @@
+"""Version 2 of recipe `clean`, and what must stay as it was beside it."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from captioner.presets import settings_of
+from synth.core.errors import UserError
+from synth.data.masks import mask_of
+from synth.data.records import Box, Photo, Rect
+from synth.generation.erasing import erase
+from synth.generation.generate import generate, repaint
+from synth.generation.lighting import lit_like
+from synth.generation.outlining import Outliner
+from synth.generation.painter import Painter
+from synth.generation.patching import patch
+from synth.generation.scales import Scales
+from synth.pairs.records import Signal
+from synth.quality.claims import ClaimChecker
+from synth.quality.judge import MISMATCH
+from synth.quality.matching import Matcher
+from synth.quality.noise import noise_of
+from synth.settings import JUDGE_MODEL, GenerateSettings
+from synth.workspace import Workspace
+
+
+def with_settings(workspace, **generate):
+    return workspace.overridden({"generate": generate})
+
+
+def test_a_set_keeps_the_version_that_it_began_with(workspace, contents):
+    generate(with_settings(workspace, version=1), k=3, workers=1)
+    before = contents(workspace)
+    shutil.rmtree(workspace.root / "pairs/clean-0")
+    generate(workspace, k=3, workers=1)
+    assert contents(workspace) == before
+    with pytest.raises(UserError, match="has version 1, not 2"):
+        generate(with_settings(workspace, version=2), k=3, workers=1)
+    generate(workspace, k=3, workers=1, set_name="new")
+    assert not {picture for _, picture in contents(workspace)} & {picture for _, picture in before}
+
+
+def test_a_workspace_keeps_the_presets_that_it_was_made_with(workspace):
+    def chosen(**overrides):
+        settings = settings_of(Workspace.open(workspace.root, {"preset": "small", **overrides}))
+        return settings.generate.version, settings.generate.k, settings.features.size
+
+    assert chosen() == (2, 60, 336)
+    assert chosen(features={"extractor": "detr"}) == (2, 60, 800)
+    path = workspace.root / "psnoc.toml"
+    path.write_text(path.read_text().replace("edition = 2", ""))
+    assert chosen() == (1, 200, 224)
+
+
+def test_only_animals_are_mirrored(workspace, monkeypatch):
+    real, seen = Painter.paint, set()
+    monkeypatch.setattr(
+        Painter, "paint", lambda self, plan: seen.add((plan.novel, plan.finish.may_mirror)) or real(self, plan)
+    )
+    generate(workspace, k=1, workers=1)
+    assert seen == {("pizza", False), ("zebra", True)}
+
+
+def test_the_segmenter_finds_an_outline_once(workspace):
+    catalog, model = workspace.catalog, GenerateSettings(k=1).mask_model
+    box = max(catalog.boxes_of("cow", "paired"), key=lambda each: each.rect.area)
+    photo, bare = catalog.photo(box.photo_id), replace(box, segmentation=None)
+    found = Outliner(model, "cpu", workspace.root).outlined(photo, bare)
+    true, mask = (mask_of(each, photo.width, photo.height) for each in (box, found))
+    assert (true & mask).sum() / (true | mask).sum() > 0.85 > true.sum() / box.rect.area
+    assert Outliner(model, "no such device", workspace.root).outlined(photo, bare) == found
+
+
+def test_the_judge_leaves_out_a_pair_and_a_second_run_changes_nothing(workspace, contents, monkeypatch):
+    """The real model is in `test_agreement.py`. Here it knows every donor, and no zebra in the first picture."""
+    pictures = []
+
+    def log_odds(self, picture, texts):
+        if len(texts) > 1:
+            pictures.append(picture.tobytes())
+        return [-20.0] * len(texts) if pictures[:1] == [picture.tobytes()] else [5.0] * len(texts)
+
+    monkeypatch.setattr(Matcher, "_compute", log_odds)
+    judged = with_settings(workspace, judge_model=JUDGE_MODEL)
+    report = generate(judged, "zebra", 3, workers=1)["zebra"]
+    before = contents(workspace)
+    assert (report["pairs"], report["refusals"]["pastes"]["judged-noisy"], len(pictures)) == (3, 1, 4)
+    assert all(MISMATCH in [signal.kind for signal in pair.signals] for pair, _ in before)
+    assert len([*(workspace.root / "pairs/clean-0").iterdir()]) == 3
+
+    assert generate(judged, "zebra", 3, workers=2)["zebra"] == report
+    (workspace.root / before[2][0].image).unlink()
+    assert repaint(judged) == 1
+    assert contents(workspace) == before and len(pictures) == 4
+
+
+@pytest.mark.parametrize("filters", [True, False])
+def test_only_filters_leave_out_noisy_pairs(workspace, monkeypatch, filters):
+    monkeypatch.setattr(ClaimChecker, "signals", lambda *_: [Signal("claim", "a doubt", 0.9)])
+    report = generate(with_settings(workspace, filters=filters), "zebra", 3, workers=1)
+    assert report["zebra"]["pairs"] == (0 if filters else 3)
+
+
+def test_objects_that_captions_name_can_be_pasted_too(workspace, pairs_of):
+    generate(with_settings(workspace, in_domain=["Cows"]), k=3, workers=1)
+    cows = [pair for pair in pairs_of(workspace) if pair.novel == "cow"]
+    assert len(cows) == 3 and all("cow" in pair.captions[0].text for pair in cows)
+    assert {workspace.catalog.part_of(paste.donor_id) for pair in cows for paste in pair.pastes} == {"paired"}
+    generate(workspace, k=3, workers=1)
+    assert {pair.novel for pair in pairs_of(workspace)} == {"pizza", "zebra"}
+    with pytest.raises(UserError, match="no paired photo has a box"):
+        generate(with_settings(workspace, in_domain=["unicorn"]), k=3, workers=1)
+
+
+def test_sizes_are_learned_through_what_two_classes_both_meet():
+    def box(name, length):
+        return Box(1, name, Rect(200, 400 - length, length / 2, length))
+
+    meetings = [
+        (box(name, share * tall), box("person", tall))
+        for tall in (100, 200, 300)
+        for name, share in (("cup", 0.1), ("bottle", 0.2))
+    ]
+    scales, photo = Scales(meetings), Photo(1, Path("a.jpg"), 500, 500)
+    assert scales.length_at("bottle", box("cup", 30), [], photo) == pytest.approx(60)
+    assert scales.length_at("bottle", box("unknown", 30), [box("person", 250)], photo) == pytest.approx(50)
+    assert scales.length_at("unknown", box("cup", 30), [], photo) is None
+
+
+def test_an_erased_place_gets_the_texture_around_it_and_nothing_of_the_objects():
+    stripes = np.repeat(np.tile(np.repeat(np.uint8([60, 180]), 8), 14)[:, None], 223 * 3).reshape(224, 223, 3)
+    hole, objects = np.zeros((2, 224, 223), np.uint8)
+    hole[90:130, 90:130] = objects[90:130, 134:170] = 1
+    image = stripes.copy()
+    image[(hole | objects) > 0] = 255, 0, 0
+    erase(image, hole, objects)
+    smooth = np.abs(image[hole > 0] - stripes[hole > 0].astype(int)).mean()
+    patch(image, hole, objects)
+    assert np.abs(image[hole > 0] - stripes[hole > 0].astype(int)).mean() < smooth / 2
+    assert np.ptp(image[hole > 0], axis=1).max() < 10
+
+
+def test_a_paste_loses_its_colour_in_a_grey_photo_alone():
+    red, grey = np.full((4, 4, 3), (200, 30, 30), np.uint8), np.random.default_rng(0).integers(0, 255, (60, 60, 1))
+    colourful = np.random.default_rng(0).integers(0, 255, (60, 60, 3))
+    assert np.ptp(lit_like(red, grey.repeat(3, axis=2).astype(np.uint8))) == 0
+    assert np.ptp(lit_like(red, colourful.astype(np.uint8))) > 150
+
+
+@pytest.mark.parametrize(
+    ("caption", "refused"),
+    [
+        ("A bottle of flowers on a table.", True),
+        ("A bottle sitting in a cup.", True),
+        ("A lady hold a bottle.", True),
+        ("A bottle sitting in a kitchen.", False),
+        ("A woman holding a bottle.", False),
+    ],
+)
+def test_captions_that_a_paste_cannot_bear_out(workspace, caption, refused):
+    noise = noise_of(ClaimChecker(workspace.catalog, strict=True).signals(caption, "bottle"))
+    assert (noise > workspace.settings.generate.max_noise) == refused
