@@ -77,6 +77,7 @@ def speed(workspace, recipe, k):
 
 
 def seconds(workspace, recipe, k, workers, set_name):
+    workspace = workspace.overridden({"generate": {"version": 1}})  # the time of version 2 is that of its models
     started = time.perf_counter()
     report = generate(workspace, "pizza", k, recipe, workers=workers, set_name=set_name)["pizza"]
     if report["shortfall"]:
