@@ -57,7 +57,7 @@ def prepare(host: Host, erase_old: bool, textured: bool) -> Canvas:
     objects = cv2.dilate(front | spared, np.ones((5, 5), np.uint8))
     erase(pixels, hole, objects)
     if textured:
-        patch(pixels, hole, objects | _things(host))
+        patch(pixels, hole, np.maximum(objects, _things(host)))
     owners[hole > 0] = NOBODY
     soft_front = cv2.blur(front * 255, (3, 3)) if host.in_front else None
     return Canvas(pixels, owners, soft_front, tuple(_encoded(box, photo) for box in host.others))

@@ -95,4 +95,4 @@ def _without_specks(mask: Any, area: float) -> Any:
     _, pieces, statistics, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(mask))
     kept = statistics[:, cv2.CC_STAT_AREA] >= SPECK * area
     kept[np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])] = True
-    return mask * kept[pieces]
+    return mask * kept[pieces.astype(np.intp)]

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 SEARCH_SIDE = 112  # tiles are compared in a copy of about this size
 TILE, STEP = 6, 3  # in that copy's pixels
@@ -19,7 +20,7 @@ def patch(image: MatLike, hole: MatLike, objects: MatLike) -> None:
     padding = (0, -height % scale), (0, -width % scale)
     pixels = np.pad(image, (*padding, (0, 0)), "edge")
     size = pixels.shape[1] // scale, pixels.shape[0] // scale
-    missing, barred = (_any_in_blocks(np.pad(mask, padding), scale) for mask in (hole, hole | objects))
+    missing, barred = (_any_in_blocks(np.pad(mask, padding), scale) for mask in (hole, np.maximum(hole, objects)))
     if min(size) <= TILE or not missing.any():
         return
     rows, columns = np.nonzero(~sliding_window_view(barred, (TILE, TILE)).any(axis=(2, 3)))
@@ -52,11 +53,11 @@ def patch(image: MatLike, hole: MatLike, objects: MatLike) -> None:
     image[inside] = (sums[:height, :width][inside] / weights[:height, :width][inside]).round()
 
 
-def _any_in_blocks(mask: MatLike, scale: int) -> MatLike:
-    return mask.reshape(mask.shape[0] // scale, scale, -1, scale).max(axis=(1, 3)) > 0
+def _any_in_blocks(mask: MatLike, scale: int) -> NDArray[np.bool_]:
+    return np.greater(mask.reshape(mask.shape[0] // scale, scale, -1, scale).max(axis=(1, 3)), 0)
 
 
-def _rim_first(missing: MatLike) -> list[tuple[int, int]]:
+def _rim_first(missing: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """The corners of the tiles that cover what is missing."""
     depth = cv2.distanceTransform(missing.astype(np.uint8), cv2.DIST_L1, 3)
     tops, lefts = (sorted({*range(0, extent - TILE, STEP), extent - TILE}) for extent in missing.shape)

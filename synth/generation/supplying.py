@@ -1,7 +1,8 @@
 """Which donors and hosts one object has, and the plans that they make, by the set's recipe."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,7 @@ from PIL import Image
 from synth.data.additions import Additions
 from synth.data.catalog import Catalog
 from synth.data.photos import read_photo
-from synth.data.records import Photo
+from synth.data.records import Photo, PhotoId
 from synth.generation.donors import MOST_SHORTLISTED, as_rectangle, find_donors, shortlisted, trusted
 from synth.generation.filling import Filling
 from synth.generation.host_captions import CaptionWriter
@@ -37,6 +38,8 @@ from synth.quality.rectangle_looks import with_looks
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings
 
+MOST_FAILURES = 2  # of a host before the judge, which is slow. With other donors it would mostly fail again
+
 
 @dataclass
 class Supplier:
@@ -44,6 +47,7 @@ class Supplier:
     rewriter: Rewriter
     settings: GenerateSettings
     device: str | None
+    _failures: Counter[tuple[str, PhotoId, str]] = field(default_factory=Counter, init=False)
 
     def supply(self, filling: Filling) -> dict[str, Any]:
         """Fill it, and return its report."""
@@ -123,8 +127,13 @@ class Supplier:
         if not self._judge:
             return row
         pair = PAIR_JSON.validate_json(row.record)
-        pair = self._judge.pair(pair, Image.fromarray(read_photo(self.catalog.root / pair.image)))
-        return row_of(pair) if pair.noise <= self.settings.noise_limit else None
+        host = pair.novel, pair.host_id, pair.candidate
+        if self._failures[host] < MOST_FAILURES:
+            pair = self._judge.pair(pair, Image.fromarray(read_photo(self.catalog.root / pair.image)))
+            if pair.noise <= self.settings.noise_limit:
+                return row_of(pair)
+            self._failures[host] += 1
+        return None
 
     def _licensed(self, photo: Photo) -> bool:
         return self.settings.licenses == "any" or not forbids_derivatives(photo)

@@ -129,7 +129,8 @@ class ClaimChecker:
             bool(_compiled(each, _names(entry)).search(text)) for each in (_CARRIES, _HELD, _UPRIGHT)
         )
         held |= "swung" in entry.groups and bool(_compiled(_WITH, _names(entry)).search(text))
-        return Relations(carries, held, upright and "animal" in entry.groups, bool(_PEOPLE.search(text)))
+        peopled = _PEOPLE.search(text) or (self.strict and plainness.SOMEONE.search(text))
+        return Relations(carries, held, upright and "animal" in entry.groups, bool(peopled))
 
     @cached_property
     def _usage(self) -> Usage:

@@ -15,13 +15,14 @@ _ARTICLE = r"(?:an?|the|his|her|their|some) "
 _HOLDERS = "bag|basket|bin|bowl|box|bucket|case|container|cover|cup|glass|holder|jar|mouth|mug|pocket|sink|vase"
 _BARE_VERB = "hold|sit|stand|look|walk|play|ride|swing"
 _PERSON = "man|woman|lady|boy|girl|guy|person|child|kid|player"
+SOMEONE = re.compile(rf"\b{_ARTICLE}(?:\w+ )?(?:{_PERSON})\b")
 
 # What is wrong, how likely, and the words that say so. NAME stands for the novel object.
 DOUBTS = (
     (
         "needs the paste to fit into something",
         0.8,
-        rf"NAME (?:\w+ ){{0,2}}(in|inside) {_ARTICLE}(?:\w+ )?(?:{_HOLDERS})\b",
+        rf"NAME (?:\w+ ){{0,2}}(in|inside) (?:{_ARTICLE})?(?:\w+ )?(?:{_HOLDERS})\b",
     ),
     ("says what state the old object was in", 0.8, r"NAME (on|off|open|closed)(?:$| in | and )"),
     ("needs the paste to point somewhere", 0.5, r"\b(facing|faces|towards?|overlooking)\b"),

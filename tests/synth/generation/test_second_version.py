@@ -1,6 +1,7 @@
 """Version 2 of recipe `clean`, and what must stay as it was beside it."""
 
 import shutil
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from synth.generation.patching import patch
 from synth.generation.scales import Scales
 from synth.pairs.records import Signal
 from synth.quality.claims import ClaimChecker
-from synth.quality.judge import MISMATCH
+from synth.quality.judge import MISMATCH, Judge
 from synth.quality.matching import Matcher
 from synth.quality.noise import noise_of
 from synth.settings import JUDGE_MODEL, GenerateSettings
@@ -97,6 +98,27 @@ def test_the_judge_leaves_out_a_pair_and_a_second_run_changes_nothing(workspace,
     assert contents(workspace) == before and len(pictures) == 4
 
 
+def test_a_host_that_fails_twice_is_not_judged_again(workspace, monkeypatch):
+    hosts = Counter()
+
+    def refuse(self, pair, picture):
+        hosts[pair.host_id, pair.candidate] += 1
+        return replace(pair, noise=1.0)
+
+    monkeypatch.setattr(Judge, "donors", lambda self, donors, novel: donors[:3])
+    monkeypatch.setattr(Judge, "pair", refuse)
+    report = generate(with_settings(workspace, judge_model=JUDGE_MODEL), "zebra", 3, workers=1)["zebra"]
+    assert (report["pairs"], max(hosts.values())) == (0, 2)
+    assert report["refusals"]["pastes"]["judged-noisy"] > hosts.total()
+
+
+def test_a_caption_about_one_person_needs_a_person_in_version_2_alone(workspace):
+    old, new = (ClaimChecker(workspace.catalog, strict) for strict in (False, True))
+    assert new.relations("A bottle next to a young man.", "bottle").peopled
+    assert not old.relations("A bottle next to a young man.", "bottle").peopled
+    assert not new.relations("A bottle in a man's kitchen.", "bottle").peopled
+
+
 @pytest.mark.parametrize("filters", [True, False])
 def test_only_filters_leave_out_noisy_pairs(workspace, monkeypatch, filters):
     monkeypatch.setattr(ClaimChecker, "signals", lambda *_: [Signal("claim", "a doubt", 0.9)])
@@ -155,6 +177,7 @@ def test_a_paste_loses_its_colour_in_a_grey_photo_alone():
     [
         ("A bottle of flowers on a table.", True),
         ("A bottle sitting in a cup.", True),
+        ("Bottle sitting in painted cup.", True),
         ("A lady hold a bottle.", True),
         ("A bottle sitting in a kitchen.", False),
         ("A woman holding a bottle.", False),
