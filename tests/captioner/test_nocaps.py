@@ -129,8 +129,17 @@ def test_constraints_go_by_confidence_and_the_hierarchy(data):
     assert catalog.hierarchy.relatives("zebra", ["cake", "cow", "mammal"]) == ["cow"]
 
 
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_tables_that_a_spreadsheet_saved(data, separator):
+    clean = init_workspace(data.parent / "clean", data, novel=["zebra"], preset="demo").catalog
+    names, boxes = sorted(data.glob("open-images/*.csv"))
+    names.write_text("".join(f"{name}{separator}/m/{key}\n" for key, name in NAMES.items()))
+    boxes.write_text(boxes.read_text().replace(HEADINGS, HEADINGS.upper()).replace(",", separator))
+    assert init(data, "zebra").catalog.boxes_of("zebra", "partial") == clean.boxes_of("zebra", "partial") != []
+
+
 @pytest.mark.parametrize(
-    ("row", "message"), [("/m/moon,1,0,1,0,1", "do not have /m/moon"), ("/m/cow,1,0,wide,0,1", r"line \d+: .*'wide'")]
+    ("row", "message"), [("/m/moon,1,0,1,0,1", "no name for /m/moon"), ("/m/cow,1,0,wide,0,1", r"line \d+: .*'wide'")]
 )
 def test_a_wrong_row_is_named(data, row, message):
     add_boxes(data, row)

@@ -41,35 +41,44 @@ def read(files: list[str], found: Gathering) -> None:
         try:
             # The training table is gigabytes long, and lists far more photos than most people fetch.
             with path.open(encoding="utf-8-sig", newline="") as lines:
-                table = csv.DictReader(lines, restval="", skipinitialspace=True)
-                if absent := [column for column in _COLUMNS if column not in (table.fieldnames or ())]:
-                    raise ValueError(f"it has no column {absent[0]} among its comma-separated headings")
+                separator = _separator(heading := lines.readline())
+                columns = [cell.strip().strip('"').lower() for cell in heading.split(separator)]
+                if absent := [column for column in _COLUMNS if column.lower() not in columns]:
+                    raise ValueError(f"it has no column {absent[0]} among its headings")
+                table = csv.DictReader(lines, columns, restval="", delimiter=separator, skipinitialspace=True)
                 for row in table:
-                    if photo := found.folder.photo_with_stem(row["ImageID"].strip()):
+                    if photo := found.folder.photo_with_stem(row["imageid"].strip()):
                         _take(row, photo, names, found)
         except (ValueError, csv.Error) as error:
-            line = table.line_num if table else 1
+            line = table.line_num + 1 if table else 1
             raise UserError(f"{path}, line {line}: {error}. Save it as Open Images publishes it.") from None
 
 
 def _take(row: dict[str, str], photo: str, names: dict[str, str], found: Gathering) -> None:
-    if (name := names.get(row["LabelName"].strip())) is None:
-        raise ValueError(f"the class descriptions do not have {row['LabelName']:.40}")
+    if (name := names.get(row["labelname"].strip())) is None:
+        raise ValueError(f"the class descriptions have no name for {row['labelname']:.40}")
     with found.problems.catching("unreadable-photo"):
         if photo not in found.sizes:
             found.sizes[photo] = upright_size(found.folder.root / photo)
         width, height = found.sizes[photo]
-        left, right, top, bottom = (float(row[column]) for column in _COLUMNS[2:])
+        left, right, top, bottom = (float(row[column.lower()]) for column in _COLUMNS[2:])
         box = found.box(photo, name, [left * width, top * height, (right - left) * width, (bottom - top) * height])
         # People's boxes have a confidence of 1.
-        confidence = float(row.get("Confidence") or 1)
-        box.iscrowd, box.score = row.get("IsGroupOf", "").strip(), confidence if confidence < 1 else None
+        confidence = float(row.get("confidence") or 1)
+        box.iscrowd, box.score = row.get("isgroupof", "").strip(), confidence if confidence < 1 else None
 
 
 def _names(path: Path) -> Iterator[tuple[str, str]]:
-    for cells in csv.reader(io.StringIO(read_text(path), newline="")):
-        if len(cells) > 1:
-            yield cells[0].strip(), re.sub(r"\s*\(.*\)", "", cells[1]).strip()  # "Jaguar (Animal)"
+    text = read_text(path)
+    for cells in csv.reader(io.StringIO(text, newline=""), delimiter=_separator(text)):
+        # A label begins with a slash, as in /m/01g317.
+        label, name, *_ = *sorted(map(str.strip, cells[:2]), key=lambda cell: cell[:1] != "/"), "", ""
+        if name := re.sub(r"\s*\(.*\)", "", name):  # "Jaguar (Animal)"
+            yield label, name
+
+
+def _separator(text: str) -> str:
+    return found[0] if (found := re.search("[,;\t]", text)) else ","
 
 
 def _kinds_of(node: Any, names: dict[str, str]) -> Iterator[tuple[str, str]]:
