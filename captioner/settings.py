@@ -57,6 +57,7 @@ class Step3Settings(Schedule):
     imitation: NonNegativeFloat = 0  # the weight, beside SCST, of cross-entropy on captions and constrained labels
     temperature: float = Field(1, gt=0, le=2)  # of the samples
     baseline: Literal["others", "greedy"] = "others"
+    blend: float = Field(0, ge=0, lt=1)  # the share of step I's weights in each checkpoint
 
 
 class DecodingSettings(Section):

@@ -13,6 +13,7 @@ from captioner.hardware import within_memory
 from captioner.runs import StepFolder
 from captioner.settings import Schedule, Settings, Step2Settings, Step3Settings
 from captioner.training import selection
+from captioner.training.blending import blended, first_weights
 from captioner.training.corpus import Corpus
 from captioner.training.objectives import Curves
 from captioner.training.rounds import objective_for, pseudo_label
@@ -51,6 +52,8 @@ class Trainer:
         if corpus.synthetic:
             self.schedule = shortened(settings.step2, len(corpus.synthetic), len(corpus.paired))
         self.rounds = self.schedule.rounds if isinstance(self.schedule, Step3Settings) else 1
+        parent = progress.spec.parent if self.table == "step3" and settings.step3.blend else None
+        self.first_weights = first_weights(StepFolder(folder.root, *parent.split(":")), model) if parent else []
         self.saves = Saves(folder.unfinished)
         self.optimizer = new_optimizer(model.network, settings.train)
         self.curves: SummaryWriter | None = None
@@ -106,7 +109,8 @@ class Trainer:
                 if progress.iteration % ITERATIONS_PER_POINT == 0 or progress.iteration in validated_at:
                     self._plot("train", curves)
                 if progress.iteration in validated_at:
-                    self._validate()
+                    with blended(self.model.network, self.first_weights, self.settings.step3.blend):
+                        self._validate()
                 if progress.iteration in validated_at or progress.iteration % train.save_every == 0:
                     self._save()
 

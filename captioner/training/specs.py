@@ -19,6 +19,7 @@ UNSAID: dict[str, Any] = {
     "step2.most_passes": None,
     "step3.temperature": 1,
     "step3.imitation": 0,
+    "step3.blend": 0,
     **{f"photos.{key}": None for key in PhotoSettings.model_fields},
 }
 

@@ -1,0 +1,43 @@
+"""Step III's checkpoints lie part of the way back to step I's weights, which brings back what was forgotten."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+
+from captioner.families.model import Model
+from captioner.families.protocol import Decoder
+from captioner.families.registry import load_model
+from captioner.runs import StepFolder
+from synth.core import events
+
+
+def first_weights(parent: StepFolder | None, model: Model) -> list[Tensor]:
+    """Those of the step I that `parent` is or comes from. A mean with any other model's would be nonsense."""
+    wanted, seen = None, set()
+    while parent is not None and parent not in seen:
+        seen.add(parent)
+        record = parent.record()
+        if record is None or wanted not in (None, record.weights):
+            events.warn(f"{parent} is gone or was trained again, so step3.blend is left out. Train step2 again.")
+            break
+        if parent.step == "step1":
+            return [*load_model(parent.model, model.device, model.precision, parent.root).network.parameters()]
+        wanted, earlier = record.spec.inputs.get("parent"), record.spec.parent
+        parent = StepFolder(parent.root, *earlier.split(":")) if earlier else None
+    return []
+
+
+@contextmanager
+def blended(network: Decoder, first: list[Tensor], share: float) -> Iterator[None]:
+    """Training goes on from the weights as they were."""
+    if not first:
+        yield
+        return
+    own = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+    with torch.no_grad():
+        for parameter, earlier in zip(network.parameters(), first, strict=True):
+            parameter.lerp_(earlier, share)
+    yield
+    network.load_state_dict(own)
