@@ -18,6 +18,7 @@ from synth.core.errors import UserError
 from synth.data.geometry import Window, side, towards, window
 from synth.data.records import Box, PhotoId, Rect
 from synth.generation.canvas import NOBODY, Canvas, boxes_after, prepare
+from synth.generation.gripping import turned
 from synth.generation.lighting import cast_shadow, lit_like
 from synth.generation.records import Plan
 from synth.pairs.records import Pair, Paste
@@ -72,6 +73,8 @@ class Painter:
             area = window(rect, host.photo)
             seed = zlib.crc32(f"{self.seed} {plan.id} {index}".encode())
             if plan.finish:
+                if plan.finish.turn and not index:
+                    cutout = turned(cutout, plan.finish.turn)
                 fitted = _fitted(cutout, rect, canvas, mirrored=plan.finish.may_mirror and seed % 2 == 1)
                 if plan.finish.on_ground[index]:
                     cast_shadow(pixels, area, fitted.mask, canvas.front)

@@ -15,6 +15,7 @@ class Finish:
 
     may_mirror: bool
     on_ground: tuple[bool, ...]  # for each slot: it is in nobody's hands, and so casts a shadow
+    turn: float = 0  # of the first donor: clockwise, in radians
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ from synth.data.photos import read_photo
 from synth.data.records import Photo, PhotoId
 from synth.generation.donors import MOST_SHORTLISTED, as_rectangle, find_donors, shortlisted, trusted
 from synth.generation.filling import Filling
+from synth.generation.gripping import gripped
 from synth.generation.host_captions import CaptionWriter
 from synth.generation.hosts import HostFinder
 from synth.generation.licenses import forbids_derivatives
@@ -117,10 +118,15 @@ class Supplier:
         """The slow part of planning, which only a plan that is to be painted needs."""
         if not self.settings.natural:
             return plan
+        new, old = (self.catalog.lexicon.entry(name).groups for name in (plan.novel, plan.host.candidate))
+        host, bearers = self._outliner.host(plan.host), [bearer_of(plan.host, slot.rect) for slot in plan.host.slots]
         # Anything but an animal may carry writing.
-        may_mirror = "animal" in self.catalog.lexicon.entry(plan.novel).groups
-        on_ground = tuple(bearer_of(plan.host, slot.rect) is None for slot in plan.host.slots)
-        return replace(plan, host=self._outliner.host(plan.host), finish=Finish(may_mirror, on_ground))
+        finish = Finish(may_mirror="animal" in new, on_ground=tuple(bearer is None for bearer in bearers))
+        if "swung" in new and (bearer := bearers[0]):
+            held = self._outliner.outlined(host.photo, host.slots[0])
+            if grip := gripped(plan.donors[0], plan.placed[0], held, "swung" in old, bearer, host.photo):
+                plan, finish = replace(plan, placed=(grip.rect, *plan.placed[1:])), replace(finish, turn=grip.turn)
+        return replace(plan, host=host, finish=finish)
 
     def _judged(self, row: PairRow) -> PairRow | None:
         """None if the finished pair proves too noisy."""

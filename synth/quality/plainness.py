@@ -25,6 +25,7 @@ DOUBTS = (
         rf"NAME (?:\w+ ){{0,2}}(in|inside) (?:{_ARTICLE})?(?:\w+ )?(?:{_HOLDERS})\b",
     ),
     ("says what state the old object was in", 0.8, r"NAME (on|off|open|closed)(?:$| in | and )"),
+    ("counts the old object among others", 0.8, r"\b(second|third|another|other) (?:\w+ )?NAME\b"),
     ("needs the paste to point somewhere", 0.5, r"\b(facing|faces|towards?|overlooking)\b"),
     ("needs the paste to be nearer or further", 0.25, r"\b(in front of|behind)\b"),
     (

@@ -4,16 +4,20 @@ import shutil
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 
 from captioner.presets import settings_of
 from synth.core.errors import UserError
-from synth.data.masks import mask_of
+from synth.data.geometry import window
+from synth.data.masks import encode_mask, mask_of
 from synth.data.records import Box, Photo, Rect
 from synth.generation.erasing import erase
 from synth.generation.generate import generate, repaint
+from synth.generation.gripping import gripped, turned
 from synth.generation.lighting import lit_like
 from synth.generation.outlining import Outliner
 from synth.generation.painter import Painter
@@ -21,6 +25,7 @@ from synth.generation.patching import patch
 from synth.generation.scales import Scales
 from synth.pairs.records import Signal
 from synth.quality.claims import ClaimChecker
+from synth.quality.cutouts import Cutout
 from synth.quality.judge import MISMATCH, Judge
 from synth.quality.matching import Matcher
 from synth.quality.noise import noise_of
@@ -152,6 +157,25 @@ def test_sizes_are_learned_through_what_two_classes_both_meet():
     assert scales.length_at("unknown", box("cup", 30), [], photo) is None
 
 
+@pytest.mark.parametrize("tip", [(300, 120), (90, 150), (200, 330)])
+def test_a_handle_is_turned_into_the_hand(tip):
+    def club(name, butt, head):
+        mask = cv2.circle(cv2.line(np.zeros((400, 400), np.uint8), butt, head, 1, 4), head, 20, 1, -1)
+        return Box(1, name, Rect(*cv2.boundingRect(mask)), segmentation=encode_mask(mask)), mask
+
+    photo, hand = Photo(1, Path("a.jpg"), 400, 400), (200, 200)
+    (old, _), (new, mask) = club("bat", hand, tip), club("racket", (50, 50), (170, 70))
+    donor = SimpleNamespace(box=new, photo=photo)
+    rect, turn = gripped(donor, new.rect, old, True, Box(1, "person", Rect(0, 300, 40, 90)), photo)
+    own = mask[window(new.rect, photo)] * 255
+    shown = turned(Cutout(np.dstack([own] * 3), own, True), turn).mask
+    painted = np.zeros((400, 400), np.uint8)
+    painted[window(rect, photo)] = cv2.resize(shown, (rect.width, rect.height))
+    centre = np.argwhere(painted).mean(axis=0)[::-1]
+    assert painted[194:207, 194:207].any()
+    assert np.linalg.norm(centre - tip) < np.linalg.norm(centre - hand) / 2
+
+
 def test_an_erased_place_gets_the_texture_around_it_and_nothing_of_the_objects():
     stripes = np.repeat(np.tile(np.repeat(np.uint8([60, 180]), 8), 14)[:, None], 223 * 3).reshape(224, 223, 3)
     hole, objects = np.zeros((2, 224, 223), np.uint8)
@@ -178,6 +202,7 @@ def test_a_paste_loses_its_colour_in_a_grey_photo_alone():
         ("A bottle of flowers on a table.", True),
         ("A bottle sitting in a cup.", True),
         ("Bottle sitting in painted cup.", True),
+        ("A desk with a laptop and a second bottle.", True),
         ("A lady hold a bottle.", True),
         ("A bottle sitting in a kitchen.", False),
         ("A woman holding a bottle.", False),
