@@ -26,18 +26,18 @@ def patch(image: MatLike, hole: MatLike, objects: MatLike) -> None:
     rows, columns = np.nonzero(~sliding_window_view(barred, (TILE, TILE)).any(axis=(2, 3)))
     if not len(rows):
         return
-    # Whole numbers, so that every processor finds the same sums and so the same tiles.
-    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).astype(np.float64)
+    # Whole numbers whose sums stay under 2**24, so that every processor finds the same sums and so the same tiles.
+    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).astype(np.float32) - 128
     sources = sliding_window_view(small, (TILE, TILE, 3))[rows, columns, 0].reshape(len(rows), -1)
-    squares, used = sources**2, np.zeros(len(rows))
-    trust = np.where(missing, 1.0, KNOWN_WEIGHT)
+    squares, used = (sources**2).reshape(len(rows), -1, 3).sum(axis=2), np.zeros(len(rows))
+    trust = np.where(missing, 1, KNOWN_WEIGHT).astype(np.float32)
     taper = np.outer(*[np.hanning(TILE * scale + 2)[1:-1] ** 2] * 2)[..., None]
     sums, weights = np.zeros(pixels.shape), np.zeros((*pixels.shape[:2], 1))
     for top, left in _rim_first(missing):
         here = np.s_[top : top + TILE, left : left + TILE]
-        weight = trust[here].repeat(3)
-        costs = squares @ weight - 2 * sources @ (weight * small[here].ravel())
-        costs += COST_PER_ROW * np.abs(rows - top) + COST_PER_COLUMN * np.abs(columns - left) + used
+        weight = trust[here].ravel()
+        costs = used + squares @ weight - 2 * (sources @ (weight.repeat(3) * small[here].ravel()))
+        costs += COST_PER_ROW * np.abs(rows - top) + COST_PER_COLUMN * np.abs(columns - left)
         best = int(costs.argmin())
         used[(np.abs(rows - rows[best]) < 2) & (np.abs(columns - columns[best]) < 2)] += COST_OF_REPEATING
         open_ = trust[here] == 1

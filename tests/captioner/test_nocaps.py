@@ -116,7 +116,9 @@ def test_the_whole_method_ends_in_scores_by_domain_and_the_servers_file(data):
     result = CliRunner().invoke(main, ["eval", "--no-java", "--workspace", str(root)], catch_exceptions=False)
     assert "no reference captions" in result.stdout
     sent = json.loads((folder / "nocaps-test.json").read_text())
-    assert sorted(row["image_id"] for row in sent) == list(range(18, 36)) and all(row["caption"] for row in sent)
+    assert sorted(row["image_id"] for row in sent) == list(range(18, 36))
+    said = json.loads((folder / "predictions-test.json").read_text())
+    assert [row["caption"] for row in sent] == [row["caption"] for row in said]
 
 
 def test_constraints_go_by_confidence_and_the_hierarchy(data):
