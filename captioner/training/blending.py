@@ -20,12 +20,12 @@ def first_weights(parent: StepFolder | None, model: Model) -> list[Tensor]:
         seen.add(parent)
         record = parent.record()
         if record is None or wanted not in (None, record.weights):
-            events.warn(f"{parent} is gone or was trained again, so step3.blend is left out. Train step2 again.")
             break
         if parent.step == "step1":
             return [*load_model(parent.model, model.device, model.precision, parent.root).network.parameters()]
         wanted, earlier = record.spec.inputs.get("parent"), record.spec.parent
         parent = StepFolder(parent.root, *earlier.split(":")) if earlier else None
+    events.warn("This model comes from no step I that is still here, so step3.blend is left out. Train step2 again.")
     return []
 
 

@@ -139,7 +139,8 @@ class Job:
 
 def _finish(folder: StepFolder, model: Model, progress: Progress, chosen_iteration: int) -> None:
     """A kill anywhere in here leaves the saved state, from which the same command comes here again."""
-    for outdated in (folder.record_file, *folder.path.glob("predictions-*"), *folder.path.glob("scores-*")):
+    results = (file for kind in ("predictions", "scores", "nocaps") for file in folder.path.glob(f"{kind}-*"))
+    for outdated in (folder.record_file, *results):
         outdated.unlink(missing_ok=True)
     save_model(model, folder.model)
     with (folder.model / model.weights_file).open("rb") as file:

@@ -29,17 +29,17 @@ class StoredBox(NamedTuple):
     width: float
     height: float
     crowd: bool
-    predicted: float  # the detector's confidence, or 0 for a box that a person drew
+    predicted: float  # our detector's confidence; or minus the data's own, which changes no picture; or 0
     segmentation: bytes | msgspec.Raw
 
     @property
     def confidence(self) -> float:
-        return self.predicted or 1.0
+        return abs(self.predicted) or 1.0
 
     def unpacked(self) -> Box:
         mask = _parsed_mask(self.segmentation)
         rect = Rect(self.x, self.y, self.width, self.height)
-        return Box(self.photo, self.category, rect, bool(self.crowd), mask, bool(self.predicted))
+        return Box(self.photo, self.category, rect, bool(self.crowd), mask, self.predicted > 0)
 
     @classmethod
     def of(cls, box: Box) -> "StoredBox":
@@ -104,7 +104,7 @@ def _parsed_mask(text: bytes | msgspec.Raw) -> Segmentation | None:
 
 def _score(annotation: Annotation) -> float:
     score = annotation.score
-    return float(score) if type(score) in (int, float) and 0 < score < 1 else 0
+    return -float(score) if type(score) in (int, float) and 0 < score < 1 else 0
 
 
 def _is_set(flag: object) -> bool:

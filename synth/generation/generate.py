@@ -53,6 +53,9 @@ def generate(
     given = {key: value for key, value in given.items() if value is not None}
     given |= {key: value for key, value in workspace.overrides.get("generate", {}).items() if key in KEPT_BY_A_SET}
     set_name, settings = _choose_set(workspace.pairs, workspace.settings.generate, given, set_name, top_up)
+    if settings.recipe == "clean" and settings.version != workspace.settings.edition:
+        presets = workspace.overridden({"edition": settings.version}).settings.generate  # K and the limit go with it
+        set_name, settings = _choose_set(workspace.pairs, presets, given, set_name, top_up)
     objects = _objects(workspace.catalog, settings.in_domain)
     names = _chosen_objects(workspace.catalog, objects, novel)
     _refuse_too_many(workspace, set_name, names, settings.k)
@@ -127,6 +130,8 @@ def _choose_set(
     for known in store.sets():
         if known.name == name:
             fixed = _fixed_by(known)
+            if top_up and not defaults.in_domain:
+                given = given | {"in_domain": known.settings.get("in_domain", ())}
     values = defaults.model_dump() | fixed | given
     settings = validated(GenerateSettings, values, "the options of `synth generate`")
     if name is None:

@@ -23,7 +23,7 @@ from synth.generation.outlining import Outliner
 from synth.generation.painter import augmentation
 from synth.generation.placement import CleanPlacer, PaperPlacer, Placer
 from synth.generation.planner import Planner
-from synth.generation.records import Finish, Plan
+from synth.generation.records import Finish, Plan, Refusals
 from synth.generation.reports import Supply, build_report
 from synth.generation.scaled_placement import ScaledPlacer
 from synth.generation.scales import Scales
@@ -39,6 +39,7 @@ from synth.quality.rectangle_looks import with_looks
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings
 
+LEEWAY_FOR_ADDED = 0.1  # on the noise limit
 MOST_FAILURES = 2  # of a host before the judge, which is slow. With other donors it would mostly fail again
 
 
@@ -48,10 +49,15 @@ class Supplier:
     rewriter: Rewriter
     settings: GenerateSettings
     device: str | None
+    lenient: bool = False
     _failures: Counter[tuple[str, PhotoId, str]] = field(default_factory=Counter, init=False)
 
     def supply(self, filling: Filling) -> dict[str, Any]:
         """Fill it, and return its report."""
+        if self.settings.natural and not self.lenient and filling.novel in self.catalog.added():
+            # The user has few donors, and the judge may not know their word.
+            changes = {"judge_model": "none", "max_noise": round(self.settings.max_noise + LEEWAY_FOR_ADDED, 2)}
+            return replace(self, settings=self.settings.model_copy(update=changes), lenient=True).supply(filling)
         catalog, settings, novel, refusals = self.catalog, self.settings, filling.novel, filling.refusals
         entry, clean = catalog.lexicon.entry(novel), settings.recipe == "clean"
         more = entry.more_candidates if clean and settings.more_candidates else ()
@@ -70,7 +76,7 @@ class Supplier:
                 reserve = [name for name in self._reserve_candidates(novel) if name not in candidates]
                 yield from planner.plans(finder.find(reserve, show_progress=False))
 
-        filling.fill(plans(), self._readied, self._judged)
+        filling.fill(self._hopeful(plans(), refusals), self._readied, self._judged)
         return build_report(
             novel,
             filling.k,
@@ -113,6 +119,14 @@ class Supplier:
         return (
             CleanPlacer(donors, self.settings.noise_limit) if self.settings.recipe == "clean" else PaperPlacer(donors)
         )
+
+    def _hopeful(self, plans: Iterator[Plan], refusals: Refusals) -> Iterator[Plan]:
+        """Spares painting what `_judged` would leave out unseen."""
+        for plan in plans:
+            if self._failures[plan.novel, plan.host.photo.id, plan.host.candidate] < MOST_FAILURES:
+                yield plan
+            else:
+                refusals.pastes["judged-noisy"] += 1
 
     def _readied(self, plan: Plan) -> Plan:
         """The slow part of planning, which only a plan that is to be painted needs."""

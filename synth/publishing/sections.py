@@ -49,7 +49,7 @@ def sources(curated: CuratedSet) -> str:
     if added := catalog.added():
         lines.append(f"The partial photos include the maker's own of: {', '.join(map(literal, added))}.")
     if predicted := sum(any(box.predicted for box in kept.pair.boxes) for kept in curated.pairs):
-        lines.append(f"Pairs with a box that a detector found: {predicted:,}.")
+        lines.append(f"Pairs with a box or mask that a model found: {predicted:,}.")
     return " ".join(lines) + "\n\n" + table(("File", "Bytes", "CRC-32"), files)
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from captioner.presets import settings_of
 from synth.core.errors import UserError
+from synth.data.catalog import Catalog
 from synth.data.geometry import window
 from synth.data.masks import encode_mask, mask_of
 from synth.data.records import Box, Photo, Rect
@@ -23,6 +24,7 @@ from synth.generation.outlining import Outliner
 from synth.generation.painter import Painter
 from synth.generation.patching import patch
 from synth.generation.scales import Scales
+from synth.generation.supplying import Supplier
 from synth.pairs.records import Signal
 from synth.quality.claims import ClaimChecker
 from synth.quality.cutouts import Cutout
@@ -59,6 +61,31 @@ def test_a_workspace_keeps_the_presets_that_it_was_made_with(workspace):
     path = workspace.root / "psnoc.toml"
     path.write_text(path.read_text().replace("edition = 2", ""))
     assert chosen() == (1, 200, 224)
+
+
+def test_the_presets_k_and_limit_go_with_the_sets_version(workspace, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        Supplier, "supply", lambda self, filling: asked.append((filling.k, self.settings.max_noise)) or {}
+    )
+    small = workspace.overridden({"preset": "small"})
+    generate(with_settings(small, version=1), "zebra")
+    generate(small, "zebra")
+    generate(small, "zebra", set_name="new")
+    assert asked == [(200, 0.45), (200, 0.45), (60, 0.35)]
+
+
+def test_an_added_object_has_a_higher_limit_and_no_judge(workspace, monkeypatch):
+    monkeypatch.setattr(Catalog, "added", lambda _: ("zebra",))
+    monkeypatch.setattr(Matcher, "log_odds", lambda *_: pytest.fail("the judge was asked"))
+    monkeypatch.setattr(ClaimChecker, "signals", lambda *_: [Signal("claim", "a doubt", 0.3)])
+    report = generate(with_settings(workspace, judge_model=JUDGE_MODEL, max_noise=0.29), "zebra", 2, workers=1)
+    assert report["zebra"]["pairs"] == 2
+
+
+def test_a_score_in_the_data_does_not_make_a_box_predicted(altered):
+    catalog = altered(lambda instances: [each.update(score=0.9) for each in instances["annotations"]]).catalog
+    assert {box.predicted for box in catalog.boxes_of("cow", "paired")} == {False}
 
 
 def test_only_animals_are_mirrored(workspace, monkeypatch):
@@ -136,6 +163,8 @@ def test_objects_that_captions_name_can_be_pasted_too(workspace, pairs_of):
     cows = [pair for pair in pairs_of(workspace) if pair.novel == "cow"]
     assert len(cows) == 3 and all("cow" in pair.captions[0].text for pair in cows)
     assert {workspace.catalog.part_of(paste.donor_id) for pair in cows for paste in pair.pastes} == {"paired"}
+    generate(workspace, top_up=True, workers=1)
+    assert {pair.novel for pair in pairs_of(workspace)} == {"cow", "pizza", "zebra"}
     generate(workspace, k=3, workers=1)
     assert {pair.novel for pair in pairs_of(workspace)} == {"pizza", "zebra"}
     with pytest.raises(UserError, match="no paired photo has a box"):
