@@ -54,7 +54,7 @@ def patch(image: MatLike, hole: MatLike, objects: MatLike) -> None:
 
 
 def _any_in_blocks(mask: MatLike, scale: int) -> NDArray[np.bool_]:
-    return np.greater(mask.reshape(mask.shape[0] // scale, scale, -1, scale).max(axis=(1, 3)), 0)
+    return np.asarray(mask.reshape(mask.shape[0] // scale, scale, -1, scale).max(axis=(1, 3)), dtype=bool)
 
 
 def _rim_first(missing: NDArray[np.bool_]) -> list[tuple[int, int]]:
