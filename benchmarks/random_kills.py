@@ -65,6 +65,7 @@ def _work(root, words):
     # Saving at every chance puts more of the kills inside a save.
     extraction.SECONDS_PER_SHARD = updating.SECONDS_BETWEEN_SAVES = filling.SECONDS_BETWEEN_SAVES = 0
     os.chdir(root)
+    os.environ.pop("PSNOC_WORKSPACE", None)  # or the commands would run, and be killed, in that one
     with (root.parent / "log.txt").open("w") as log:
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
