@@ -49,15 +49,17 @@ class Supplier:
     rewriter: Rewriter
     settings: GenerateSettings
     device: str | None
-    lenient: bool = False
     _failures: Counter[tuple[str, PhotoId, str]] = field(default_factory=Counter, init=False)
 
     def supply(self, filling: Filling) -> dict[str, Any]:
         """Fill it, and return its report."""
-        if self.settings.natural and not self.lenient and filling.novel in self.catalog.added():
+        if self.settings.natural and filling.novel in self.catalog.added():
             # The user has few donors, and the judge may not know their word.
             changes = {"judge_model": "none", "max_noise": round(self.settings.max_noise + LEEWAY_FOR_ADDED, 2)}
-            return replace(self, settings=self.settings.model_copy(update=changes), lenient=True).supply(filling)
+            return replace(self, settings=self.settings.model_copy(update=changes))._supply(filling)
+        return self._supply(filling)
+
+    def _supply(self, filling: Filling) -> dict[str, Any]:
         catalog, settings, novel, refusals = self.catalog, self.settings, filling.novel, filling.refusals
         entry, clean = catalog.lexicon.entry(novel), settings.recipe == "clean"
         more = entry.more_candidates if clean and settings.more_candidates else ()
