@@ -47,7 +47,7 @@ def main():
         "Recogniser", [[each.name.name for each in recogniser.recognise(shot.scene, threshold)] for shot, _ in cases]
     )
 
-    base = ready_model(None, device, workspace)
+    base, settings = ready_model(None, device, workspace), settings_of(workspace, "vlm")
     own = [(shot.path, one.name) for s, one in zip(subjects, lessons, strict=True) for shot in s["shots"][:LEFT_OUT]]
     with tempfile.TemporaryDirectory() as folder:
         pasted = [(path, lesson.name) for lesson in lessons for path in paste(lesson, library, eyes, Path(folder))]
@@ -62,12 +62,13 @@ def main():
     labels += describe(base, regions[named : -len(cases)])
 
     for title, count, iterations in (("LoRA on the photos", len(own), 60), ("LoRA with pastes", len(labels), 120)):
-        model, start = ready_model(None, device, workspace), time.monotonic()
+        model = type(base).begin(settings, workspace.root, [], {}, base.width, device)
+        model.decoding, start = settings.decoding, time.monotonic()
         examples = [
             [Example(row, model.tokenizer.encode(text))] for row, text in zip(rows, labels[:count], strict=False)
         ]
         objective = PackedCrossEntropy(table, Mixture(examples, [], None, BATCH, [0]), 48, model.network.end)
-        optimizer = new_optimizer(model.network, settings_of(workspace, "vlm").train)
+        optimizer = new_optimizer(model.network, settings.train)
         for step in range(iterations):
             rate = RATE * min(1, (step + 1) / 5) * (1 - step / iterations)
             update(model.network, optimizer, objective, objective.batch(step), rate, 1)

@@ -35,7 +35,7 @@ def ready_model(
         model = load_model(folder, device, settings.train.precision, root)
     else:
         model = family_named(family).untrained(settings, root, device)
-        model.decoding, model.precision = settings.decoding, settings.train.precision
+        model.precision = settings.train.precision
     apply_users_settings(model, settings, asked)
     return model
 

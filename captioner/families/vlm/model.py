@@ -1,8 +1,8 @@
 """A pretrained image-text-to-text model as a family."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -25,6 +25,8 @@ from captioner.hardware import Precision, product_dtype
 from synth.core.atomic import write_bytes
 from synth.core.layering import Section
 
+UNTUNED_MIN_TOKENS = 8  # or a base would stop at "Stop sign"
+
 
 @dataclass(kw_only=True)
 class VlmModel(Model):
@@ -42,16 +44,23 @@ class VlmModel(Model):
 
     @classmethod
     def check(cls, settings: VlmSettings, root: Path, device: torch.device) -> None:
-        cls.untrained(settings, root, device)
+        cls._fresh(settings, root, device)
 
     @classmethod
     def begin(
         cls, settings: Any, root: Path, captions: Iterable[str], novel: NovelForms, width: int, device: torch.device
     ) -> Self:
-        return cls.untrained(settings, root, device)
+        return cls._fresh(settings, root, device)
 
     @classmethod
     def untrained(cls, settings: VlmSettings, root: Path, device: torch.device) -> Self:
+        model = cls._fresh(settings, root, device)
+        model.network.curb_untuned_habits()
+        model.decoding = settings.decoding.model_copy(update={"min_words": UNTUNED_MIN_TOKENS})
+        return model
+
+    @classmethod
+    def _fresh(cls, settings: VlmSettings, root: Path, device: torch.device) -> Self:
         torch.manual_seed(settings.train.seed)
         return cls._on(cls.encoder_for(settings, root), root, device, settings.train.precision, checked_decoder)
 
@@ -63,10 +72,15 @@ class VlmModel(Model):
     ) -> None:
         add_words(self.network, forms, examples, paired)
 
-    def steered(
-        self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]
-    ) -> AbstractContextManager[None]:
-        return self.network.steered(question, opening, avoided, not_next)
+    @contextmanager
+    def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:
+        usual = self.decoding
+        self.decoding = usual.model_copy(update={"min_words": 0})  # it is for a whole caption, and this is its end
+        try:
+            with self.network.steered(question, opening, avoided, not_next):
+                yield
+        finally:
+            self.decoding = usual
 
     def fixed_settings(self) -> dict[str, Section]:
         return {"vlm": self.encoder.table}

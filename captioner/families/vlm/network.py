@@ -17,7 +17,11 @@ from captioner.families.vlm.reading import SharedReading
 from captioner.features.encoder import RegionBatch
 
 INNER_STOP_PENALTY = 20  # finite, so that a constraint can still say "St. Bernard"
+FILLER_PENALTY = 20  # likewise
 BAD_OPENINGS = ("I", "In", "Here", "We", "This", "It")  # "I can see", "In the foreground of this image"
+# Until it is tuned, a base also says "There is a toilet", "The picture consists of" and "in the middle of the image".
+UNTUNED_OPENINGS = ("There", "On", "At", "The", "These")
+UNTUNED_FILLERS = ("image", "picture", "photo", "foreground")
 
 
 class TunedDecoder:
@@ -32,7 +36,13 @@ class TunedDecoder:
         )
         self._closers = torch.cat([self._stops, self._stops.new_tensor([self.end])]).unique()
         self._never_first = self._tokens_of(pieces.encode(word) for word in BAD_OPENINGS)
+        self._fillers = self._tokens_of([])
         self._around_picture = cache(base.around_picture)
+
+    def curb_untuned_habits(self) -> None:
+        """So that a caption begins with its subject, and does not speak of the picture."""
+        self._never_first = self._tokens_of(self.pieces.encode(word) for word in (*BAD_OPENINGS, *UNTUNED_OPENINGS))
+        self._fillers = self._tokens_of(ids for word in UNTUNED_FILLERS for ids in self.pieces.spellings(word))
 
     @contextmanager
     def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:
@@ -103,6 +113,7 @@ class TunedDecoder:
     def _with_stops_as_end(self, logits: Tensor, first: bool) -> Tensor:
         ending = logits[:, self._closers].float().logsumexp(dim=1)
         logits[:, self._stops] -= INNER_STOP_PENALTY
+        logits[:, self._fillers] -= FILLER_PENALTY
         logits.index_fill_(1, self._never, -torch.inf)
         logits[:, self.end] = ending
         if first:

@@ -128,7 +128,7 @@ def tiny_qwen(tiny_tokenizer, tmp_path_factory):
 def untrained():
     def make(name, device=CPU, precision="fp32", **vlm):
         overrides = {"vlm": {**({"model": str(name)} if name else {}), **vlm}, "train": {"precision": precision}}
-        return family_named("vlm").untrained(settings_without_workspace(overrides, "vlm"), Path(), device)
+        return family_named("vlm").begin(settings_without_workspace(overrides, "vlm"), Path(), [], {}, 0, device)
 
     return make
 

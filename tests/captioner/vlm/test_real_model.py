@@ -12,6 +12,7 @@ from captioner.cli import main
 from captioner.decoding.captions import constraints_for, decode, describe
 from captioner.families.registry import load_model, save_model
 from captioner.features.encoder import RegionBatch
+from captioner.loading import ready_model
 from captioner.training.mixture import Mixture
 from captioner.training.objectives import Example, PackedCrossEntropy
 from captioner.training.update import update
@@ -32,6 +33,28 @@ def test_the_base_captions_with_no_workspace(photo_files, tmp_path, monkeypatch)
     [entry] = json.loads(result.stdout)
     assert re.fullmatch(r"[A-Z][^.]*( [^.]+){2,}\.", entry["caption"])
     assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture(scope="module")
+def base():
+    return ready_model(None, CPU, None)
+
+
+def test_the_base_begins_with_the_subject_and_leaves_the_picture_out(base, regions):
+    for caption in describe(base, regions):
+        assert not re.search(r"^(There|The) |\b(image|picture|photo)\b", caption)
+        assert len(base.tokenizer.encode(caption)) >= 8
+
+
+def test_the_base_says_a_word_that_it_avoids_when_it_must(base, regions):
+    wanted = tuple(constraints_for({"picture": ["picture"]}, base.tokenizer).values())
+    assert re.search(r"\bpicture\b", base.tokenizer.text(decode(base, regions[:1], [wanted])[0]))
+
+
+def test_the_least_length_does_not_hold_for_the_end_of_a_caption(base, regions):
+    with base.steered("What kind of picture is this?", "This is a cartoon", [], []):
+        [ending] = decode(base, regions[:1])
+    assert len(ending) < base.decoding.min_words == 8
 
 
 def test_a_name_comes_out_as_typed(smol, regions):
