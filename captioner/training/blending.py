@@ -37,7 +37,7 @@ def blended(network: Decoder, first: list[Tensor], share: float) -> Iterator[Non
         return
     own = {name: tensor.clone() for name, tensor in network.state_dict().items()}
     with torch.no_grad():
-        for parameter, earlier in zip(network.parameters(), first, strict=True):
+        for parameter, earlier in zip(network.parameters(), first, strict=False):  # new words' rows come last
             parameter.lerp_(earlier, share)
     yield
     network.load_state_dict(own)

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, PositiveInt
 
-from captioner.settings import Settings, Step3Settings
+from captioner.settings import Settings
 from synth.core.layering import Section
 
 
@@ -21,10 +21,3 @@ class VlmTable(Section):
 
 class VlmSettings(Settings):
     vlm: VlmTable = VlmTable()
-
-    @field_validator("step3")
-    @classmethod
-    def _without_blend(cls, step3: Step3Settings) -> Step3Settings:
-        if step3.blend:
-            raise ValueError("blend is for the family updown")
-        return step3

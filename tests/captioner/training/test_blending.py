@@ -1,11 +1,8 @@
-import pytest
 import torch
 from safetensors.torch import load_file
 
-from captioner.presets import settings_of
 from captioner.training import selection
 from captioner.training.steps import train
-from synth.core.errors import UserError
 
 
 def weights(folder):
@@ -31,8 +28,3 @@ def test_a_step_one_that_was_trained_again_is_not_mixed_in(trained):
     train(trained.overridden({"train": {"seed": 5}}), "step1", device="cpu", restart=True)
     plain, mixed = step3(trained, "plain", 0), step3(trained, "mixed", 0.25)
     assert all(torch.equal(plain[name], mixed[name]) for name in plain)
-
-
-def test_the_pretrained_family_refuses_it(trained):
-    with pytest.raises(UserError, match="blend is for the family updown"):
-        settings_of(trained.overridden({"step3": {"blend": 0.3}}), "vlm")

@@ -94,6 +94,18 @@ def test_two_processes_give_the_update_of_one_and_finish_every_step(tuned, torch
     assert folder_of(tuned, "step3", "two").record()
 
 
+def test_a_blend_mixes_the_adapter_with_step_one_and_leaves_new_words_alone(tuned, monkeypatch):
+    monkeypatch.setattr("captioner.training.selection.CIDER_TOLERANCE", float("inf"))
+    monkeypatch.setattr("captioner.training.selection.chosen", lambda validations: validations[-1])
+    for run, blend in (("plain", 0), ("mixed", 0.25)):
+        settings = {"step3": {"blend": blend, "rounds": 1}}
+        train(tuned.overridden(settings), "step3", run=run, start_from="default:step2", device="cpu")
+    first, plain, mixed = weights(tuned, "step1"), weights(tuned, "step3", "plain"), weights(tuned, "step3", "mixed")
+    assert plain.keys() > first.keys()
+    expected = {name: own.lerp(first.get(name, own), 0.25) for name, own in plain.items()}
+    torch.testing.assert_close(mixed, expected)
+
+
 def test_a_step_that_only_harms_keeps_its_start_and_says_so(tuned):
     ruinous = tuned.overridden({"train": {"start_competes": True}, "step2": {"rate": 5}})
     heard = []
