@@ -5,9 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from captioner.families.protocol import Decoder
+from captioner.families.protocol import Decoder, drops_rows
 from captioner.features.encoder import RegionBatch
-from captioner.hardware import can_drop_rows
 
 
 class Samples(NamedTuple):
@@ -23,7 +22,7 @@ def sample(
     total = len(batch.regions) * per_photo
     # Drawn ahead, so that a row's words do not depend on which other rows have finished.
     draws = torch.rand(max_words, total, device=device)
-    reading = decoder.read(batch)
+    reading, dropping = decoder.read(batch), drops_rows(decoder, device)
     rows = torch.arange(total, device=device)
     state = reading.start(rows // per_photo)
     words = torch.full_like(rows, decoder.end)
@@ -40,7 +39,7 @@ def sample(
         tokens[rows, time] = words
         sums = sums.index_add(0, rows, scores.gather(1, words[:, None])[:, 0] * running)
         running = words != decoder.end
-        if can_drop_rows(device) and not running.all():
+        if dropping and not running.all():
             kept = running.nonzero()[:, 0]
             if not len(kept):
                 break

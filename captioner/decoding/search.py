@@ -13,9 +13,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from captioner.decoding.constraints import Automaton, Constraint, build_automaton
-from captioner.families.protocol import Decoder
+from captioner.families.protocol import Decoder, drops_rows
 from captioner.features.encoder import RegionBatch
-from captioner.hardware import can_drop_rows, in_blocks
+from captioner.hardware import in_blocks
 from synth.core.errors import UserError
 
 TYPICAL_WORDS = 10
@@ -64,7 +64,7 @@ def beam_search(
     inner = torch.tensor(sorted(continuing), device=device) if continuing and tables.words.shape[1] else None
     every_beam = torch.arange(beams, device=device)[:, None]
 
-    reading = decoder.read(batch, expected_steps=slots * TYPICAL_WORDS)
+    reading, dropping = decoder.read(batch, expected_steps=slots * TYPICAL_WORDS), drops_rows(decoder, device)
     # One row for each caption in the running. `slot` is its place in the (photos × slots) grid.
     parents = torch.arange(photos, device=device)
     slot, state = parents * slots, reading.start(parents)
@@ -113,12 +113,12 @@ def beam_search(
         best_score = best_score.maximum(ended_score)
 
         running = ~ended & (score > best_score[photo_of_slot])
-        slot = running.nonzero()[:, 0] if can_drop_rows(device) else torch.arange(len(score), device=device)
+        slot = running.nonzero()[:, 0] if dropping else torch.arange(len(score), device=device)
         if not len(slot):
             break
         score, position, said = score.where(running, -torch.inf)[slot], position[slot], said[slot]
         parents = parent[slot]
-        if can_drop_rows(device):
+        if dropping:
             fertile, parents = parents.unique(return_inverse=True)
             state = reading.select(state, fertile)
 

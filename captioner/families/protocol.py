@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
+import torch
 from torch import Tensor, nn
 
 from captioner.features.encoder import RegionBatch
+from captioner.hardware import can_drop_rows
 
 
 class Tokenizer(Protocol):
@@ -63,3 +65,8 @@ class PackingDecoder(Decoder, Protocol):
 
     def caption_scores(self, batch: RegionBatch, photos: Sequence[int], tokens: Tensor, lengths: Tensor) -> Tensor:
         """The log-probability of each caption. `photos` gives its place in the batch; the rest is as above."""
+
+
+def drops_rows(decoder: Decoder, device: torch.device) -> bool:
+    """Whether finished captions are worth taking out. A packing decoder waits for its device at each step anyway."""
+    return can_drop_rows(device) or isinstance(decoder, PackingDecoder)

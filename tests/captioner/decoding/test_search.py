@@ -62,7 +62,7 @@ def test_a_wide_beam_equals_exhaustive_search(tiny_network, seed):
 @pytest.mark.parametrize("drops_rows", [True, False])
 @pytest.mark.parametrize("width", [1, 2, 5])
 def test_narrow_beams_equal_the_reference(tiny_network, device, width, drops_rows, monkeypatch):
-    monkeypatch.setattr("captioner.decoding.search.can_drop_rows", lambda _: drops_rows)
+    monkeypatch.setattr("captioner.decoding.search.drops_rows", lambda *_: drops_rows)
     for seed in range(3):
         network, batch = tiny_network(words=15, photos=2 * len(CASES), seed=seed)
         network, batch = network.to(device), batch.to(device)

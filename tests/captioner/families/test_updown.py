@@ -33,7 +33,7 @@ def test_loss_and_gradients_equal_the_reference(tiny_network, device):
 
 @pytest.mark.parametrize("drops_rows", [True, False])
 def test_samples_and_their_gradients_equal_the_reference(tiny_network, device, drops_rows, monkeypatch):
-    monkeypatch.setattr("captioner.decoding.sampling.can_drop_rows", lambda _: drops_rows)
+    monkeypatch.setattr("captioner.decoding.sampling.drops_rows", lambda *_: drops_rows)
     network, batch = tiny_network(words=6, sharpness=2)
     reference, batch = Reference(network.to(device)), batch.to(device)
     torch.manual_seed(1)

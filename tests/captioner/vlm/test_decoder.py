@@ -71,7 +71,7 @@ def test_a_caption_does_not_depend_on_its_batch_or_on_dropping_rows(tiny, monkey
     model, regions, _ = tiny
     together = decode(model, regions)
     assert together == [decode(model, [each])[0] for each in regions]
-    monkeypatch.setattr("captioner.decoding.search.can_drop_rows", lambda _: False)
+    monkeypatch.setattr("captioner.decoding.search.drops_rows", lambda *_: False)
     assert together == decode(model, regions)
 
 
