@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,6 +25,7 @@ from synth.core.errors import UserError
 class PictureEncoder:
     table: VlmTable
     fingerprint: str | None  # of a model in a folder, since a path says nothing of what is there
+    loaded: Any = field(default=None, compare=False, repr=False)  # a captioner's network, so that one copy serves both
 
     @classmethod
     def of(cls, table: VlmTable, root: Path) -> Self:
@@ -46,8 +47,9 @@ class PictureEncoder:
         return Base(self.table, root)
 
     def extractor(self, device: torch.device, root: Path) -> "PictureExtractor":
-        base = self.base(root)
-        network = base.network(device, product_dtype(device))
+        base, network, dtype = self.base(root), self.loaded, product_dtype(device)
+        if network is None or (network.device.type, network.dtype) != (device.type, dtype):
+            network = base.network(device, dtype)
         picture_attention.use_in(network)
         return PictureExtractor(base, network)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
 from string import Template
@@ -116,7 +116,7 @@ class VlmModel(Model):
         return cls(
             network=decoder,
             tokenizer=decoder.pieces,
-            encoder=encoder,
+            encoder=replace(encoder, loaded=network),
             adapter=Adapter(base, network, decoder),
             device=device,
             width=decoder.language.embeddings.weight.shape[1],

@@ -1,6 +1,7 @@
 """Our packed and shared ways of running a model, against the model's own."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from captioner.decoding.captions import constraints_for, decode
 from captioner.decoding.search import beam_search
 from captioner.families.vlm.sentences import sentence
 from captioner.features.encoder import RegionBatch
+from captioner.features.precision import at_precision
 from synth.core.errors import UserError
 
 CPU = torch.device("cpu")
@@ -73,6 +75,18 @@ def test_a_caption_does_not_depend_on_its_batch_or_on_dropping_rows(tiny, monkey
     assert together == [decode(model, [each])[0] for each in regions]
     monkeypatch.setattr("captioner.decoding.search.drops_rows", lambda *_: False)
     assert together == decode(model, regions)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_one_copy_of_the_base_both_encodes_and_captions(untrained, tiny_llava, photos, precision, monkeypatch):
+    model = untrained(tiny_llava, precision=precision)
+    model.precision = precision
+    apart = at_precision(replace(model.encoder, loaded=None), CPU, precision).extractor(CPU, Path()).regions(photos)
+    captions = decode(model, apart)
+    monkeypatch.setattr("captioner.families.vlm.base.Base.network", lambda *_: pytest.fail("It was loaded again."))
+    shared = model.running_encoder.extractor(CPU, Path()).regions(photos)
+    assert all((one == other).all() for one, other in zip(shared, apart, strict=True))
+    assert decode(model, shared) == captions
 
 
 def test_the_gradient_reaches_the_adapter_alone(tiny):
