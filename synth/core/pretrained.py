@@ -4,6 +4,7 @@ Only safetensors are read, none of a model's own code is run, and no weight is l
 """
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,6 +40,8 @@ class Pretrained:
         """`kind` is a class of transformers, such as `AutoModel`. `config` replaces the model's own."""
         from transformers import AutoConfig
 
+        # What loading threads allocate is not used again once freed, so each load would add its size to the peak.
+        os.environ.setdefault("HF_DEACTIVATE_ASYNC_LOAD", "1")
         with self.loading():
             config = config or AutoConfig.from_pretrained(self.name, trust_remote_code=False)
             if config.model_type == "timm_wrapper" and config.model_args:
