@@ -76,10 +76,11 @@ class PhotoSettings(Section):
 
 
 class BatchSettings(Section):
-    """Photos at once, outside a training update. Unset, they suit the device."""
+    """Photos at once. They change the memory and the speed, and not what is computed. Unset, they suit the device."""
 
     encode: PositiveInt | None = None
     decode: PositiveInt | None = None
+    gradient: PositiveInt | None = None  # within an update of a pretrained model; unset, it is the whole batch
 
 
 class NameSettings(Section):

@@ -9,6 +9,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from captioner import processes
 from captioner.families.model import Model
+from captioner.families.protocol import PackingDecoder
 from captioner.hardware import within_memory
 from captioner.runs import StepFolder
 from captioner.settings import Schedule, Settings, Step2Settings, Step3Settings
@@ -97,7 +98,7 @@ class Trainer:
                 torch.manual_seed(np.random.default_rng([train.seed, iteration, processes.rank()]).integers(2**62))
                 rate = rate_at(self.schedule, train.warmup, iteration)
                 try:
-                    with within_memory(f"{self.table}.batch", self.schedule.batch):
+                    with within_memory(*self._batch_in_memory()):
                         curves = update(self.model.network, self.optimizer, objective, batch, rate, train.gradient_norm)
                 except NonFiniteLoss:
                     raise UserError(
@@ -113,6 +114,13 @@ class Trainer:
                         self._validate()
                 if progress.iteration in validated_at or progress.iteration % train.save_every == 0:
                     self._save()
+
+    def _batch_in_memory(self) -> tuple[str, int]:
+        """The setting that limits the memory of an update, and its value."""
+        part = self.settings.batches.gradient
+        if part and part < self.schedule.batch and isinstance(self.model.network, PackingDecoder):
+            return "batches.gradient", part
+        return f"{self.table}.batch", self.schedule.batch
 
     def _pseudo_label(self, round_number: int) -> None:
         self.progress.pseudo_labels = pseudo_label(self.model, self.corpus, self.settings)

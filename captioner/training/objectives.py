@@ -4,7 +4,7 @@ A process gets its share of the batch and divides by the size of the whole, so t
 those of one process.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -22,6 +22,7 @@ from captioner.training.mixture import Mixture
 from captioner.training.reward import Reward, Target
 
 Curves = dict[str, float]  # this process's part of each mean
+Loss = Tensor | Iterator[Tensor]  # whole, or as terms that are computed in turn, so that one's activations are held
 
 
 class Example(NamedTuple):
@@ -37,7 +38,7 @@ class Batch(NamedTuple):
 class Objective(Protocol):
     def batch(self, iteration: int) -> Batch: ...
 
-    def loss(self, decoder: Any, batch: Batch) -> tuple[Tensor, Curves]: ...
+    def loss(self, decoder: Any, batch: Batch) -> tuple[Loss, Curves]: ...
 
 
 @dataclass
@@ -68,15 +69,16 @@ class PackedCrossEntropy:
     photos: Mixture[Sequence[Example]]
     max_words: int
     end: int
+    photos_at_once: int | None = None
 
     def batch(self, iteration: int) -> Batch:
         photos = processes.my_share(self.photos[iteration])
         rows = _packed([[each.words for each in photo] for photo in photos], self.max_words, self.end)
         return Batch(RegionBatch.of([self.features[photo[0].row] for photo in photos]), rows)
 
-    def loss(self, decoder: PackingDecoder, batch: Batch) -> tuple[Tensor, Curves]:
-        scores = _scores(decoder, batch.regions, batch.targets)
-        return -_summed_by_photo(scores, batch.targets) / self.photos.batch, {}
+    def loss(self, decoder: PackingDecoder, batch: Batch) -> tuple[Loss, Curves]:
+        weights = -_shares(batch.targets) / self.photos.batch
+        return _weighted_scores(decoder, batch.regions, batch.targets, weights, self.photos_at_once), {}
 
 
 @dataclass
@@ -97,15 +99,16 @@ class SelfCritical:
         places = processes.my_share(self.places[iteration])
         return Batch(RegionBatch.of([self.features[self.targets[place].row] for place in places]), torch.tensor(places))
 
-    def loss(self, decoder: Decoder, batch: Batch) -> tuple[Tensor, Curves]:
-        return self._policy_loss(decoder, batch, *self._sampled(decoder, batch))
+    def loss(self, decoder: Decoder, batch: Batch) -> tuple[Loss, Curves]:
+        tokens, log_probabilities = self._sampled(decoder, batch)
+        advantages, curves = self._advantages(decoder, batch, tokens)
+        gain = (advantages.to(log_probabilities) * log_probabilities).sum()
+        return -gain / (self.places.batch * self.samples), curves
 
     def _sampled(self, decoder: Decoder, batch: Batch) -> Samples:
         return sample(decoder, batch.regions, self.samples, self.max_words, temperature=self.temperature)
 
-    def _policy_loss(
-        self, decoder: Decoder, batch: Batch, tokens: Tensor, log_probabilities: Tensor
-    ) -> tuple[Tensor, Curves]:
+    def _advantages(self, decoder: Decoder, batch: Batch, tokens: Tensor) -> tuple[Tensor, Curves]:
         places = batch.targets.numpy()
         rewards = self._rewards(places.repeat(self.samples), tokens, decoder.end).reshape(-1, self.samples)
         if self.baseline == "others":
@@ -114,10 +117,9 @@ class SelfCritical:
             with torch.no_grad():
                 likeliest = sample(decoder, batch.regions, 1, self.max_words, greedy=True).tokens
             baselines = self._rewards(places, likeliest, decoder.end)[:, None]
-        advantages = torch.from_numpy(rewards - baselines).flatten().to(log_probabilities)
         photos = self.places.batch
         curves = {"reward": rewards.mean(axis=1).sum() / photos, "baseline": baselines.mean(axis=1).sum() / photos}
-        return -(advantages * log_probabilities).sum() / (photos * self.samples), curves
+        return torch.from_numpy(rewards - baselines).flatten(), curves
 
     def _rewards(self, places: Integers, tokens: Tensor, end: int) -> Floats:
         return self.reward(
@@ -134,18 +136,19 @@ class PackedSelfCritical(SelfCritical):
 
     imitated: Sequence[Sequence[str]]  # for each target
     imitation: float  # the weight of their cross-entropy
+    photos_at_once: int | None = None
 
-    def loss(self, decoder: Any, batch: Batch) -> tuple[Tensor, Curves]:
+    def loss(self, decoder: Any, batch: Batch) -> tuple[Loss, Curves]:
         with torch.no_grad():
             tokens = self._sampled(decoder, batch).tokens
-        drawn = torch.cat([torch.arange(len(tokens))[:, None] // self.samples, tokens.cpu()], dim=1)
-        if not self.imitation:
-            return self._policy_loss(decoder, batch, tokens, _scores(decoder, batch.regions, drawn))
-        captions = [[*map(self.tokenizer.encode, self.imitated[place])] for place in batch.targets.tolist()]
-        shown = _packed(captions, self.max_words - 1, decoder.end)
-        scores = _scores(decoder, batch.regions, torch.cat([drawn, shown]))
-        loss, curves = self._policy_loss(decoder, batch, tokens, scores[: len(drawn)])
-        return loss - self.imitation * _summed_by_photo(scores[len(drawn) :], shown) / self.places.batch, curves
+        advantages, curves = self._advantages(decoder, batch, tokens)
+        rows = torch.cat([torch.arange(len(tokens))[:, None] // self.samples, tokens.cpu()], dim=1)
+        weights = advantages.float() / self.samples
+        if self.imitation:
+            captions = [[*map(self.tokenizer.encode, self.imitated[place])] for place in batch.targets.tolist()]
+            shown = _packed(captions, self.max_words - 1, decoder.end)
+            rows, weights = torch.cat([rows, shown]), torch.cat([weights, self.imitation * _shares(shown)])
+        return _weighted_scores(decoder, batch.regions, rows, -weights / self.places.batch, self.photos_at_once), curves
 
 
 def _packed(photos: Sequence[Sequence[Sequence[int]]], max_words: int, end: int) -> Tensor:
@@ -154,12 +157,19 @@ def _packed(photos: Sequence[Sequence[Sequence[int]]], max_words: int, end: int)
     return torch.tensor([[place, *words, *[end] * (max_words + 1 - len(words))] for place, words in captions])
 
 
-def _scores(decoder: PackingDecoder, regions: RegionBatch, rows: Tensor) -> Tensor:
-    tokens = rows[:, 1:]
-    lengths = ((tokens != decoder.end).sum(dim=1) + 1).clamp(max=tokens.shape[1])  # the limit may have cut a sample
-    return decoder.caption_scores(regions, rows[:, 0].tolist(), tokens, lengths)
+def _weighted_scores(
+    decoder: PackingDecoder, photos: RegionBatch, rows: Tensor, weights: Tensor, photos_at_once: int | None
+) -> Iterator[Tensor]:
+    """The sum of each row's log-probability times its weight, in terms of a few photos each."""
+    size = photos_at_once or len(photos.mask)
+    for number, part in enumerate(map(RegionBatch, photos.regions.split(size), photos.mask.split(size))):
+        own = rows[:, 0] // size == number
+        places, tokens = rows[own, 0] % size, rows[own, 1:]
+        lengths = ((tokens != decoder.end).sum(dim=1) + 1).clamp(max=tokens.shape[1])  # the limit may have cut a sample
+        scores = decoder.caption_scores(part, places.tolist(), tokens, lengths)
+        yield (scores * weights[own].to(scores)).sum()
 
 
-def _summed_by_photo(scores: Tensor, rows: Tensor) -> Tensor:
-    """The sum of each photo's mean."""
-    return (scores / rows[:, 0].bincount()[rows[:, 0]].to(scores)).sum()
+def _shares(rows: Tensor) -> Tensor:
+    """Weights that make a mean of each photo's rows."""
+    return 1 / rows[:, 0].bincount()[rows[:, 0]]

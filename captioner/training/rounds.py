@@ -52,7 +52,8 @@ def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, l
         share = share or len(extra) / (len(extra) + len(corpus.paired))
     paired, sizes = _examples(model, corpus.paired), (model.max_tokens, model.network.end)
     if isinstance(model.network, PackingDecoder):
-        return PackedCrossEntropy(corpus.features, Mixture(paired, extra, share, batch, seed), *sizes)
+        photos = Mixture(paired, extra, share, batch, seed)
+        return PackedCrossEntropy(corpus.features, photos, *sizes, settings.batches.gradient)
     return CrossEntropy(corpus.features, Mixture([*chain(*paired)], [*chain(*extra)], share, batch, seed), *sizes)
 
 
@@ -94,7 +95,13 @@ def _self_critical(
         return SelfCritical(*data, step3.samples, step3.baseline, step3.temperature)
     imitated = [*(target.captions for target in paired), *(target.captions[:1] for target in partial)]
     return PackedSelfCritical(
-        *data, step3.samples, step3.baseline, step3.temperature, imitated=imitated, imitation=step3.imitation
+        *data,
+        step3.samples,
+        step3.baseline,
+        step3.temperature,
+        imitated=imitated,
+        imitation=step3.imitation,
+        photos_at_once=settings.batches.gradient,
     )
 
 

@@ -52,8 +52,12 @@ def update(
     network.train()
     optimizer.zero_grad()
     loss, curves = objective.loss(network, batch)
-    loss.backward()
-    totals = torch.cat([loss.detach()[None], loss.new_tensor(list(curves.values()))])
+    terms = []
+    for term in [loss] if isinstance(loss, torch.Tensor) else loss:
+        term.backward()
+        terms.append(term.detach())
+    total = torch.stack(terms).sum()
+    totals = torch.cat([total[None], total.new_tensor(list(curves.values()))])
     gradients = [parameter.grad for parameter in network.parameters() if parameter.grad is not None]
     processes.sum_in_place([totals, *gradients])
     norm = nn.utils.clip_grad_norm_(network.parameters(), max_norm, foreach=True)

@@ -94,6 +94,15 @@ def test_two_processes_give_the_update_of_one_and_finish_every_step(tuned, torch
     assert folder_of(tuned, "step3", "two").record()
 
 
+@pytest.mark.parametrize(("step", "start"), [("step1", None), ("step3", "default:step2")])
+def test_an_update_in_parts_is_that_of_the_whole_batch(tuned, step, start):
+    tuned = tuned.overridden({"train": {"optimizer": "sgd"}, "step3": {"rounds": 1}})
+    for run, batches in (("whole", {}), ("parts", {"gradient": 3})):
+        once = tuned.overridden({step: {"iterations": 1, "rate": 1}, "batches": batches})
+        train(once, step, run=run, start_from=start, device="cpu", family="vlm")
+    torch.testing.assert_close(weights(tuned, step, "parts"), weights(tuned, step, "whole"), rtol=0, atol=1e-5)
+
+
 def test_a_blend_mixes_the_adapter_with_step_one_and_leaves_new_words_alone(tuned, monkeypatch):
     monkeypatch.setattr("captioner.training.selection.CIDER_TOLERANCE", float("inf"))
     monkeypatch.setattr("captioner.training.selection.chosen", lambda validations: validations[-1])
@@ -205,12 +214,13 @@ def test_must_keeps_a_name_as_typed_and_knows_a_taught_objects_word(tuned, photo
         ("captioner.families.vlm.encoder.PictureExtractor.regions", "batches.encode"),
         ("captioner.decoding.captions.beam_search", "batches.decode"),
         ("captioner.training.loop.update", "step1.batch"),
+        ("captioner.training.loop.update", "batches.gradient"),
     ],
 )
 def test_running_out_of_memory_names_the_batch_setting(tuned, place, setting, monkeypatch):
     table, key = setting.split(".")
     monkeypatch.setattr(place, lambda *_, **__: torch.empty(2**55))
-    workspace = tuned.overridden({"photos": {"paired": 40}}).overridden({table: {key: 6}})
+    workspace = tuned.overridden({"photos": {"paired": 40}, "step1": {"batch": 8}}).overridden({table: {key: 6}})
     with pytest.raises(UserError, match=f"Out of memory with {setting} = 6.*--set {setting}=3"):
         train(workspace, "step1", run="big", device="cpu", family="vlm")
 
