@@ -49,16 +49,16 @@ def apply_users_settings(model: Model, settings: Any, asked: Mapping[str, Any]) 
 def _layered(family: str, preset_name: Preset, asked: Mapping[str, Any], source: str) -> Any:
     presets = resources.files(family_named(family).__module__.rpartition(".")[0]).joinpath("presets.toml")
     preset = tomllib.loads(presets.read_text())[preset_name]
-    variants, step3 = preset.pop("variants"), asked.get("step3")
-    variant = str(step3.get("variant", "sol2")) if isinstance(step3, dict) else "sol2"
     edition, second_edition = asked.get("edition"), preset.pop("edition2", {})
     if isinstance(features := asked.get("features"), dict) and features.keys() & {"extractor", "model"}:
         second_edition.pop("features", None)  # they suit the default backbone, and perhaps no other
+    preset = merged(preset, second_edition if edition == 2 else {})
+    variants, step3 = preset.pop("variants"), asked.get("step3")
+    variant = str(step3.get("variant", "sol2")) if isinstance(step3, dict) else "sol2"
     layers = (
         {"data": {"coco": ""}},  # captioning needs none
         preset_values(preset_name, edition),
         preset,
-        second_edition if edition == 2 else {},
         {"step3": variants.get(variant, variants["sol2"])},  # an unknown variant is reported by the validation
         {table: values for table, values in asked.items() if table not in _foreign_tables(family)},
         {"preset": preset_name},
