@@ -105,3 +105,7 @@ class Model(ABC):
     def read(
         cls, folder: Path, stored: dict[str, Any], device: torch.device, precision: Precision, root: Path
     ) -> Self: ...
+
+    def parameters_in(self, folder: Path, stored: dict[str, Any], root: Path) -> list[torch.Tensor]:
+        """Those of a model that this one was trained from, in the order of its own."""
+        return [*self.read(folder, stored, self.device, self.precision, root).network.parameters()]

@@ -57,6 +57,11 @@ def load_model(folder: Path, device: torch.device, precision: Precision = "auto"
     return model
 
 
+def load_parameters(folder: Path, descendant: Model, root: Path) -> list[torch.Tensor]:
+    with _reading(folder) as stored:
+        return descendant.parameters_in(folder, stored, root)
+
+
 @contextmanager
 def _reading(folder: Path) -> Iterator[dict[str, Any]]:
     try:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from captioner.families.model import Model
 from captioner.families.protocol import Decoder
-from captioner.families.registry import load_model
+from captioner.families.registry import load_parameters
 from captioner.runs import StepFolder
 from synth.core import events
 
@@ -22,7 +22,7 @@ def first_weights(parent: StepFolder | None, model: Model) -> list[Tensor]:
         if record is None or wanted not in (None, record.weights):
             break
         if parent.step == "step1":
-            return [*load_model(parent.model, model.device, model.precision, parent.root).network.parameters()]
+            return load_parameters(parent.model, model, parent.root)
         wanted, earlier = record.spec.inputs.get("parent"), record.spec.parent
         parent = StepFolder(parent.root, *earlier.split(":")) if earlier else None
     events.warn("This model comes from no step I that is still here, so step3.blend is left out. Train step2 again.")

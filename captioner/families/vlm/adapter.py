@@ -68,6 +68,12 @@ class Adapter:
         names = get_peft_model_state_dict(self._peft, save_embedding_layers=False)
         set_peft_model_state_dict(self._peft, {name: weights[name] for name in names})
 
+    def lora_weights_in(self, folder: Path) -> list[Tensor]:
+        """Those of another adapter with the same layers, in the order of this one's."""
+        weights = load_file(folder / WEIGHTS_FILE)
+        trained = ((name, own) for name, own in self._peft.named_parameters() if own.requires_grad)
+        return [weights[name.replace(".default.", ".")].to(own) for name, own in trained]
+
     def _tables(self) -> Iterator[tuple[str, Tensor]]:
         language = self._decoder.language
         yield self._names[language.embeddings], language.reading_rows

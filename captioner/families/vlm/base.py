@@ -1,5 +1,6 @@
 """The base model, and how to speak to it. All that differs between models comes from its processor and template."""
 
+import gc
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -66,6 +67,7 @@ class Base:
         from transformers import AutoModelForImageTextToText
 
         _ = self.config
+        gc.collect()  # a network holds cycles, so one that is no longer used would stay in memory beside this one
         return self.source.network(AutoModelForImageTextToText, device, dtype).requires_grad_(False)
 
     def inputs(self, images: Sequence[Image], said: Sequence[int] = (), prompt: str | None = None) -> Any:

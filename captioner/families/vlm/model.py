@@ -101,6 +101,10 @@ class VlmModel(Model):
         model.adapter.read(folder, stored["words"])
         return model
 
+    def parameters_in(self, folder: Path, stored: dict[str, Any], root: Path) -> list[torch.Tensor]:
+        """Without a second copy of the base."""
+        return self.adapter.lora_weights_in(folder)
+
     @classmethod
     def _on(
         cls,

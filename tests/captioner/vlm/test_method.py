@@ -2,6 +2,7 @@
 
 import json
 import re
+import weakref
 
 import pytest
 import torch
@@ -17,6 +18,7 @@ from captioner.training.choosing import some_of
 from captioner.training.known_words import known_objects
 from synth.core.errors import UserError
 from synth.core.events import listening
+from synth.core.pretrained import Pretrained
 from synth.data.photos import read_photo
 from synth.review.results import evaluated_steps
 
@@ -113,6 +115,20 @@ def test_a_blend_mixes_the_adapter_with_step_one_and_leaves_new_words_alone(tune
     assert plain.keys() > first.keys()
     expected = {name: own.lerp(first.get(name, own), 0.25) for name, own in plain.items()}
     torch.testing.assert_close(mixed, expected)
+
+
+def test_training_holds_one_base_at_a_time(tuned, monkeypatch):
+    load, loaded, alive = Pretrained.network, weakref.WeakSet(), []
+
+    def counted(*arguments):
+        loaded.add(network := load(*arguments))
+        alive.append(len(loaded))
+        return network
+
+    monkeypatch.setattr(Pretrained, "network", counted)
+    brief = {"step1": {"iterations": 2}, "step3": {"blend": 0.5, "rounds": 1}, "photos": {"paired": 34}}
+    train(tuned.overridden(brief), run="lean", device="cpu", family="vlm")
+    assert set(alive) == {1}
 
 
 def test_a_step_that_only_harms_keeps_its_start_and_says_so(tuned):
