@@ -50,6 +50,7 @@ class Step3Settings(Schedule):
     partial_share: float | None = Field(None, gt=0, lt=1)  # of each batch; unset, it is their share of the photos
     balance: float = Field(0, ge=0, le=1)  # 0 draws partial photos evenly, and 1 draws objects evenly
     pseudo_labels: Literal["both", "cbs", "none"] = "both"  # none leaves the partial photos out
+    hint: bool = False  # the prompt for a constrained pseudo-label asks for the labels too
     alpha: NonNegativeFloat = 1
     pseudo_weight: NonNegativeFloat = 1  # of CIDEr-D against pseudo-labels, which a model can match word for word
     neighbours: NonNegativeInt = 0  # similar paired photos whose captions join a partial photo's pseudo-labels

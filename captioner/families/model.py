@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -78,6 +78,10 @@ class Model(ABC):
         self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]], paired: Sequence[str]
     ) -> None:
         """Before step II, with the forms to teach, each pair's regions with each caption, and the paired captions."""
+
+    def asked_to_mention(self, names: Sequence[str]) -> AbstractContextManager[None]:
+        """Meanwhile its prompt, if it has one, asks for these novel objects."""
+        return nullcontext()
 
     def steered(
         self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]

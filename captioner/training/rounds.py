@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import chain
 
 from captioner.decoding.captions import decode, label_constraints
 from captioner.decoding.endings import BAD_ENDINGS
 from captioner.families.model import Model
 from captioner.families.protocol import PackingDecoder
+from captioner.features.encoder import Regions
 from captioner.settings import Settings
 from captioner.training.corpus import Captioned, Corpus, Labelled
 from captioner.training.mixture import Mixture
@@ -21,18 +23,39 @@ from captioner.training.objectives import (
     SelfCritical,
 )
 from captioner.training.reward import Reward, Target
-from synth.core.events import track
+from synth.core import events
 
 PseudoLabels = list[list[list[int]]]  # for each partial photo: the constrained caption, then the free one
+CONSTRAINED = "Pseudo-labels with constraints"
 
 
 def pseudo_label(model: Model, corpus: Corpus, settings: Settings) -> PseudoLabels:
     photos = [corpus.features[photo.row] for photo in corpus.partial]
-    constraints = label_constraints(model, [photo.to_name for photo in corpus.partial])
-    kinds = [decode(model, photos, constraints, "Pseudo-labels with constraints")]
+    names = [photo.to_name for photo in corpus.partial]
+    constrained = _hinted if settings.step3.hint else _constrained
+    kinds = [constrained(model, photos, names)]
     if settings.step3.pseudo_labels == "both":
         kinds.append(decode(model, photos, description="Pseudo-labels without constraints"))
     return [list(captions) for captions in zip(*kinds, strict=True)]
+
+
+def _constrained(model: Model, photos: Sequence[Regions], names: Sequence[tuple[str, ...]]) -> list[list[int]]:
+    return decode(model, photos, label_constraints(model, names), CONSTRAINED)
+
+
+def _hinted(model: Model, photos: Sequence[Regions], names: Sequence[tuple[str, ...]]) -> list[list[int]]:
+    """Not told what is coming, a model starts another sentence, and the search ends it with "playing racket"."""
+    alike: dict[tuple[str, ...], list[int]] = {}
+    for place, own in enumerate(names):
+        alike.setdefault(own, []).append(place)
+    captions: dict[int, list[int]] = {}
+    with events.progress(CONSTRAINED, len(photos)) as advance:
+        for own, places in alike.items():
+            with model.asked_to_mention(own) if own else nullcontext(), events.without_progress():
+                found = _constrained(model, [photos[place] for place in places], [own] * len(places))
+            captions.update(zip(places, found, strict=True))
+            advance(len(places))
+    return [captions[place] for place in range(len(photos))]
 
 
 def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, labels: PseudoLabels) -> Objective:
@@ -58,7 +81,7 @@ def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, l
 
 
 def _examples(model: Model, photos: Sequence[Captioned]) -> list[Sequence[Example]]:
-    tracked = track(photos, "Tokenising captions")
+    tracked = events.track(photos, "Tokenising captions")
     return [[Example(photo.row, model.tokenizer.encode(text)) for text in photo.captions] for photo in tracked]
 
 

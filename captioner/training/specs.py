@@ -20,6 +20,7 @@ UNSAID: dict[str, Any] = {
     "step3.temperature": 1,
     "step3.imitation": 0,
     "step3.blend": 0,
+    "step3.hint": False,
     **{f"photos.{key}": None for key in PhotoSettings.model_fields},
 }
 

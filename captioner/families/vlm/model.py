@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
@@ -71,6 +71,10 @@ class VlmModel(Model):
         self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]], paired: Sequence[str]
     ) -> None:
         add_words(self.network, forms, examples, paired)
+
+    def asked_to_mention(self, names: Sequence[str]) -> AbstractContextManager[None]:
+        objects = " and the ".join(self.novel[name][0] for name in names)
+        return self.network.asked(f"{self.encoder.table.prompt.rstrip('. ')}, and mention the {objects}.")
 
     @contextmanager
     def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:

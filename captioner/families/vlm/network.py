@@ -45,17 +45,25 @@ class TunedDecoder:
         self._fillers = self._tokens_of(ids for word in UNTUNED_FILLERS for ids in self.pieces.spellings(word))
 
     @contextmanager
+    def asked(self, question: str, said: Sequence[int] = ()) -> Iterator[None]:
+        usual, (before, after) = self.frame, self._around_picture(question)
+        self.frame = usual._replace(before=before, after=[*after, *said])
+        try:
+            yield
+        finally:
+            self.frame = usual
+
+    @contextmanager
     def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:
-        usual, pieces = (self.frame, self._never, self._never_first), self.pieces
-        before, after = self._around_picture(question)
-        self.frame = self.frame._replace(before=before, after=[*after, *pieces.encode(opening)])
+        usual, pieces = (self._never, self._never_first), self.pieces
         self._never = torch.cat([self._never, self._tokens_of(ids for w in avoided for ids in pieces.spellings(w))])
         inner = self._never.new_tensor(sorted(pieces.continuing))  # or "is" could grow into "isn't"
         self._never_first = torch.cat([inner, self._tokens_of(ids for w in not_next for ids in pieces.spellings(w))])
         try:
-            yield
+            with self.asked(question, pieces.encode(opening)):
+                yield
         finally:
-            self.frame, self._never, self._never_first = usual
+            self._never, self._never_first = usual
 
     @torch.no_grad()
     def read(self, batch: RegionBatch, expected_steps: int = 0) -> SharedReading:

@@ -13,8 +13,9 @@ from captioner.families.registry import load_model
 from captioner.features.encoder import RegionBatch
 from captioner.presets import settings_of
 from captioner.runs import StepFolder
-from captioner.training import loop
+from captioner.training import loop, rounds
 from captioner.training.choosing import some_of
+from captioner.training.corpus import Corpus
 from captioner.training.known_words import known_objects
 from synth.core.errors import UserError
 from synth.core.events import listening
@@ -52,6 +53,26 @@ def test_both_pseudo_labels_are_made_and_the_first_names_the_invented_words(tune
     for entry in entries:
         constrained, _ = entry["captions"]
         assert tuned.catalog.f1_matcher().named(constrained) >= set(entry["labels"])
+
+
+def test_a_hint_asks_for_each_photos_own_labels_and_only_in_the_constrained_pseudo_label(tuned, monkeypatch):
+    model, settings = model_of(tuned, "step2"), settings_of(tuned.overridden({"step3": {"hint": True}}), "vlm")
+    corpus = Corpus(tuned.catalog, tuned.pairs, "step3-sol2", None, settings, model.running_encoder, CPU)
+    decode, prompts = rounds.decode, {}
+
+    def overheard(model, photos, *arguments, **options):
+        for photo in photos:
+            prompts.setdefault(photo.tobytes(), []).append(model.tokenizer.text(model.network.frame.after))
+        return decode(model, photos, *arguments, **options)
+
+    monkeypatch.setattr(rounds, "decode", overheard)
+    labels = rounds.pseudo_label(model, corpus, settings)
+    matcher = tuned.catalog.f1_matcher()
+    assert len({photo.to_name for photo in corpus.partial}) > 1
+    for photo, (constrained, _) in zip(corpus.partial, labels, strict=True):
+        hinted, free = prompts[corpus.features[photo.row].tobytes()]
+        assert (matcher.named(hinted), matcher.named(free)) == (set(photo.to_name), set())
+        assert matcher.named(model.tokenizer.text(constrained)) >= set(photo.to_name)
 
 
 @pytest.mark.parametrize("step", ["step1", "step3"])
