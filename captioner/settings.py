@@ -51,6 +51,7 @@ class Step3Settings(Schedule):
     balance: float = Field(0, ge=0, le=1)  # 0 draws partial photos evenly, and 1 draws objects evenly
     pseudo_labels: Literal["both", "cbs", "none"] = "both"  # none leaves the partial photos out
     hint: bool = False  # the prompt for a constrained pseudo-label asks for the labels too
+    label_words: NonNegativeInt = 0  # the least length of a pseudo-label, where it is above decoding.min_words
     alpha: NonNegativeFloat = 1
     pseudo_weight: NonNegativeFloat = 1  # of CIDEr-D against pseudo-labels, which a model can match word for word
     neighbours: NonNegativeInt = 0  # similar paired photos whose captions join a partial photo's pseudo-labels

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from itertools import chain
 
 from captioner.decoding.captions import decode, label_constraints
@@ -30,6 +31,8 @@ CONSTRAINED = "Pseudo-labels with constraints"
 
 
 def pseudo_label(model: Model, corpus: Corpus, settings: Settings) -> PseudoLabels:
+    least = max(model.decoding.min_words, settings.step3.label_words)
+    model = replace(model, decoding=model.decoding.model_copy(update={"min_words": least}))
     photos = [corpus.features[photo.row] for photo in corpus.partial]
     names = [photo.to_name for photo in corpus.partial]
     constrained = _hinted if settings.step3.hint else _constrained

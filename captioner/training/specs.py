@@ -21,6 +21,7 @@ UNSAID: dict[str, Any] = {
     "step3.imitation": 0,
     "step3.blend": 0,
     "step3.hint": False,
+    "step3.label_words": 0,
     **{f"photos.{key}": None for key in PhotoSettings.model_fields},
 }
 

@@ -75,6 +75,18 @@ def test_a_hint_asks_for_each_photos_own_labels_and_only_in_the_constrained_pseu
         assert matcher.named(model.tokenizer.text(constrained)) >= set(photo.to_name)
 
 
+def test_pseudo_labels_have_a_least_length_and_other_captions_do_not(tuned):
+    model, settings = model_of(tuned, "step2"), settings_of(tuned, "vlm")
+    corpus = Corpus(tuned.catalog, tuned.pairs, "step3-sol2", None, settings, model.running_encoder, CPU)
+
+    def shortest(settings):
+        return min(len(ids) for both in rounds.pseudo_label(model, corpus, settings) for ids in both)
+
+    usual = shortest(settings)
+    assert shortest(settings_of(tuned.overridden({"step3": {"label_words": usual + 2}}), "vlm")) >= usual + 2
+    assert shortest(settings) == usual
+
+
 @pytest.mark.parametrize("step", ["step1", "step3"])
 def test_the_cards_code_computes_what_we_do(tuned, step, run_card, photo_files, monkeypatch):
     monkeypatch.chdir(tuned.root)
