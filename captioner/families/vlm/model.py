@@ -74,7 +74,7 @@ class VlmModel(Model):
 
     def asked_to_mention(self, names: Sequence[str]) -> AbstractContextManager[None]:
         objects = " and the ".join(self.novel[name][0] for name in names)
-        return self.network.asked(f"{self.encoder.table.prompt.rstrip('. ')}, and mention the {objects}.")
+        return self.network.asked(f"{self.encoder.table.prompt.rstrip('.?! ')}, and mention the {objects}.")
 
     @contextmanager
     def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:
