@@ -77,9 +77,9 @@ def test_a_flagged_pair_never_reaches_a_batch_and_an_edit_does(trained, monkeypa
         return original(network, batch, tokens, lengths)
 
     monkeypatch.setattr(UpDown, "log_likelihood", spy)
-    model = load_model(train(trained, "step2", device="cpu"), torch.device("cpu"))
+    model = load_model(train(trained, "step2", device="cpu"), torch.device("cpu"), "fp32")
 
-    table, rows = features_of([pair.image for pair in pairs], trained.root, model.encoder, torch.device("cpu"))
+    table, rows = features_of([pair.image for pair in pairs], trained.root, model.running_encoder, model.device)
     assert [table[row].tobytes() in seen_regions for row in rows] == [False] * 5 + [True] * (len(pairs) - 5)
     assert tuple(model.tokenizer.encode("zebra pizza zebra pizza")) in seen_captions
     assert states(trained) == (["done", "done", "stale"], "captioner train step3")
