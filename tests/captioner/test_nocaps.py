@@ -102,7 +102,9 @@ def test_the_whole_method_ends_in_scores_by_domain_and_the_servers_file(data):
     assert [catalog.count(part) for part in ("val", "test")] == [18, 18] and not catalog.captions("test")
     assert all(photo.path.parent.name == "train" for photo in catalog.photos("partial"))
     assert [report["pairs"] for report in generate(workspace, k=4, workers=1).values()] == [4, 4]
-    captioner.train(workspace, "all", device="cpu")
+    # With less, whether it says any right word hangs on the CPU's rounding.
+    steady = {"step1": {"iterations": 200, "rate": 0.01}, "step2": {"rate": 1e-4}, "step3": {"rate": 1e-5}}
+    captioner.train(workspace.overridden(steady), "all", device="cpu")
 
     report = captioner.evaluate(workspace, split="val", java=False)
     [folder] = {path.parent for path in root.glob("runs/*/*/nocaps-val.json")}
