@@ -37,7 +37,7 @@ class Adapter:
             network, LoraConfig(r=table.rank, lora_alpha=table.alpha, target_modules=targets)
         )
         self._peft.eval()
-        language.lora = LoraLayers(language.layers)
+        language.lora = LoraLayers(language.layers, language.head)
 
     def write(self, folder: Path) -> None:
         from peft import get_peft_model_state_dict

@@ -87,7 +87,7 @@ def attend(
     if layout.memory:
         keys, values = layout.memory.extended(module.layer_idx, keys, values)
     bias, scale = layout.bias(queries), options.get("scaling") or query.shape[3] ** -0.5
-    if queries.requires_grad and queries.device.type == "cpu":  # there the fused kernel's gradient is slower
+    if queries.device.type == "cpu" and (queries.requires_grad or queries.dtype == torch.bfloat16):  # quicker unfused
         grid = (queries * scale @ keys.mT + bias).softmax(dim=3) @ values
     else:
         grid = functional.scaled_dot_product_attention(queries, keys, values, bias, scale=scale)

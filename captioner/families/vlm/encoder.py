@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from torch import Tensor
 
 from captioner.families.vlm import picture_attention
 from captioner.families.vlm.base import Base
+from captioner.families.vlm.products import Products, gains_from_layout, products_of, using
 from captioner.families.vlm.settings import VlmTable
 from captioner.features.encoder import Image, Regions
 from captioner.features.weight_files import fingerprint, located
@@ -77,9 +79,17 @@ class PictureExtractor:
             handed.append(embeddings)
             raise _Reached
 
-        with self.watching(stop), suppress(_Reached):
+        with self.watching(stop), using(self._products), suppress(_Reached):
             self._network(**inputs, use_cache=False)
         return self.pictures_in(handed, inputs["input_ids"])
+
+    @cached_property
+    def _products(self) -> Products:
+        network = self._network
+        if not gains_from_layout(network.device, network.dtype):
+            return {}
+        language = {*network.get_decoder().modules(), network.get_output_embeddings()}
+        return products_of(module for module in network.modules() if module not in language)
 
     def watching(self, take: Callable[[Tensor | None], None]) -> AbstractContextManager[object]:
         """Meanwhile, `take` gets what the language model is handed."""

@@ -20,7 +20,7 @@ class Language:
         self.device, self.dtype = self.head.weight.device, self.head.weight.dtype
         self.tied = self.head.weight is self.embeddings.weight
         self.set_new_rows(*[torch.empty(0, self.head.weight.shape[1])] * 2)
-        self.lora = LoraLayers(self.layers)  # none, until an adapter is put on
+        self.lora = LoraLayers(self.layers, self.head)  # none, until an adapter is put on
         attention.use_in(self.layers)
         if self.device.type == "cpu":  # where a product is quicker if its matrix is stored by columns
             for layer in (*self.layers.modules(), *([] if self.tied else [self.head])):

@@ -1,44 +1,50 @@
 """Computes peft's LoRA layers in fewer passes over memory than peft does."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from captioner.families.vlm.products import Products, gains_from_layout, product, products_of
 
 
 class LoraLayers:
     """Takes over the layers' `forward`. Their weights stay where peft keeps them."""
 
-    def __init__(self, language_model: nn.Module) -> None:
-        self._layers: list[Any] = [module for module in language_model.modules() if hasattr(module, "lora_A")]
-        self._merged: Mapping[nn.Module, Tensor] = {}
+    def __init__(self, language_model: nn.Module, head: nn.Linear) -> None:
+        self._modules, self._head = [*language_model.modules(), head], head
+        self._layers: list[Any] = [module for module in self._modules if hasattr(module, "lora_A")]
+        self._merged: Products = {}
+        self._merged_from: list[Tensor] = []
         for layer in self._layers:
             layer.forward = partial(self._forward, layer)
 
     @torch.no_grad()
-    def merged_weights(self) -> dict[nn.Module, Tensor]:
+    def for_decoding(self) -> Products:
         """Each layer as one matrix. They are copies, since merging and unmerging in bf16 would wear the base away."""
+        if not gains_from_layout(self._head.weight.device, self._head.weight.dtype):
+            return self._merge()
+        now = [matrix for layer in self._layers for matrix in _parts(layer)[:2]]
+        if not (self._merged and all(map(torch.equal, now, self._merged_from))):
+            self._merged = {}  # so that two are never in memory
+            self._merged, self._merged_from = self._merge(), [matrix.clone() for matrix in now]
+        return {**self._unadapted, **self._merged}
+
+    @cached_property
+    def _unadapted(self) -> Products:
+        adapted = {module for layer in self._layers for module in layer.modules()}
+        return products_of(module for module in self._modules if module not in adapted and not any(module.children()))
+
+    def _merge(self) -> Products:
         merged = {}
         for layer in self._layers:
             base, (down, up, scale) = layer.base_layer.weight, _parts(layer)
-            merged[layer] = torch.addmm(base.T, down.T.to(base), up.T.to(base), alpha=scale).T
+            weight = torch.addmm(base.T, down.T.to(base), up.T.to(base), alpha=scale).T
+            merged[layer] = product(weight, layer.base_layer.bias)
         return merged
 
-    @contextmanager
-    def using(self, merged: Mapping[nn.Module, Tensor]) -> Iterator[None]:
-        self._merged = merged
-        try:
-            yield
-        finally:
-            self._merged = {}
-
     def _forward(self, layer: Any, inputs: Tensor) -> Tensor:
-        if layer in self._merged:
-            return functional.linear(inputs, self._merged[layer], layer.base_layer.bias)
         down, up, scale = _parts(layer)
         rows = inputs.flatten(0, -2)
         outputs = torch.addmm(layer.base_layer(rows), rows @ (scale * down.T), up.T)

@@ -10,6 +10,7 @@ from captioner.families.vlm.attention import Layout, Memory
 from captioner.families.vlm.base import Frame
 from captioner.families.vlm.language import Language
 from captioner.families.vlm.packing import pack
+from captioner.families.vlm.products import using
 from captioner.features.encoder import RegionBatch
 
 PROMPTS_AT_ONCE_ON_CPU = 8  # more would fall out of its cache
@@ -28,12 +29,12 @@ class SharedReading:
         self, language: Language, frame: Frame, batch: RegionBatch, finish: Callable[[Tensor, bool], Tensor]
     ) -> None:
         """`finish` adjusts each step's logits, and is told whether the step is the first."""
-        self._language, self._finish, self._merged = language, finish, language.lora.merged_weights()
+        self._language, self._finish, self._products = language, finish, language.lora.for_decoding()
         size = PROMPTS_AT_ONCE_ON_CPU if language.device.type == "cpu" else len(batch.mask)
         memories, firsts = [], []
         for part in map(RegionBatch, batch.regions.split(size), batch.mask.split(size)):
             prompts, memory = pack(frame, part.mask.sum(dim=1).tolist(), [], language.device), Memory()
-            with language.lora.using(self._merged):
+            with using(self._products):
                 firsts.append(language.read_packed(part, prompts, memory)[prompts.prompt_ends])
             memory.used = prompts.visible.shape[1]
             memories.append(memory)
@@ -59,10 +60,10 @@ class SharedReading:
         grid[lines, columns] = visible
         layout = Layout(lines * width + columns, grid, self._memory)
         positions = self._lengths[photos] + state.said - 1
-        with self._language.lora.using(self._merged):
-            outputs = self._language.outputs(self._language.embedded(tokens), positions, layout)
+        with using(self._products):
+            logits = self._language.logits(self._language.outputs(self._language.embedded(tokens), positions, layout))
         self._memory.used += width
-        return self._finish(self._language.logits(outputs), False), Rows(visible, state.said + 1)
+        return self._finish(logits, False), Rows(visible, state.said + 1)
 
     def _places(self, photos: Tensor) -> tuple[Tensor, Tensor]:
         """Each row's line in the memory, and its rank among the rows of that line."""

@@ -1,0 +1,61 @@
+"""Linear layers for passes that need no gradient. A CPU in bf16 is quickest with a matrix in oneDNN's own layout."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from captioner.hardware import has_fast_bf16
+
+Product = Callable[[Tensor], Tensor]
+Products = Mapping[nn.Module, Product]  # what stands in for each layer
+
+TYPICAL_ROWS = 256  # oneDNN chooses the layout by this, and takes any number
+
+
+def gains_from_layout(device: torch.device, dtype: torch.dtype) -> bool:
+    """The layout is a second copy of each matrix, for which there is no room in fp32."""
+    on_cpu = device.type == "cpu" and torch.backends.mkldnn.is_available()
+    return on_cpu and dtype == torch.bfloat16 and has_fast_bf16(device)
+
+
+def product(weight: Tensor, bias: Tensor | None, then_gelu: bool = False) -> Product:
+    if not gains_from_layout(weight.device, weight.dtype):
+        return partial(functional.linear, weight=weight, bias=bias)
+    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), TYPICAL_ROWS)
+    activation: tuple[str, list[float], str] = ("gelu", [], "tanh") if then_gelu else ("none", [], "")
+    return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs.to(laid_out.dtype), laid_out, bias, *activation)
+
+
+def products_of(modules: Iterable[nn.Module]) -> Products:
+    """For the linear layers among them, where `gains_from_layout`. A GELU on its own costs as much as its layer."""
+    modules = list(modules)
+    blocks = [dict(block.named_children()) for block in modules]
+    activations = {parts["fc1"]: parts["activation_fn"] for parts in blocks if _is_gelu_block(parts)}
+    layers = [layer for layer in modules if type(layer) is nn.Linear]
+    products: dict[nn.Module, Product]
+    products = {layer: product(layer.weight, layer.bias, layer in activations) for layer in layers}
+    return products | dict.fromkeys(activations.values(), nn.Identity())
+
+
+@contextmanager
+def using(products: Products) -> Iterator[None]:
+    usual = {layer: layer.forward for layer in products}
+    for layer, stand_in in products.items():
+        vars(layer)["forward"] = stand_in
+    try:
+        yield
+    finally:
+        for layer, forward in usual.items():
+            vars(layer)["forward"] = forward
+
+
+def _is_gelu_block(parts: Mapping[str, nn.Module]) -> bool:
+    """Two linear layers around a GELU, under the names that transformers gives them in most picture encoders."""
+    if parts.keys() != {"fc1", "activation_fn", "fc2"} or parts["fc1"].out_features != parts["fc2"].in_features:
+        return False
+    values = torch.linspace(-4, 4, 33)
+    return torch.allclose(parts["activation_fn"](values), functional.gelu(values, approximate="tanh"), atol=1e-5)
