@@ -51,12 +51,14 @@ class Step3Settings(Schedule):
     balance: float = Field(0, ge=0, le=1)  # 0 draws partial photos evenly, and 1 draws objects evenly
     pseudo_labels: Literal["both", "cbs", "none"] = "both"  # none leaves the partial photos out
     hint: bool = False  # the prompt for a constrained pseudo-label asks for the labels too
-    label_words: NonNegativeInt = 0  # the least length of a pseudo-label, where it is above decoding.min_words
+    label_bonus: NonNegativeFloat = 0  # stands for decoding.word_bonus in pseudo-labels, where it is higher
     alpha: NonNegativeFloat = 1
     pseudo_weight: NonNegativeFloat = 1  # of CIDEr-D against pseudo-labels, which a model can match word for word
     neighbours: NonNegativeInt = 0  # similar paired photos whose captions join a partial photo's pseudo-labels
     samples: int = Field(5, ge=2)
     imitation: NonNegativeFloat = 0  # the weight, beside SCST, of cross-entropy on captions and constrained labels
+    contrast: NonNegativeFloat = 0  # the weight of the lead that captions which name the labels must have over others
+    missed_repeats: PositiveInt = 1  # how much oftener a partial photo is drawn if its free pseudo-label misses a label
     temperature: float = Field(1, gt=0, le=2)  # of the samples
     baseline: Literal["others", "greedy"] = "others"
     blend: float = Field(0, ge=0, lt=1)  # the share of step I's weights in each checkpoint
@@ -66,6 +68,7 @@ class DecodingSettings(Section):
     beam: int = Field(5, ge=1, le=100)
     repeat_penalty: NonNegativeFloat = 0
     min_words: NonNegativeInt = 0
+    word_bonus: NonNegativeFloat = 0
 
 
 class PhotoSettings(Section):

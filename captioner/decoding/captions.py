@@ -75,6 +75,7 @@ def decode(
         beam_search,
         repeat_penalty=how.repeat_penalty,
         min_words=how.min_words,
+        word_bonus=how.word_bonus,
         small_words=small_words,
         continuing=model.tokenizer.continuing,
         never_cut=model.writes_sentences,

@@ -1,8 +1,8 @@
 """Batched constrained beam search (Anderson et al. 2017). Without constraints it is beam search, and at width 1 greedy.
 
 Each photo has one beam for each state of its automaton. A caption may end only in the accepting state, and is dropped
-once it cannot get there within the length limit. A score only falls, so a caption that is already worse than a
-finished one is dropped too; that changes no result.
+once it cannot get there within the length limit. Without a word bonus a score only falls, so a caption that is already
+worse than a finished one is dropped too; that changes no result.
 """
 
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ from captioner.hardware import in_blocks
 from synth.core.errors import UserError
 
 TYPICAL_WORDS = 10
+WORDS_AHEAD = 2  # a caption goes on while the bonus of so many more words could put it in the lead
 
 
 class Tables(NamedTuple):
@@ -43,11 +44,13 @@ def beam_search(
     small_words: Sequence[int] = (),
     continuing: frozenset[int] = frozenset(),
     never_cut: bool = False,
+    word_bonus: float = 0,
 ) -> list[list[int]]:
     """The most likely caption found for each photo, without its end.
 
     `repeat_penalty` is taken off the log-probability of a word for each time that it was said before, as in "a pizza on
-    a pizza". One of `small_words` pays only if it also follows the same word as then.
+    a pizza". One of `small_words` pays only if it also follows the same word as then. `word_bonus` is added for
+    each word, so that a caption takes on a phrase that the model is sure enough of.
 
     `continuing` are the tokens that carry on a word. With `never_cut`, a caption that runs into the limit gives way to
     the one that was likeliest to end where it stood.
@@ -100,7 +103,7 @@ def beam_search(
         totals = _on_grid(score[:, None] + gains, slot, photos, slots, -torch.inf)  # (photos, 1, slots × options)
         leads_to = _on_grid(tables.beam[photo[:, None], targets], slot, photos, slots, 0)
         score, choice = totals.where(leads_to == every_beam, -torch.inf).topk(width, dim=2)
-        score, choice = score.flatten(), choice.flatten()  # (photos × slots,)
+        score, choice = score.flatten() + word_bonus, choice.flatten()  # (photos × slots,)
         row_of_slot = torch.zeros_like(photo_of_slot).index_copy_(0, slot, torch.arange(len(slot), device=device))
         parent, option = row_of_slot[photo_of_slot * slots + choice // options], choice % options
         position = targets[parent, option]
@@ -112,7 +115,7 @@ def beam_search(
         best[:, : length + 2] = finished.where((ended_score > best_score)[:, None], best[:, : length + 2])
         best_score = best_score.maximum(ended_score)
 
-        running = ~ended & (score > best_score[photo_of_slot])
+        running = ~ended & (score + word_bonus * WORDS_AHEAD > best_score[photo_of_slot])
         slot = running.nonzero()[:, 0] if dropping else torch.arange(len(score), device=device)
         if not len(slot):
             break

@@ -18,6 +18,7 @@ from captioner.families.protocol import Decoder, PackingDecoder, Tokenizer
 from captioner.features.encoder import RegionBatch
 from captioner.features.store import FeatureTable
 from captioner.metrics.cider import Floats, Integers
+from captioner.training.contrast import shortfall
 from captioner.training.mixture import Mixture
 from captioner.training.reward import Reward, Target
 
@@ -78,7 +79,8 @@ class PackedCrossEntropy:
 
     def loss(self, decoder: PackingDecoder, batch: Batch) -> tuple[Loss, Curves]:
         weights = -_shares(batch.targets) / self.photos.batch
-        return _weighted_scores(decoder, batch.regions, batch.targets, weights, self.photos_at_once), {}
+        parts = _scores(decoder, batch.regions, batch.targets, self.photos_at_once)
+        return ((scores * weights[own].to(scores)).sum() for own, scores in parts), {}
 
 
 @dataclass
@@ -122,9 +124,10 @@ class SelfCritical:
         return torch.from_numpy(rewards - baselines).flatten(), curves
 
     def _rewards(self, places: Integers, tokens: Tensor, end: int) -> Floats:
-        return self.reward(
-            places, [self.tokenizer.text(each for each in row if each != end) for row in tokens.tolist()]
-        )
+        return self.reward(places, self._texts(tokens, end))
+
+    def _texts(self, tokens: Tensor, end: int) -> list[str]:
+        return [self.tokenizer.text(each for each in row if each != end) for row in tokens.tolist()]
 
 
 @dataclass(kw_only=True)
@@ -136,6 +139,8 @@ class PackedSelfCritical(SelfCritical):
 
     imitated: Sequence[Sequence[str]]  # for each target
     imitation: float  # the weight of their cross-entropy
+    rivals: Sequence[Sequence[str]]  # for each target, more captions to contrast with
+    contrast: float
     photos_at_once: int | None = None
 
     def loss(self, decoder: Any, batch: Batch) -> tuple[Loss, Curves]:
@@ -144,11 +149,21 @@ class PackedSelfCritical(SelfCritical):
         advantages, curves = self._advantages(decoder, batch, tokens)
         rows = torch.cat([torch.arange(len(tokens))[:, None] // self.samples, tokens.cpu()], dim=1)
         weights = advantages.float() / self.samples
-        if self.imitation:
-            captions = [[*map(self.tokenizer.encode, self.imitated[place])] for place in batch.targets.tolist()]
-            shown = _packed(captions, self.max_words - 1, decoder.end)
-            rows, weights = torch.cat([rows, shown]), torch.cat([weights, self.imitation * _shares(shown)])
-        return _weighted_scores(decoder, batch.regions, rows, -weights / self.places.batch, self.photos_at_once), curves
+        for texts, weight in ((self.imitated, self.imitation), (self.rivals, 0)):
+            captions = [[*map(self.tokenizer.encode, texts[place])] for place in batch.targets.tolist()]
+            if (weight or self.contrast) and any(captions):
+                shown = _packed(captions, self.max_words - 1, decoder.end)
+                rows, weights = torch.cat([rows, shown]), torch.cat([weights, weight * _shares(shown)])
+        return self._terms(decoder, batch, rows, -weights / self.places.batch), curves
+
+    def _terms(self, decoder: PackingDecoder, batch: Batch, rows: Tensor, weights: Tensor) -> Iterator[Tensor]:
+        photos = batch.targets[rows[:, 0]].numpy()
+        naming = torch.from_numpy(self.reward.naming(photos, self._texts(rows[:, 1:], decoder.end)))
+        for own, scores in _scores(decoder, batch.regions, rows, self.photos_at_once):
+            term = (scores * weights[own].to(scores)).sum()
+            if self.contrast:
+                term = term + self.contrast * shortfall(scores, rows[own, 0], naming[own]) / self.places.batch
+            yield term
 
 
 def _packed(photos: Sequence[Sequence[Sequence[int]]], max_words: int, end: int) -> Tensor:
@@ -157,17 +172,16 @@ def _packed(photos: Sequence[Sequence[Sequence[int]]], max_words: int, end: int)
     return torch.tensor([[place, *words, *[end] * (max_words + 1 - len(words))] for place, words in captions])
 
 
-def _weighted_scores(
-    decoder: PackingDecoder, photos: RegionBatch, rows: Tensor, weights: Tensor, photos_at_once: int | None
-) -> Iterator[Tensor]:
-    """The sum of each row's log-probability times its weight, in terms of a few photos each."""
+def _scores(
+    decoder: PackingDecoder, photos: RegionBatch, rows: Tensor, photos_at_once: int | None
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """For a few photos at a time: which rows are theirs, and those rows' log-probabilities."""
     size = photos_at_once or len(photos.mask)
     for number, part in enumerate(map(RegionBatch, photos.regions.split(size), photos.mask.split(size))):
         own = rows[:, 0] // size == number
         places, tokens = rows[own, 0] % size, rows[own, 1:]
         lengths = ((tokens != decoder.end).sum(dim=1) + 1).clamp(max=tokens.shape[1])  # the limit may have cut a sample
-        scores = decoder.caption_scores(part, places.tolist(), tokens, lengths)
-        yield (scores * weights[own].to(scores)).sum()
+        yield own, decoder.caption_scores(part, places.tolist(), tokens, lengths)
 
 
 def _shares(rows: Tensor) -> Tensor:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from itertools import chain
 
@@ -25,20 +24,24 @@ from captioner.training.objectives import (
 )
 from captioner.training.reward import Reward, Target
 from synth.core import events
+from synth.words.naming import NameMatcher
 
 PseudoLabels = list[list[list[int]]]  # for each partial photo: the constrained caption, then the free one
-CONSTRAINED = "Pseudo-labels with constraints"
+CONSTRAINED, FREE = "Pseudo-labels with constraints", "Pseudo-labels without constraints"
 
 
 def pseudo_label(model: Model, corpus: Corpus, settings: Settings) -> PseudoLabels:
-    least = max(model.decoding.min_words, settings.step3.label_words)
-    model = replace(model, decoding=model.decoding.model_copy(update={"min_words": least}))
+    step3 = settings.step3
+    bonus = max(model.decoding.word_bonus, step3.label_bonus)
+    model = replace(model, decoding=model.decoding.model_copy(update={"word_bonus": bonus}))
     photos = [corpus.features[photo.row] for photo in corpus.partial]
     names = [photo.to_name for photo in corpus.partial]
-    constrained = _hinted if settings.step3.hint else _constrained
-    kinds = [constrained(model, photos, names)]
-    if settings.step3.pseudo_labels == "both":
-        kinds.append(decode(model, photos, description="Pseudo-labels without constraints"))
+    free = decode(model, photos, description=FREE) if step3.hint or step3.pseudo_labels == "both" else []
+    if step3.hint:
+        constrained = _hinted(model, photos, names, free, corpus.catalog.lexicon.matcher(model.novel))
+    else:
+        constrained = _constrained(model, photos, names)
+    kinds = [constrained, free] if step3.pseudo_labels == "both" else [constrained]
     return [list(captions) for captions in zip(*kinds, strict=True)]
 
 
@@ -46,19 +49,29 @@ def _constrained(model: Model, photos: Sequence[Regions], names: Sequence[tuple[
     return decode(model, photos, label_constraints(model, names), CONSTRAINED)
 
 
-def _hinted(model: Model, photos: Sequence[Regions], names: Sequence[tuple[str, ...]]) -> list[list[int]]:
-    """Not told what is coming, a model starts another sentence, and the search ends it with "playing racket"."""
+def _hinted(
+    model: Model,
+    photos: Sequence[Regions],
+    names: Sequence[tuple[str, ...]],
+    free: Sequence[list[int]],
+    novel: NameMatcher,
+) -> list[list[int]]:
+    """Not told what is coming, a model starts another sentence, and the search ends it with "playing racket".
+
+    A hint also makes it plainer, so a free caption that names the labels stands as it is.
+    """
     alike: dict[tuple[str, ...], list[int]] = {}
     for place, own in enumerate(names):
-        alike.setdefault(own, []).append(place)
-    captions: dict[int, list[int]] = {}
-    with events.progress(CONSTRAINED, len(photos)) as advance:
+        if not novel.named(model.tokenizer.text(free[place])).issuperset(own):
+            alike.setdefault(own, []).append(place)
+    captions = dict(enumerate(free))
+    with events.progress(CONSTRAINED, sum(map(len, alike.values()))) as advance:
         for own, places in alike.items():
-            with model.asked_to_mention(own) if own else nullcontext(), events.without_progress():
+            with model.asked_to_mention(own), events.without_progress():
                 found = _constrained(model, [photos[place] for place in places], [own] * len(places))
             captions.update(zip(places, found, strict=True))
             advance(len(places))
-    return [captions[place] for place in range(len(photos))]
+    return list(captions.values())
 
 
 def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, labels: PseudoLabels) -> Objective:
@@ -114,7 +127,13 @@ def _self_critical(
     # What is common in captions is better counted over all of them, encoded or not.
     counted = [*paired, *(Target(-1, captions) for captions in corpus.other_captions)]
     reward = Reward(targets, counted, novel, step3.alpha, BAD_ENDINGS if model.strips_endings else (), model.max_tokens)
-    extra = [len(paired) + place for place in _balanced(corpus.partial, step3.balance)]
+    free = [model.tokenizer.text(own[-1]) for own in labels]
+    misses = [None if each.labels <= novel.named(text) else text for each, text in zip(partial, free, strict=True)]
+    extra = [
+        len(paired) + place
+        for place in _balanced(corpus.partial, step3.balance)
+        for _ in range(step3.missed_repeats if misses[place] else 1)
+    ]
     places = Mixture(range(len(paired)), extra, step3.partial_share, step3.batch, seed)
     data = corpus.features, targets, places, reward, model.tokenizer, model.max_tokens
     if not isinstance(model.network, PackingDecoder):
@@ -127,6 +146,8 @@ def _self_critical(
         step3.temperature,
         imitated=imitated,
         imitation=step3.imitation,
+        rivals=[*(() for _ in paired), *([text] if text else [] for text in misses)],
+        contrast=step3.contrast,
         photos_at_once=settings.batches.gradient,
     )
 

@@ -21,7 +21,10 @@ UNSAID: dict[str, Any] = {
     "step3.imitation": 0,
     "step3.blend": 0,
     "step3.hint": False,
-    "step3.label_words": 0,
+    "step3.label_bonus": 0,
+    "step3.contrast": 0,
+    "step3.missed_repeats": 1,
+    "decoding.word_bonus": 0,
     **{f"photos.{key}": None for key in PhotoSettings.model_fields},
 }
 

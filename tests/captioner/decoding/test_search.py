@@ -114,6 +114,21 @@ def test_min_words_is_kept_within_the_length_limit(tiny_network):
     assert set(map(len, beam_search(network, batch, 3, 6, min_words=9))) == {6}
 
 
+def test_a_word_bonus_finds_longer_captions_that_score_better_with_it(tiny_network):
+    network, batch = tiny_network(words=6, photos=20, sharpness=1)
+
+    @torch.no_grad()
+    def mean_score(captions, bonus):
+        tokens = torch.tensor([[*words, *[BOUNDARY] * (9 - len(words))] for words in captions])
+        lengths = torch.tensor([len(words) + 1 for words in captions])
+        return (network.log_likelihood(batch, tokens, lengths) + bonus * lengths.sum()) / len(captions)
+
+    plain, longer = (beam_search(network, batch, 3, 8, word_bonus=bonus) for bonus in (0, 1.5))
+    assert sum(map(len, longer)) > sum(map(len, plain))
+    assert mean_score(longer, 1.5) > mean_score(plain, 1.5)
+    assert mean_score(longer, 0) < mean_score(plain, 0)
+
+
 def test_hot_hot_dog_meets_the_phrase():
     assert accepts((((HOT, DOG),),), [HOT, HOT, DOG])
     assert not accepts((((HOT, DOG),),), [HOT, 9, DOG])
