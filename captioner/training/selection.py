@@ -5,13 +5,28 @@ from collections.abc import Sequence
 from captioner.runs import Validation
 
 CIDER_TOLERANCE = 1.0
+F1_FOR_A_POINT = 2.0  # of CIDEr, against the model that the step began with
 
 
 def contenders(validations: Sequence[Validation]) -> list[Validation]:
-    """Those that can still be chosen. The point counts from the highest CIDEr, so that drops cannot add up."""
+    """The trained checkpoints that can still be chosen."""
+    return _near_the_highest([each for each in validations if each.iteration])
+
+
+def chosen(validations: Sequence[Validation]) -> Validation:
+    """Iteration 0 is the start. It would otherwise beat a step that taught the novel words for two points of CIDEr."""
+    winner = _best(_near_the_highest(validations))
+    if winner.iteration or not (trained := contenders(validations)):
+        return winner
+    rival = _best(trained)
+    return rival if rival.f1 - winner.f1 > F1_FOR_A_POINT * max(0, winner.cider - rival.cider) else winner
+
+
+def _near_the_highest(validations: Sequence[Validation]) -> list[Validation]:
+    """The point counts from the highest CIDEr, so that drops cannot add up."""
     highest = max((each.cider for each in validations), default=0)
     return [each for each in validations if each.cider >= highest - CIDER_TOLERANCE]
 
 
-def chosen(validations: Sequence[Validation]) -> Validation:
-    return max(contenders(validations), key=lambda each: (each.f1, each.cider, each.iteration))
+def _best(validations: Sequence[Validation]) -> Validation:
+    return max(validations, key=lambda each: (each.f1, each.cider, each.iteration))

@@ -33,6 +33,7 @@ class LoraLayers:
 
     @cached_property
     def _unadapted(self) -> Products:
+        """Single layers only: a block's activation cannot join a layer that may be adapted."""
         adapted = {module for layer in self._layers for module in layer.modules()}
         return products_of(module for module in self._modules if module not in adapted and not any(module.children()))
 
@@ -45,6 +46,7 @@ class LoraLayers:
         return merged
 
     def _forward(self, layer: Any, inputs: Tensor) -> Tensor:
+        self._merged = {}  # training needs the room, and is about to outdate them
         down, up, scale = _parts(layer)
         rows = inputs.flatten(0, -2)
         outputs = torch.addmm(layer.base_layer(rows), rows @ (scale * down.T), up.T)

@@ -7,7 +7,7 @@ from captioner.presets import settings_of
 from captioner.runs import Validation
 from captioner.training.loop import rate_at
 from captioner.training.mixture import Mixture
-from captioner.training.selection import chosen
+from captioner.training.selection import chosen, contenders
 from synth.core.errors import UserError
 from synth.settings import CAPTIONER_TABLES
 from synth.settings import Settings as SynthSettings
@@ -25,7 +25,27 @@ from synth.settings import Settings as SynthSettings
     ],
 )
 def test_the_checkpoint_rule(scores, winner):
-    assert chosen([Validation(iteration=n, cider=c, f1=f1) for n, (c, f1) in enumerate(scores)]).iteration == winner
+    validations = [Validation(iteration=n, cider=c, f1=f1) for n, (c, f1) in enumerate(scores, 1)]
+    assert chosen(validations) == validations[winner]
+
+
+@pytest.mark.parametrize(
+    ("scores", "winner"),
+    [
+        ([(93, 0)], 0),
+        ([(93, 0), (91, 50)], 1),
+        ([(117, 56), (115, 53)], 0),
+        ([(117, 56), (107, 75)], 0),
+        ([(117, 56), (107, 77)], 1),
+        ([(100, 60), (100.5, 59)], 0),
+        ([(100, 0), (90, 15), (89.5, 40), (80, 90)], 2),
+    ],
+)
+def test_the_start_gives_way_to_two_points_of_f1_for_each_of_cider(scores, winner):
+    validations = [Validation(iteration=n, cider=c, f1=f1) for n, (c, f1) in enumerate(scores)]
+    assert chosen(validations).iteration == winner
+    for seen in range(winner + 1, len(scores) + 1) if winner else ():
+        assert validations[winner] in contenders(validations[:seen])  # so its checkpoint is never deleted
 
 
 def test_a_mixture_keeps_its_share_and_uses_examples_evenly():
