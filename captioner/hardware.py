@@ -1,5 +1,6 @@
 """How a device computes best: at which precision, and on how many rows at once."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -40,6 +41,12 @@ def product_dtype(device: torch.device, precision: Precision = "auto") -> torch.
     """The type in which matrix products run. Weights, cell states and losses stay in fp32."""
     precision = _asked.get() if precision == "auto" else precision
     return torch.bfloat16 if precision == "bf16" or (precision == "auto" and has_fast_bf16(device)) else torch.float32
+
+
+def keep_few_kernels() -> None:
+    """oneDNN and torch each keep a CPU kernel for the last 1,024 shapes. They read this before their first product."""
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "64")
 
 
 def autocast(device: torch.device) -> torch.autocast:

@@ -14,6 +14,7 @@ from torch import Tensor
 from captioner.families.vlm.settings import VlmTable
 from captioner.features.encoder import Image
 from captioner.features.weight_files import located
+from captioner.hardware import keep_few_kernels
 from synth.core.errors import UserError
 from synth.core.pretrained import Pretrained
 
@@ -67,6 +68,7 @@ class Base:
         from transformers import AutoModelForImageTextToText
 
         _ = self.config
+        keep_few_kernels()  # packed captions seldom repeat a shape, and the old kernels hold over a gigabyte
         gc.collect()  # a network holds cycles, so one that is no longer used would stay in memory beside this one
         return self.source.network(AutoModelForImageTextToText, device, dtype).requires_grad_(False)
 
