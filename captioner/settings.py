@@ -50,7 +50,8 @@ class Step3Settings(Schedule):
     partial_share: float | None = Field(None, gt=0, lt=1)  # of each batch; unset, it is their share of the photos
     balance: float = Field(0, ge=0, le=1)  # 0 draws partial photos evenly, and 1 draws objects evenly
     pseudo_labels: Literal["both", "cbs", "none"] = "both"  # none leaves the partial photos out
-    hint: bool = False  # the prompt for a constrained pseudo-label asks for the labels too
+    hint: bool | Literal["missed"] = False  # the prompt for a constrained pseudo-label asks for the labels too
+    label_words: NonNegativeInt = 0  # the least length of a pseudo-label, where it is above decoding.min_words
     label_bonus: NonNegativeFloat = 0  # stands for decoding.word_bonus in pseudo-labels, where it is higher
     alpha: NonNegativeFloat = 1
     pseudo_weight: NonNegativeFloat = 1  # of CIDEr-D against pseudo-labels, which a model can match word for word

@@ -1,7 +1,8 @@
 """What each step trains on in one round."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import chain
 
@@ -24,23 +25,27 @@ from captioner.training.objectives import (
 )
 from captioner.training.reward import Reward, Target
 from synth.core import events
-from synth.words.naming import NameMatcher
 
 PseudoLabels = list[list[list[int]]]  # for each partial photo: the constrained caption, then the free one
 CONSTRAINED, FREE = "Pseudo-labels with constraints", "Pseudo-labels without constraints"
 
 
 def pseudo_label(model: Model, corpus: Corpus, settings: Settings) -> PseudoLabels:
-    step3 = settings.step3
-    bonus = max(model.decoding.word_bonus, step3.label_bonus)
-    model = replace(model, decoding=model.decoding.model_copy(update={"word_bonus": bonus}))
+    step3, usual = settings.step3, model.decoding
+    longer = {
+        "min_words": max(usual.min_words, step3.label_words),
+        "word_bonus": max(usual.word_bonus, step3.label_bonus),
+    }
+    model = replace(model, decoding=usual.model_copy(update=longer))
     photos = [corpus.features[photo.row] for photo in corpus.partial]
     names = [photo.to_name for photo in corpus.partial]
-    free = decode(model, photos, description=FREE) if step3.hint or step3.pseudo_labels == "both" else []
-    if step3.hint:
-        constrained = _hinted(model, photos, names, free, corpus.catalog.lexicon.matcher(model.novel))
-    else:
-        constrained = _constrained(model, photos, names)
+    free = decode(model, photos, description=FREE) if step3.hint == "missed" or step3.pseudo_labels == "both" else []
+    settled = {}
+    if step3.hint == "missed":  # a hint also makes a caption plainer
+        novel = corpus.catalog.lexicon.matcher(model.novel)
+        named = (novel.named(model.tokenizer.text(caption)) for caption in free)
+        settled = {place: free[place] for place, said in enumerate(named) if said.issuperset(names[place])}
+    constrained = _hinted(model, photos, names, settled) if step3.hint else _constrained(model, photos, names)
     kinds = [constrained, free] if step3.pseudo_labels == "both" else [constrained]
     return [list(captions) for captions in zip(*kinds, strict=True)]
 
@@ -50,28 +55,21 @@ def _constrained(model: Model, photos: Sequence[Regions], names: Sequence[tuple[
 
 
 def _hinted(
-    model: Model,
-    photos: Sequence[Regions],
-    names: Sequence[tuple[str, ...]],
-    free: Sequence[list[int]],
-    novel: NameMatcher,
+    model: Model, photos: Sequence[Regions], names: Sequence[tuple[str, ...]], settled: Mapping[int, list[int]]
 ) -> list[list[int]]:
-    """Not told what is coming, a model starts another sentence, and the search ends it with "playing racket".
-
-    A hint also makes it plainer, so a free caption that names the labels stands as it is.
-    """
+    """Not told what is coming, a model starts another sentence, and the search ends it with "playing racket"."""
     alike: dict[tuple[str, ...], list[int]] = {}
     for place, own in enumerate(names):
-        if not novel.named(model.tokenizer.text(free[place])).issuperset(own):
+        if place not in settled:
             alike.setdefault(own, []).append(place)
-    captions = dict(enumerate(free))
-    with events.progress(CONSTRAINED, sum(map(len, alike.values()))) as advance:
+    captions = dict(settled)
+    with events.progress(CONSTRAINED, len(photos) - len(settled)) as advance:
         for own, places in alike.items():
-            with model.asked_to_mention(own), events.without_progress():
+            with model.asked_to_mention(own) if own else nullcontext(), events.without_progress():
                 found = _constrained(model, [photos[place] for place in places], [own] * len(places))
             captions.update(zip(places, found, strict=True))
             advance(len(places))
-    return list(captions.values())
+    return [captions[place] for place in range(len(photos))]
 
 
 def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, labels: PseudoLabels) -> Objective:

@@ -21,6 +21,7 @@ UNSAID: dict[str, Any] = {
     "step3.imitation": 0,
     "step3.blend": 0,
     "step3.hint": False,
+    "step3.label_words": 0,
     "step3.label_bonus": 0,
     "step3.contrast": 0,
     "step3.missed_repeats": 1,

@@ -63,8 +63,9 @@ def step_three(workspace, start="step2", **step3):
     return model, corpus, settings
 
 
-def test_a_hint_asks_for_a_photos_own_labels_and_only_where_the_free_caption_misses_one(tuned, monkeypatch):
-    model, corpus, settings = step_three(tuned, hint=True)
+@pytest.mark.parametrize("hint", [True, "missed"])
+def test_a_hint_asks_for_a_photos_own_labels_and_only_in_the_constrained_pseudo_label(tuned, hint, monkeypatch):
+    model, corpus, settings = step_three(tuned, hint=hint)
     decode, prompts, matcher = rounds.decode, {}, tuned.catalog.f1_matcher()
     complete = model.tokenizer.encode(" and ".join(model.novel[name][0] for name in corpus.partial[0].to_name))
 
@@ -79,10 +80,24 @@ def test_a_hint_asks_for_a_photos_own_labels_and_only_where_the_free_caption_mis
     labels = rounds.pseudo_label(model, corpus, settings)
     asked = [[*map(matcher.named, prompts[corpus.features[photo.row].tobytes()])] for photo in corpus.partial]
     assert len({photo.to_name for photo in corpus.partial}) > 1
-    assert labels[0] == [complete, complete]
-    assert asked == [[set()], *([set(), set(photo.to_name)] for photo in corpus.partial[1:])]
+    expected = [[set(), set(photo.to_name)] for photo in corpus.partial]
+    if hint == "missed":
+        assert labels[0] == [complete, complete]
+        expected[0] = [set()]
+    assert asked == expected
     for photo, (constrained, _) in zip(corpus.partial, labels, strict=True):
         assert matcher.named(model.tokenizer.text(constrained)) >= set(photo.to_name)
+
+
+def test_pseudo_labels_have_a_least_length_and_other_captions_do_not(tuned):
+    model, corpus, settings = step_three(tuned)
+
+    def shortest(settings):
+        return min(len(ids) for both in rounds.pseudo_label(model, corpus, settings) for ids in both)
+
+    usual = shortest(settings)
+    assert shortest(settings_of(tuned.overridden({"step3": {"label_words": usual + 2}}), "vlm")) >= usual + 2
+    assert shortest(settings) == usual
 
 
 def test_a_bonus_lengthens_pseudo_labels_and_no_other_caption(tuned):
