@@ -157,12 +157,12 @@ class PackedSelfCritical(SelfCritical):
         return self._terms(decoder, batch, rows, -weights / self.places.batch), curves
 
     def _terms(self, decoder: PackingDecoder, batch: Batch, rows: Tensor, weights: Tensor) -> Iterator[Tensor]:
-        photos = batch.targets[rows[:, 0]].numpy()
-        naming = torch.from_numpy(self.reward.naming(photos, self._texts(rows[:, 1:], decoder.end)))
         for own, scores in _scores(decoder, batch.regions, rows, self.photos_at_once):
             term = (scores * weights[own].to(scores)).sum()
             if self.contrast:
-                term = term + self.contrast * shortfall(scores, rows[own, 0], naming[own]) / self.places.batch
+                photos, captions = rows[own, 0], self._texts(rows[own, 1:], decoder.end)
+                naming = torch.from_numpy(self.reward.naming(batch.targets[photos].numpy(), captions))
+                term = term + self.contrast * shortfall(scores, photos, naming) / self.places.batch
             yield term
 
 
