@@ -38,6 +38,7 @@ def products_of(modules: Iterable[nn.Module]) -> Products:
     layers = [layer for layer in modules if type(layer) is nn.Linear]
     products: dict[nn.Module, Product]
     products = {layer: product(layer.weight, layer.bias, layer in activations) for layer in layers}
+    products |= {layer: _by_patch(layer.forward) for layer in modules if type(layer) is nn.Conv2d}
     return products | dict.fromkeys(activations.values(), nn.Identity())
 
 
@@ -51,6 +52,11 @@ def using(products: Products) -> Iterator[None]:
     finally:
         for layer, forward in usual.items():
             vars(layer)["forward"] = forward
+
+
+def _by_patch(convolution: Product) -> Product:
+    """Stored by channel, the patches would be transposed again for every sum and norm in the encoder."""
+    return lambda pixels: convolution(pixels).contiguous(memory_format=torch.channels_last)
 
 
 def _is_gelu_block(parts: Mapping[str, nn.Module]) -> bool:
