@@ -17,7 +17,8 @@ from captioner.training import selection
 from captioner.training.blending import blended, first_weights
 from captioner.training.corpus import Corpus
 from captioner.training.objectives import Curves
-from captioner.training.rounds import objective_for, pseudo_label
+from captioner.training.pseudo_labels import pseudo_label
+from captioner.training.rounds import objective_for
 from captioner.training.saves import Progress, Saves
 from captioner.training.update import NonFiniteLoss, new_optimizer, prefetched, update
 from captioner.training.validating import validate

@@ -14,7 +14,7 @@ from captioner.families.registry import load_model
 from captioner.features.encoder import RegionBatch
 from captioner.presets import settings_of
 from captioner.runs import StepFolder
-from captioner.training import loop, rounds
+from captioner.training import loop, pseudo_labels, rounds
 from captioner.training.choosing import some_of
 from captioner.training.corpus import Corpus
 from captioner.training.known_words import known_objects
@@ -66,7 +66,7 @@ def step_three(workspace, start="step2", **step3):
 @pytest.mark.parametrize("hint", [True, "missed"])
 def test_a_hint_asks_for_a_photos_own_labels_and_only_in_the_constrained_pseudo_label(tuned, hint, monkeypatch):
     model, corpus, settings = step_three(tuned, hint=hint)
-    decode, prompts, matcher = rounds.decode, {}, tuned.catalog.f1_matcher()
+    decode, prompts, matcher = pseudo_labels.decode, {}, tuned.catalog.f1_matcher()
     complete = model.tokenizer.encode(" and ".join(model.novel[name][0] for name in corpus.partial[0].to_name))
 
     def overheard(model, photos, *constraints, **options):
@@ -76,8 +76,8 @@ def test_a_hint_asks_for_a_photos_own_labels_and_only_in_the_constrained_pseudo_
             return decode(model, photos, *constraints, **options)
         return [complete, *[model.tokenizer.encode("a road")] * (len(photos) - 1)]
 
-    monkeypatch.setattr(rounds, "decode", overheard)
-    labels = rounds.pseudo_label(model, corpus, settings)
+    monkeypatch.setattr(pseudo_labels, "decode", overheard)
+    labels = pseudo_labels.pseudo_label(model, corpus, settings)
     asked = [[*map(matcher.named, prompts[corpus.features[photo.row].tobytes()])] for photo in corpus.partial]
     assert len({photo.to_name for photo in corpus.partial}) > 1
     expected = [[set(), set(photo.to_name)] for photo in corpus.partial]
@@ -93,7 +93,7 @@ def test_pseudo_labels_have_a_least_length_and_other_captions_do_not(tuned):
     model, corpus, settings = step_three(tuned)
 
     def shortest(settings):
-        return min(len(ids) for both in rounds.pseudo_label(model, corpus, settings) for ids in both)
+        return min(len(ids) for both in pseudo_labels.pseudo_label(model, corpus, settings) for ids in both)
 
     usual = shortest(settings)
     assert shortest(settings_of(tuned.overridden({"step3": {"label_words": usual + 2}}), "vlm")) >= usual + 2
@@ -104,7 +104,7 @@ def test_a_bonus_lengthens_pseudo_labels_and_no_other_caption(tuned):
     model, corpus, settings = step_three(tuned)
 
     def tokens(settings):
-        return sum(len(ids) for both in rounds.pseudo_label(model, corpus, settings) for ids in both)
+        return sum(len(ids) for both in pseudo_labels.pseudo_label(model, corpus, settings) for ids in both)
 
     usual = tokens(settings)
     assert tokens(settings_of(tuned.overridden({"step3": {"label_bonus": 3}}), "vlm")) > usual
@@ -122,7 +122,7 @@ def test_photos_whose_free_caption_misses_a_label_are_drawn_more_often(tuned):
 def test_contrast_alone_puts_the_caption_that_names_the_labels_ahead_of_the_free_one(tuned, monkeypatch):
     monkeypatch.setattr("captioner.training.reward.Reward.__call__", lambda _, photos, __: 0.0 * photos)
     model, corpus, settings = step_three(tuned, "step1", contrast=1, imitation=0, partial_share=0.75)
-    labels, end = rounds.pseudo_label(model, corpus, settings), model.network.end
+    labels, end = pseudo_labels.pseudo_label(model, corpus, settings), model.network.end
     photos = RegionBatch.of([corpus.features[photo.row] for photo in corpus.partial])
     tokens = torch.tensor([[*ids, *[end] * (20 - len(ids))] for both in labels for ids in both])
 
