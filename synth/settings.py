@@ -95,8 +95,8 @@ PRESETS: dict[Preset, dict[str, Any]] = {
     "demo": {"generate": {"donor_model": "none", "k": 120}},
 }
 SECOND_EDITION: dict[Preset, dict[str, Any]] = {
-    "paper": {"generate": {"version": 2, "max_noise": 0.35}},
-    "small": {"generate": {"version": 2, "max_noise": 0.35, "k": 60}},
+    "paper": {"generate": {"version": 2, "max_noise": 0.3}},
+    "small": {"generate": {"version": 2, "max_noise": 0.3, "k": 60}},
     "demo": {"generate": {"version": 2, "mask_model": "none", "judge_model": "none"}},
 }
 

@@ -9,12 +9,13 @@ from synth.core import events
 from synth.data.catalog import Catalog
 from synth.data.geometry import length, window
 from synth.data.masks import mask_of
+from synth.data.records import Box
 from synth.generation.donors import measured
 from synth.generation.outlining import Outliner
 from synth.generation.records import Refusals
 from synth.pairs.records import Signal
 from synth.quality.donor_signals import Outline
-from synth.quality.noise import noise_of, strongest
+from synth.quality.noise import noise_of, ramp, strongest
 from synth.quality.records import Donor
 
 FEWEST_LOOKED_AT, LOOKED_AT_PER_100_PHOTOS = 48, 20  # of the best donors; each takes two models a moment
@@ -43,10 +44,19 @@ def outlined(catalog: Catalog, novel: str, donors: Sequence[Donor], outliner: Ou
         signals = [replace(each, kind="donor-part") if each.kind == "donor-cut" else each for each in donor.signals]
         if not swung:  # a predicted mask takes in the fingers around a thing
             signals += (each for each in before.signals if each.kind == "donor-company")
+        if donor.box.predicted:
+            signals.append(_twin_signal(before.box, catalog.boxes(donor.photo.id)))
         if not donor.box.segmentation and outliner.has_model:
             signals.append(Signal("donor-slab", "no outline was found, so background comes with the donor", 0.5))
         results.append(replace(donor, signals=strongest(signals), grip=(swung and _handle(donor)) or donor.grip))
     return results
+
+
+def _twin_signal(box: Box, neighbours: Sequence[Box]) -> Signal:
+    """A segmenter cannot tell where one zebra ends and the next begins."""
+    twins = [other.rect for other in neighbours if other.category == box.category and other.rect != box.rect]
+    share = max(map(box.rect.overlap, twins), default=0.0) / box.rect.area
+    return Signal("donor-twin", f"part of another {box.category} may come with the donor", 0.3 * ramp(share, 0.1, 0.4))
 
 
 def _handle(donor: Donor) -> tuple[float, float] | None:

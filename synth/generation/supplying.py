@@ -151,7 +151,8 @@ class Supplier:
         pair = PAIR_JSON.validate_json(row.record)
         host = pair.novel, pair.host_id, pair.candidate
         if self._failures[host] < MOST_FAILURES:
-            pair = self._judge.pair(pair, Image.fromarray(read_photo(self.catalog.root / pair.image)))
+            picture = Image.fromarray(read_photo(self.catalog.root / pair.image))
+            pair = self._judge.pair(pair, picture, prune=self.settings.choosy)
             if pair.noise <= self.settings.noise_limit:
                 return row_of(pair)
             self._failures[host] += 1

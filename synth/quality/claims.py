@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from synth.data.catalog import Catalog
 from synth.pairs.records import Signal
 from synth.quality import plainness
+from synth.quality.articles import Articles
 from synth.quality.wording import Usage, slips
 from synth.rewriting import grammar as g
 from synth.words.english import verb_forms
@@ -103,6 +104,7 @@ class ClaimChecker:
                 if found := _compiled(pattern, names).search(" ".join(words)):
                     yield Signal("claim", f"'{found[1]}' {fault}", strength, found[1])
             yield from plainness.wordiness(words)
+            yield from self._articles.signals(words)
 
     def _signals(self, caption: str, novel: str) -> Iterator[Signal]:
         entry, text = self.catalog.lexicon.entry(novel), " ".join(plain_words(caption))
@@ -131,6 +133,10 @@ class ClaimChecker:
         held |= "swung" in entry.groups and bool(_compiled(_WITH, _names(entry)).search(text))
         peopled = _PEOPLE.search(text) or (self.strict and plainness.SOMEONE.search(text))
         return Relations(carries, held, upright and "animal" in entry.groups, bool(peopled))
+
+    @cached_property
+    def _articles(self) -> Articles:
+        return Articles(self.catalog.captions("paired").values())
 
     @cached_property
     def _usage(self) -> Usage:

@@ -19,6 +19,7 @@ from synth.words.renaming import Renaming
 
 # Every judged pair gets a signal of this kind, however faint, which is how a later run knows to skip it.
 MISMATCH = "mismatch"
+CREDIBLE = 2.0  # log-odds; naming the paste and the place is enough for even odds, whatever else a caption claims
 
 
 @dataclass(frozen=True)
@@ -44,20 +45,26 @@ class Judge:
             for donor in donors
         ]
 
-    def pair(self, pair: Pair, picture: Image.Image) -> Pair:
-        """With the mismatch of its worst caption, and whether the novel object shows, and the old one still does."""
+    def pair(self, pair: Pair, picture: Image.Image, prune: bool = False) -> Pair:
+        """With the mismatch of its worst caption, and whether the novel object shows, and the old one still does.
+
+        With `prune`, a caption that is doubtful and not the best is left out first.
+        """
         captions = [self.renaming.undone(caption.text) for caption in pair.captions]
         names = [self._photo_of(pair.novel), self._photo_of(pair.candidate)]
         novel, old, *fits = self.matcher.log_odds(picture, [*names, *captions]).tolist()
-        worst, caption = min(zip(fits, captions, strict=True))
+        least = min(CREDIBLE, max(fits)) if prune else min(fits)
+        kept = [place for place, fit in enumerate(fits) if fit >= least]
+        worst, caption = min((fits[place], captions[place]) for place in kept)
         agreement = f"“{caption}” agrees {1 / (1 + np.exp(-worst)):.1%} with the picture"
         doubts = [
             Signal("unrecognised", f"the paste does not look like a {pair.novel}", 0.5 * ramp(novel, -7, -15)),
-            Signal("old-look", f"it still looks like a {pair.candidate}", 0.5 * ramp(old - novel, 0, 6)),
+            Signal("old-look", f"it still looks like a {pair.candidate}", 0.5 * ramp(old - novel, -1, 5)),
         ]
-        mismatch = Signal(MISMATCH, agreement, 0.5 * ramp(worst, -1, -10))
+        mismatch = Signal(MISMATCH, agreement, 0.5 * ramp(worst, -1, -8))
         signals = sorted([*strongest([*pair.signals, *doubts]), mismatch], key=lambda signal: -signal.strength)
-        return replace(pair, noise=noise_of(signals), signals=tuple(signals))
+        credible = tuple(pair.captions[place] for place in kept)
+        return replace(pair, captions=credible, noise=noise_of(signals), signals=tuple(signals))
 
     def _photo_of(self, name: str) -> str:
         return f"a photo of a {self.lexicon.entry(name).singular}."

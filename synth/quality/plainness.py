@@ -13,6 +13,8 @@ _STILL = "sit stand stood sat park hold held walk wait wear drive travel stop se
 _STILL_VERBS = frozenset().union(g.AUXILIARIES, *map(verb_forms, _STILL.split()))
 _ARTICLE = r"(?:an?|the|his|her|their|some) "
 _HOLDERS = "bag|basket|bin|bowl|box|bucket|case|container|cover|cup|glass|holder|jar|mouth|mug|pocket|sink|vase"
+_HEADINGS = "|".join(sorted({form for verb in ("approach", "arrive", "come", "enter") for form in verb_forms(verb)}))
+_BODY = "back|chest|ears?|eyes?|face|head|lap|mouth|shoulders?"
 _BARE_VERB = "hold|sit|stand|look|walk|play|ride|swing"
 _PERSON = "man|woman|lady|boy|girl|guy|person|child|kid|player"
 SOMEONE = re.compile(rf"\b{_ARTICLE}(?:\w+ )?(?:{_PERSON})\b")
@@ -22,16 +24,19 @@ DOUBTS = (
     (
         "needs the paste to fit into something",
         0.8,
-        rf"NAME (?:\w+ ){{0,2}}(in|inside) (?:{_ARTICLE})?(?:\w+ )?(?:{_HOLDERS})\b",
+        rf"NAME (?:\w+ ){{0,2}}(in|inside|at the bottom of) (?:{_ARTICLE})?(?:\w+ )?(?:{_HOLDERS})\b",
     ),
     ("says what state the old object was in", 0.8, r"NAME (on|off|open|closed)(?:$| in | and )"),
     ("counts the old object among others", 0.8, r"\b(second|third|another|other) (?:\w+ )?NAME\b"),
-    ("needs the paste to point somewhere", 0.5, r"\b(facing|faces|towards?|overlooking)\b"),
+    ("needs the paste to point somewhere", 0.5, rf"\b(facing|faces|towards?|overlooking|{_HEADINGS})\b"),
+    ("may give the old object's use", 0.5, rf"\b((?:NAME|how) to (?!{_ARTICLE})\w+|about to)\b"),
+    ("needs the paste on one part of a body", 0.5, rf"\b((?:to|over|on) (?:his|her|their) (?:{_BODY}))\b"),
+    ("needs the paste at a certain place", 0.2, r"NAME\b.*\b(under(?:neath)?|beneath|against|between|shade)\b"),
     ("needs the paste to be nearer or further", 0.25, r"\b(in front of|behind)\b"),
     (
         "looks like a slip",
         0.8,
-        rf"\ban? (?:\w+ )?((?:{_PERSON}) (?:{_BARE_VERB})|(?:{_PERSON})s (?:is|(?:{_BARE_VERB})s))\b",
+        rf"\ban? (?:\w+ )?((?:{_PERSON}) (?:{_BARE_VERB})|(?:{_PERSON})s (?!and )\w+)\b",
     ),
     (
         "may be a list that was never a sentence",

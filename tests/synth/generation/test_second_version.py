@@ -16,16 +16,20 @@ from synth.data.catalog import Catalog
 from synth.data.geometry import window
 from synth.data.masks import encode_mask, mask_of
 from synth.data.records import Box, Photo, Rect
+from synth.generation.donors import find_donors
 from synth.generation.erasing import erase
 from synth.generation.generate import generate, repaint
 from synth.generation.gripping import gripped, turned
 from synth.generation.lighting import lit_like
+from synth.generation.natural_donors import outlined
 from synth.generation.outlining import Outliner
 from synth.generation.painter import Painter
 from synth.generation.patching import patch
+from synth.generation.records import Refusals
 from synth.generation.scales import Scales
 from synth.generation.supplying import Supplier
-from synth.pairs.records import Signal
+from synth.pairs.records import PairCaption, Signal
+from synth.quality.articles import Articles
 from synth.quality.claims import ClaimChecker
 from synth.quality.cutouts import Cutout
 from synth.quality.judge import MISMATCH, Judge
@@ -72,7 +76,7 @@ def test_the_presets_k_and_limit_go_with_the_sets_version(workspace, monkeypatch
     generate(with_settings(small, version=1), "zebra")
     generate(small, "zebra")
     generate(small, "zebra", set_name="new")
-    assert asked == [(200, 0.45), (200, 0.45), (60, 0.35)]
+    assert asked == [(200, 0.45), (200, 0.45), (60, 0.3)]
 
 
 def test_an_added_object_has_a_higher_limit_and_no_judge(workspace, monkeypatch):
@@ -133,7 +137,7 @@ def test_the_judge_leaves_out_a_pair_and_a_second_run_changes_nothing(workspace,
 def test_a_host_that_fails_twice_is_not_judged_again(workspace, monkeypatch):
     hosts = Counter()
 
-    def refuse(self, pair, picture):
+    def refuse(self, pair, picture, prune):
         hosts[pair.host_id, pair.candidate] += 1
         return replace(pair, noise=1.0)
 
@@ -142,6 +146,62 @@ def test_a_host_that_fails_twice_is_not_judged_again(workspace, monkeypatch):
     report = generate(with_settings(workspace, judge_model=JUDGE_MODEL), "zebra", 3, workers=1)["zebra"]
     assert (report["pairs"], max(hosts.values())) == (0, 2)
     assert report["refusals"]["pastes"]["judged-noisy"] > hosts.total()
+
+
+@pytest.mark.parametrize(
+    ("fits", "prune", "kept"), [([1, 6, 3], True, "bc"), ([-9, 0, -3], True, "b"), ([-9, 0, -3], False, "abc")]
+)
+def test_the_judge_drops_doubtful_captions_but_never_the_best(workspace, pairs_of, fits, prune, kept):
+    generate(workspace, "zebra", 1, workers=1)
+    pair = replace(pairs_of(workspace)[0], signals=(), captions=tuple(PairCaption(text, text) for text in "abc"))
+    matcher = SimpleNamespace(log_odds=lambda picture, texts: np.array([0, -10, *fits]))
+    judged = Judge(matcher, workspace.lexicon, workspace.catalog.renaming).pair(pair, None, prune)
+    assert "".join(caption.text for caption in judged.captions) == kept
+    assert judged.noise == (0 if prune else 0.5)
+
+
+@pytest.mark.parametrize(
+    ("caption", "doubted"),
+    [
+        ("A man uses a bottle to call a friend.", "bottle to call"),
+        ("A man hands a bottle to a friend.", None),
+        ("A man with a bottle on his head.", "on his head"),
+        ("A man with a bottle in his hand.", None),
+        ("A bottle on a womans desk.", "womans desk"),
+        ("A bottle under a lamp.", "under"),
+    ],
+)
+def test_version_2_doubts_what_a_paste_cannot_promise(workspace, caption, doubted):
+    old, new = (
+        {signal.word for signal in ClaimChecker(workspace.catalog, strict).signals(caption, "bottle")}
+        for strict in (False, True)
+    )
+    assert new - old - {None} == ({doubted} if doubted else set())
+
+
+def test_a_noun_needs_an_article_if_the_paired_captions_give_it_one():
+    articles = Articles([["A cow in a field.", "A cow on grass near the trees."]] * 10)
+
+    def lost(caption):
+        return [signal.word for signal in articles.signals(caption.split())]
+
+    assert lost("a bus in green field standing still") == ["field"]
+    assert lost("a bus in the field on grass near trees by water") == []
+
+
+def test_a_predicted_outline_is_doubted_where_two_of_a_kind_overlap(workspace):
+    catalog = workspace.catalog
+    donor = find_donors(catalog, "zebra", lambda _: True, Refusals())[0]
+    bare, rect = replace(donor.box, segmentation=None), donor.box.rect
+    outliner = SimpleNamespace(outlined=lambda photo, box: donor.box, has_model=True)
+
+    def doubted(box, shift):
+        boxes = [box, replace(bare, rect=rect._replace(x=rect.x + shift * rect.width))]
+        crowded = SimpleNamespace(boxes=lambda _: boxes, lexicon=catalog.lexicon, hierarchy=catalog.hierarchy)
+        (found,) = outlined(crowded, "zebra", [replace(donor, box=box)], outliner)
+        return "donor-twin" in [signal.kind for signal in found.signals]
+
+    assert (doubted(bare, 0.5), doubted(bare, 1), doubted(donor.box, 0.5)) == (True, False, False)
 
 
 def test_a_caption_about_one_person_needs_a_person_in_version_2_alone(workspace):
