@@ -4,11 +4,9 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
 
@@ -58,7 +56,7 @@ class PictureEncoder:
         return PictureExtractor(base, network)
 
     def photos_at_once(self, device: torch.device) -> int:
-        return min(torch.get_num_threads(), 4) if device.type == "cpu" else 16
+        return 1 if device.type == "cpu" else 16
 
     def gist(self, regions: Regions) -> Regions:
         return regions
@@ -72,17 +70,9 @@ class PictureExtractor:
     def __init__(self, base: Base, network: Any) -> None:
         self.source, self._base, self._network = base.source, base, network
 
-    def regions(self, images: Sequence[Image]) -> list[Regions]:
-        base = self._base
-        _ = base.processor  # loaded once, before the threads ask for it
-        with ThreadPoolExecutor(torch.get_num_threads()) as threads:  # a processor resizes on one core
-            each = list(threads.map(lambda image: base.inputs([image]), images))
-        batches = [_stacked(list(alike)) for _, alike in groupby(each, _shapes)]
-        return [regions for inputs in batches for regions in self._regions(inputs)]
-
     @torch.inference_mode()
-    def _regions(self, inputs: Any) -> list[Regions]:
-        inputs = inputs.to(self._network.device, self._network.dtype)
+    def regions(self, images: Sequence[Image]) -> list[Regions]:
+        inputs = self._base.inputs(images).to(self._network.device, self._network.dtype)
         handed: list[Tensor | None] = []
 
         def stop(embeddings: Tensor | None) -> None:
@@ -113,13 +103,3 @@ class PictureExtractor:
             raise self._base.refusal("it does not hand the picture to its language model as embeddings")
         rows = zip(handed[0], prompts, strict=True)
         return [embeddings[self._base.picture_in(tokens)].half().cpu().numpy() for embeddings, tokens in rows]
-
-
-def _shapes(inputs: Any) -> list[object]:
-    """Inputs that hold more than tensors match no others."""
-    return [values.shape if isinstance(values, Tensor) else object() for values in inputs.values()]
-
-
-def _stacked(each: Sequence[Any]) -> Any:
-    first, *rest = each
-    return type(first)({name: torch.cat([inputs[name] for inputs in each]) for name in first}) if rest else first

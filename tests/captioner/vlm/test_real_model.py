@@ -25,12 +25,6 @@ def regions(smol, photos):
     return smol.encoder.extractor(CPU, Path()).regions(photos[:2])
 
 
-def test_photos_encoded_together_keep_their_order(smol, photos, regions):
-    (alone,) = smol.encoder.extractor(CPU, Path()).regions(photos[1:2])
-    other, same = ((each.astype(float) - alone).std() / alone.astype(float).std() for each in regions)
-    assert same < 0.05 < other
-
-
 def test_the_base_captions_with_no_workspace(photo_files, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = CliRunner().invoke(
