@@ -182,8 +182,10 @@ class HostFinder:
         for caption in captions:
             if noise_of(caption.signals) > SLIGHT_DOUBT:  # or hosts with many captions would come last
                 yield from caption.signals
-        # A van may be boxed as a truck and captioned as a car: then the caption is not about the slot at all.
         lexicon = self.catalog.lexicon
+        if self.writer.claims.strict and "fitted" in lexicon.entry(scene.candidate).groups:
+            yield Signal("old-object", f"part of the {scene.candidate} may lie outside its box", 0.35)
+        # A van may be boxed as a truck and captioned as a car: then the caption is not about the slot at all.
         peers = {*lexicon.entry(self.novel).candidates} & {*lexicon.entry(scene.candidate).candidates}
         unnamed = peers.difference(*(caption.named for caption in captions))
         if self.recipe == "clean":  # an oven that is boxed as a microwave would be left in plain view

@@ -218,6 +218,15 @@ def test_only_filters_leave_out_noisy_pairs(workspace, monkeypatch, filters):
     assert report["zebra"]["pairs"] == (0 if filters else 3)
 
 
+def test_version_2_alone_doubts_that_a_fitted_thing_can_be_erased(workspace, pairs_of):
+    (workspace.root / "lexicon.toml").write_text('[cow]\ngroups = ["animal", "fitted"]\n')
+    for version in (1, 2):
+        fitted = with_settings(Workspace.open(workspace.root), version=version, filters=False)
+        generate(fitted, "zebra", 8, workers=1, set_name=f"version{version}")
+        doubted = {pair.candidate for pair in pairs_of(fitted) if "old-object" in [each.kind for each in pair.signals]}
+        assert doubted == ({"cow"} if version == 2 else set())
+
+
 def test_objects_that_captions_name_can_be_pasted_too(workspace, pairs_of):
     generate(with_settings(workspace, in_domain=["Cows"]), k=3, workers=1)
     cows = [pair for pair in pairs_of(workspace) if pair.novel == "cow"]
