@@ -1,6 +1,6 @@
 """A pretrained model's opinion of a cut-out donor, and of a finished pair beside its captions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +20,9 @@ from synth.words.renaming import Renaming
 # Every judged pair gets a signal of this kind, however faint, which is how a later run knows to skip it.
 MISMATCH = "mismatch"
 CREDIBLE = 2.0  # log-odds; naming the paste and the place is enough for even odds, whatever else a caption claims
+# Strengths by log-odds. They rise steeply at the far end, where the judge is seldom wrong.
+FRAGMENT = {2: 0, 4.25: 0.3, 8: 0.95}
+UNRECOGNISED = {-15: 0.8, -11.8: 0.3, -7: 0}
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Judge:
             odds[donor.key] = float(self.matcher.log_odds(picture, [self._photo_of(novel)])[0])
         plain = float(np.quantile([*odds.values()] or [0], 0.85))
         reason = f"cut out, the donor hardly looks like a {novel}"
-        doubts = {key: Signal("donor-fragment", reason, 0.8 * ramp(plain - each, 2, 8)) for key, each in odds.items()}
+        doubts = {key: Signal("donor-fragment", reason, _doubt(plain - each, FRAGMENT)) for key, each in odds.items()}
         return [
             replace(donor, signals=strongest([*donor.signals, doubts[donor.key]])) if donor.key in doubts else donor
             for donor in donors
@@ -58,7 +61,7 @@ class Judge:
         worst, caption = min((fits[place], captions[place]) for place in kept)
         agreement = f"“{caption}” agrees {1 / (1 + np.exp(-worst)):.1%} with the picture"
         doubts = [
-            Signal("unrecognised", f"the paste does not look like a {pair.novel}", 0.5 * ramp(novel, -7, -15)),
+            Signal("unrecognised", f"the paste does not look like a {pair.novel}", _doubt(novel, UNRECOGNISED)),
             Signal("old-look", f"it still looks like a {pair.candidate}", 0.5 * ramp(old - novel, -1, 5)),
         ]
         mismatch = Signal(MISMATCH, agreement, 0.5 * ramp(worst, -1, -8))
@@ -68,3 +71,7 @@ class Judge:
 
     def _photo_of(self, name: str) -> str:
         return f"a photo of a {self.lexicon.entry(name).singular}."
+
+
+def _doubt(log_odds: float, strengths: Mapping[float, float]) -> float:
+    return float(np.interp(log_odds, [*strengths], [*strengths.values()]))
