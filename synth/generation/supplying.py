@@ -39,7 +39,7 @@ from synth.quality.rectangle_looks import with_looks
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings
 
-LEEWAY_FOR_ADDED = 0.1  # on the noise limit
+LEEWAY_FOR_ADDED = 0.15  # on the noise limit
 MOST_FAILURES = 2  # of a host before the judge, which is slow. With other donors it would mostly fail again
 
 

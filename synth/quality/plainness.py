@@ -36,7 +36,7 @@ DOUBTS = (
     (
         "looks like a slip",
         0.8,
-        rf"\ban? (?:\w+ )?((?:{_PERSON}) (?:{_BARE_VERB})|(?:{_PERSON})s (?!and )\w+)\b",
+        rf"\ban? (?!few |couple )(?:\w+ )?((?:{_PERSON}) (?:{_BARE_VERB})|(?:{_PERSON})s (?!and )\w+)\b",
     ),
     (
         "may be a list that was never a sentence",

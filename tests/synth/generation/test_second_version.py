@@ -168,6 +168,7 @@ def test_the_judge_drops_doubtful_captions_but_never_the_best(workspace, pairs_o
         ("A man with a bottle on his head.", "on his head"),
         ("A man with a bottle in his hand.", None),
         ("A bottle on a womans desk.", "womans desk"),
+        ("A few kids near a bottle.", None),
         ("A bottle under a lamp.", "under"),
     ],
 )
