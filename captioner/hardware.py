@@ -2,16 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal
+from typing import Literal, TypeVar
 
 import torch
 from torch import Tensor
 
 from synth.core.errors import UserError
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Precision = Literal["auto", "fp32", "bf16"]
 BLOCK_VALUES = 2**18  # a megabyte in fp32
 
@@ -89,3 +92,15 @@ def in_blocks(work: Callable[..., tuple[Tensor, ...]], values_per_row: int, *row
         return work(*rows)
     results = [work(*block) for block in zip(*(tensor.split(size) for tensor in rows), strict=True)]
     return tuple(torch.cat(parts) for parts in zip(*results, strict=True))
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Divides the CPU's cores among the items. Cores that share one item wait for each other after every layer."""
+    cores = torch.get_num_threads()
+    if (workers := min(cores, len(items))) < 2:
+        return [*map(work, items)]
+    try:
+        with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(cores // workers,)) as pool:
+            return list(pool.map(work, items))
+    finally:
+        torch.set_num_threads(cores)  # threads that start later take the number that was set last

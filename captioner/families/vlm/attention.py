@@ -36,13 +36,17 @@ class Memory:
         return stored[0, :, :, :filled], stored[1, :, :, :filled]
 
     @classmethod
-    def joined(cls, parts: Sequence["Memory"]) -> "Memory":
-        """The lines of all the parts, which are left empty."""
+    def joined(cls, parts: Sequence["Memory"], spare: int) -> "Memory":
+        """The lines of all the parts, which are left empty, with room for `spare` more tokens in each."""
         whole = cls()
         whole.used = max(part.used for part in parts)
         for layer in list(parts[0]._layers):
-            each = [functional.pad(part._layers.pop(layer), (0, 0, 0, whole.used - part.used)) for part in parts]
-            whole._layers[layer] = torch.cat(each, dim=1)
+            each = [part._layers.pop(layer) for part in parts]
+            _, _, heads, _, width = each[0].shape
+            lines = [stored.shape[1] for stored in each]
+            whole._layers[layer] = each[0].new_empty(2, sum(lines), heads, whole.used + spare, width)
+            for room, stored, part in zip(whole._layers[layer].split(lines, dim=1), each, parts, strict=True):
+                room[:, :, :, : part.used], room[:, :, :, part.used : whole.used] = stored, 0
         return whole
 
     def keep(self, lines: Tensor) -> None:
@@ -55,12 +59,15 @@ class Layout:
     places: Tensor  # (tokens,), in the grid of (lines × columns)
     visible: Tensor  # (lines, columns, keys); every place sees at least one key
     memory: Memory | None = None
+    shared: int = 0  # so many of the first line's tokens begin every line
     _bias: Tensor | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         # An empty place repeats the first token, which no mask lets be seen there.
         empty = self.places.new_zeros(self.visible.shape[0] * self.visible.shape[1])
         self._sources = empty.index_copy_(0, self.places, torch.arange(len(self.places), device=empty.device))
+        by_line = self._sources.view(self.visible.shape[:2])
+        by_line[1:, : self.shared] = by_line[0, : self.shared]
 
     def on_grid(self, flat: Tensor, shared_heads: int) -> Tensor:
         """From (1, heads, tokens, width) to (lines, shared heads, columns × heads that share one, width)."""

@@ -4,10 +4,11 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import Any, Self
 
 import torch
@@ -19,7 +20,7 @@ from captioner.families.vlm.products import Products, gains_from_layout, product
 from captioner.families.vlm.settings import VlmTable
 from captioner.features.encoder import Image, Regions
 from captioner.features.weight_files import fingerprint, located
-from captioner.hardware import product_dtype
+from captioner.hardware import product_dtype, side_by_side
 from synth.core.errors import UserError
 
 
@@ -56,31 +57,40 @@ class PictureEncoder:
         return PictureExtractor(base, network)
 
     def photos_at_once(self, device: torch.device) -> int:
-        return 1 if device.type == "cpu" else 16
+        return 8 if device.type == "cpu" else 16
 
     def gist(self, regions: Regions) -> Regions:
         return regions
 
 
 class _Reached(Exception):
-    """Stops the model where its language model would begin."""
+    """Stops the model where its language model would begin. Its arguments are what that was handed."""
+
+
+def _stop(embeddings: Tensor | None) -> None:
+    raise _Reached(embeddings)
 
 
 class PictureExtractor:
     def __init__(self, base: Base, network: Any) -> None:
         self.source, self._base, self._network = base.source, base, network
+        self._processor_in_use = Lock()  # a tokenizer serves one thread at a time
+
+    def regions(self, images: Sequence[Image]) -> list[Regions]:
+        with self.watching(_stop), using(self._products):
+            if self._network.device.type != "cpu":
+                return self._encoded(images)
+            return side_by_side(lambda image: self._encoded([image])[0], images)
 
     @torch.inference_mode()
-    def regions(self, images: Sequence[Image]) -> list[Regions]:
-        inputs = self._base.inputs(images).to(self._network.device, self._network.dtype)
-        handed: list[Tensor | None] = []
-
-        def stop(embeddings: Tensor | None) -> None:
-            handed.append(embeddings)
-            raise _Reached
-
-        with self.watching(stop), using(self._products), suppress(_Reached):
+    def _encoded(self, images: Sequence[Image]) -> list[Regions]:
+        with self._processor_in_use:
+            inputs = self._base.inputs(images).to(self._network.device, self._network.dtype)
+        handed: Sequence[Tensor | None] = ()
+        try:
             self._network(**inputs, use_cache=False)
+        except _Reached as reached:
+            handed = reached.args
         return self.pictures_in(handed, inputs["input_ids"])
 
     @cached_property

@@ -36,7 +36,7 @@ class Language:
         in_picture = (packed.tokens == PICTURE)[:, None]
         inputs = self.embedded(packed.tokens.clamp(min=0))
         inputs = inputs.masked_scatter(in_picture, batch.regions[batch.mask].to(self.dtype))
-        return self.outputs(inputs, packed.positions, Layout(packed.places, packed.visible, memory))
+        return self.outputs(inputs, packed.positions, Layout(packed.places, packed.visible, memory, packed.shared))
 
     def embedded(self, tokens: Tensor) -> Tensor:
         known: Tensor = self.embeddings(tokens.clamp(max=self.base_size - 1))

@@ -67,7 +67,7 @@ class TunedDecoder:
 
     @torch.no_grad()
     def read(self, batch: RegionBatch, expected_steps: int = 0) -> SharedReading:
-        return SharedReading(self.language, self.frame, batch, self._with_stops_as_end)
+        return SharedReading(self.language, self.frame, batch, self._with_stops_as_end, expected_steps)
 
     def log_likelihood(self, batch: RegionBatch, tokens: Tensor, lengths: Tensor) -> Tensor:
         return self.caption_scores(batch, range(len(tokens)), tokens, lengths).sum()

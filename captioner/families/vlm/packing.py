@@ -1,6 +1,7 @@
 """Lays out each photo's prompt once, with all of its captions behind it."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import torch
@@ -20,6 +21,7 @@ class Packed(NamedTuple):
     visible: Tensor  # (photos, columns, columns): a token sees the prompt, and its own caption so far
     prompt_ends: Tensor  # for each photo, the token whose output predicts a caption's first
     predictors: Tensor  # for each caption in turn: its prompt's end, then each of its own tokens
+    shared: int  # the number of first columns whose tokens are in the run once, for all photos
 
 
 def pack(
@@ -38,17 +40,17 @@ def pack(
         owners[photo] += [number] * len(tokens)
 
     width = max(map(len, lines))
-    starts = [0]
-    for line in lines:
-        starts.append(starts[-1] + len(line))
+    shared = 0 if captions else len(frame.before)  # a GPU would add up their gradients in no fixed order
+    cells = [(photo, column) for photo, line in enumerate(lines) for column in range(shared if photo else 0, len(line))]
+    starts = [0, *accumulate(len(line) - shared for line in lines)]
     owner = torch.tensor([line + [-1] * (width - len(line)) for line in owners], device=device)
     flat = (
-        [token for line in lines for token in line],
-        [position for line in positions for position in line],
-        [photo * width + column for photo, line in enumerate(lines) for column in range(len(line))],
+        [lines[photo][column] for photo, column in cells],
+        [positions[photo][column] for photo, column in cells],
+        [photo * width + column for photo, column in cells],
         [start + length - 1 for start, length in zip(starts, prompts, strict=False)],
         [starts[photo] + column for (photo, _), own in zip(captions, columns, strict=True) for column in own],
     )
     run, position, places, ends, predictors = (torch.tensor(each, dtype=torch.long, device=device) for each in flat)
     visible = ((owner[:, None, :] == 0) | (owner[:, None, :] == owner[:, :, None])).tril_()
-    return Packed(run, position, places, visible, ends, predictors)
+    return Packed(run, position, places, visible, ends, predictors, shared)

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor
+from torch.nn import functional
+
+from captioner.families.vlm.products import gains_from_layout
 
 NAME = "psnoc-picture"
 
@@ -19,15 +21,21 @@ def attend(module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor 
     result = query.new_empty(query.transpose(1, 2).shape)
     for photo in range(query.shape[0]):
         for head in range(query.shape[1]):
-            result[photo, :, head] = (query[photo, head] @ key[photo, head].T).softmax(dim=1) @ value[photo, head]
+            result[photo, :, head] = _one_head(query[photo, head], key[photo, head], value[photo, head])
     return result, None
+
+
+def _one_head(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """In oneDNN's layout throughout, since its softmax takes half the time of torch's."""
+    weights = functional.linear(query.to_mkldnn(), key.contiguous()).softmax(dim=1)
+    return functional.linear(weights, value.T.contiguous()).to_dense()
 
 
 def use_in(network: Any) -> None:
     from transformers import AttentionInterface, AttentionMaskInterface
     from transformers.masking_utils import sdpa_mask
 
-    if network.device.type == "cpu" and network.dtype == torch.bfloat16 and hasattr(network.config, "vision_config"):
+    if gains_from_layout(network.device, network.dtype) and hasattr(network.config, "vision_config"):
         AttentionInterface.register(NAME, attend)
         AttentionMaskInterface.register(NAME, sdpa_mask)
         network.set_attn_implementation({"vision_config": NAME})

@@ -26,7 +26,12 @@ class SharedReading:
     """Its steps come in order: a state is good until the next step, and a photo with no row left is forgotten."""
 
     def __init__(
-        self, language: Language, frame: Frame, batch: RegionBatch, finish: Callable[[Tensor, bool], Tensor]
+        self,
+        language: Language,
+        frame: Frame,
+        batch: RegionBatch,
+        finish: Callable[[Tensor, bool], Tensor],
+        expected_steps: int,
     ) -> None:
         """`finish` adjusts each step's logits, and is told whether the step is the first."""
         self._language, self._finish, self._products = language, finish, language.lora.for_decoding()
@@ -38,7 +43,7 @@ class SharedReading:
                 firsts.append(language.read_packed(part, prompts, memory)[prompts.prompt_ends])
             memory.used = prompts.visible.shape[1]
             memories.append(memory)
-        self._first, self._memory = torch.cat(firsts), Memory.joined(memories)
+        self._first, self._memory = torch.cat(firsts), Memory.joined(memories, expected_steps)
         self._lengths = batch.mask.sum(dim=1) + len(frame.before) + len(frame.after)
         self._in_memory = torch.arange(len(self._first), device=language.device)  # each line's photo
 

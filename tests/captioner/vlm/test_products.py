@@ -1,15 +1,20 @@
-"""The quick linear layers of a CPU in bf16, against the model's own."""
+"""The quick ways to run a model on a CPU, against the model's own."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
 from transformers import SiglipVisionConfig
 from transformers.models.siglip.modeling_siglip import SiglipMLP
 
+from captioner.families.vlm import picture_attention
 from captioner.families.vlm.products import gains_from_layout, products_of, using
 from captioner.features.encoder import RegionBatch
+from captioner.hardware import side_by_side
 
 CPU = torch.device("cpu")
 needs_bf16 = pytest.mark.skipif(not gains_from_layout(CPU, torch.bfloat16), reason="This CPU lacks bf16.")
@@ -47,3 +52,48 @@ def test_decoding_follows_the_adapter_as_it_changes_and_training_goes_on(untrain
         trained[second].backward()
         optimizer.step()
     assert (seen[1] - seen[0]).std() > 0.3 * seen[0].std()
+
+
+@needs_bf16
+@torch.no_grad()
+def test_the_picture_encoders_attention_is_torchs():
+    torch.manual_seed(0)
+    query, key, value = torch.randn(3, 2, 50, 4, 16).bfloat16().transpose(2, 3)
+    ours, _ = picture_attention.attend(SimpleNamespace(is_causal=False), query, key, value, None, scaling=0.5)
+    theirs = nn.functional.scaled_dot_product_attention(query.float(), key.float(), value.float(), scale=0.5)
+    torch.testing.assert_close(ours.float(), theirs.transpose(1, 2), atol=0.05, rtol=0.02)
+
+
+@needs_bf16
+@torch.no_grad()
+def test_patches_have_the_same_values_and_lie_by_position():
+    torch.manual_seed(0)
+    layer, pixels = nn.Conv2d(3, 8, 4, stride=4).bfloat16(), torch.randn(1, 3, 16, 16).bfloat16()
+    own = layer(pixels)
+    with using(products_of([layer])):
+        patches = layer(pixels)
+    assert patches.equal(own) and patches.flatten(2).transpose(1, 2).is_contiguous()
+
+
+@pytest.fixture
+def three_threads():
+    usual = torch.get_num_threads()
+    torch.set_num_threads(3)
+    yield
+    torch.set_num_threads(usual)
+
+
+def test_photos_encoded_side_by_side_get_their_own_regions(untrained, tiny_llava, photos, three_threads):
+    extractor = untrained(tiny_llava).encoder.extractor(CPU, Path())
+    alone = [extractor.regions([photo])[0] for photo in photos]
+    assert not np.allclose(alone[0], alone[1], atol=1e-3)
+    np.testing.assert_allclose(extractor.regions(photos), alone, atol=1e-3)
+
+
+def test_side_by_side_divides_the_threads_and_gives_them_back_after_an_error(three_threads):
+    assert side_by_side(lambda _: torch.get_num_threads(), range(4)) == [1] * 4
+    assert side_by_side(lambda _: torch.get_num_threads(), range(1)) == [3]
+    with pytest.raises(ZeroDivisionError):
+        side_by_side(lambda number: 1 / number, range(4))
+    with ThreadPoolExecutor(1) as later:
+        assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3
