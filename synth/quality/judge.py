@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import ceil, floor
 
 import numpy as np
 from PIL import Image
 
 from synth.core import events
 from synth.core.errors import UserError
+from synth.data.records import Rect
 from synth.pairs.records import Pair, Signal
 from synth.quality.cutouts import brightened, cut_out
 from synth.quality.donor_looks import on_grey
@@ -20,9 +22,16 @@ from synth.words.renaming import Renaming
 # Every judged pair gets a signal of this kind, however faint, which is how a later run knows to skip it.
 MISMATCH = "mismatch"
 CREDIBLE = 2.0  # log-odds; naming the paste and the place is enough for even odds, whatever else a caption claims
-# Strengths by log-odds. They rise steeply at the far end, where the judge is seldom wrong.
+# Strengths by log-odds, rounded from the shares of noisy pairs in model-labelled samples.
 FRAGMENT = {2: 0, 4.25: 0.3, 8: 0.95}
-UNRECOGNISED = {-15: 0.8, -11.8: 0.3, -7: 0}
+MISMATCHED = {-8: 0.5, -2.5: 0.25, -1: 0}
+UNRECOGNISED = {-9: 0.9, -5: 0.45, -3: 0.1, -2: 0}
+# These only guess whether the paste will be recognised, so they count for little once the judge has known it.
+GUESSES = (
+    *("donor-dark", "donor-fragment", "donor-gaps", "donor-hidden", "donor-minor", "donor-part"),
+    *("donor-plain", "donor-shape", "donor-small", "donor-unchecked", "donor-unlike"),
+)
+MARGIN = 0.15  # of the paste's width and height, on each side of a close look
 
 
 @dataclass(frozen=True)
@@ -60,17 +69,31 @@ class Judge:
         kept = [place for place, fit in enumerate(fits) if fit >= least]
         worst, caption = min((fits[place], captions[place]) for place in kept)
         agreement = f"“{caption}” agrees {1 / (1 + np.exp(-worst)):.1%} with the picture"
+        placed = [paste.placed for paste in pair.pastes]
+        if pair.recipe == "paper":  # it pastes over every box, however tiny, and one that shows is enough
+            placed = [max(placed, key=lambda rect: rect.area)]
+        close = min(float(self.matcher.log_odds(_around(rect, picture), names[:1])[0]) for rect in placed)
+        unexcused = 1 - 0.8 * ramp(close, -4, -1)
         doubts = [
-            Signal("unrecognised", f"the paste does not look like a {pair.novel}", _doubt(novel, UNRECOGNISED)),
+            *(replace(s, strength=s.strength * unexcused) if s.kind in GUESSES else s for s in pair.signals),
+            Signal("unrecognised", f"the paste does not look like a {pair.novel}", _doubt(close, UNRECOGNISED)),
             Signal("old-look", f"it still looks like a {pair.candidate}", 0.5 * ramp(old - novel, -1, 5)),
         ]
-        mismatch = Signal(MISMATCH, agreement, 0.5 * ramp(worst, -1, -8))
-        signals = sorted([*strongest([*pair.signals, *doubts]), mismatch], key=lambda signal: -signal.strength)
+        mismatch = Signal(MISMATCH, agreement, _doubt(worst, MISMATCHED))
+        signals = sorted([*strongest(doubts), mismatch], key=lambda signal: -signal.strength)
         credible = tuple(pair.captions[place] for place in kept)
         return replace(pair, captions=credible, noise=noise_of(signals), signals=tuple(signals))
 
     def _photo_of(self, name: str) -> str:
         return f"a photo of a {self.lexicon.entry(name).singular}."
+
+
+def _around(paste: Rect, picture: Image.Image) -> Image.Image:
+    """In the whole picture the judge mostly reads the scene, and a plain bottle in a street scores like a smear."""
+    x, y, width, height = paste
+    left, top = max(0, floor(x - MARGIN * width)), max(0, floor(y - MARGIN * height))
+    right, bottom = ceil(x + (1 + MARGIN) * width), ceil(y + (1 + MARGIN) * height)
+    return picture.crop((left, top, min(right, picture.width), min(bottom, picture.height)))
 
 
 def _doubt(log_odds: float, strengths: Mapping[float, float]) -> float:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from captioner.presets import settings_of
 from synth.core.errors import UserError
@@ -155,9 +156,30 @@ def test_the_judge_drops_doubtful_captions_but_never_the_best(workspace, pairs_o
     generate(workspace, "zebra", 1, workers=1)
     pair = replace(pairs_of(workspace)[0], signals=(), captions=tuple(PairCaption(text, text) for text in "abc"))
     matcher = SimpleNamespace(log_odds=lambda picture, texts: np.array([0, -10, *fits]))
-    judged = Judge(matcher, workspace.lexicon, workspace.catalog.renaming).pair(pair, None, prune)
+    judged = Judge(matcher, workspace.lexicon, workspace.catalog.renaming).pair(
+        pair, Image.open(workspace.root / pair.image), prune
+    )
     assert "".join(caption.text for caption in judged.captions) == kept
     assert judged.noise == (0 if prune else 0.5)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "small", "large", "known"),
+    [("clean", 1, 1, True), ("clean", -9, 1, False), ("paper", -9, 1, True), ("paper", 1, -9, False)],
+)
+def test_a_close_look_at_the_pastes_settles_guesses_about_donors(workspace, pairs_of, recipe, small, large, known):
+    generate(workspace, "zebra", 1, workers=1)
+    pair = pairs_of(workspace)[0]
+    pastes = [replace(pair.pastes[0], placed=rect) for rect in (Rect(5, 5, 10, 10), Rect(60, 0, 40, 20))]
+    signals = [Signal(kind, "", 0.5) for kind in ("donor-small", "donor-slab")]
+    pair = replace(pair, recipe=recipe, pastes=pastes, signals=signals)
+    # By the size of what is looked at. The larger paste's margin stops at the picture's edges.
+    answers = {(100, 80): [0, -10, *[5] * len(pair.captions)], (14, 14): [small], (46, 23): [large]}
+    matcher = SimpleNamespace(log_odds=lambda picture, texts: np.array(answers[picture.size]))
+    judged = Judge(matcher, workspace.lexicon, workspace.catalog.renaming).pair(pair, Image.new("RGB", (100, 80)))
+    expected = {"donor-small": 0.1} if known else {"donor-small": 0.5, "unrecognised": 0.9}
+    strengths = {signal.kind: signal.strength for signal in judged.signals}
+    assert strengths == pytest.approx({**expected, "donor-slab": 0.5, MISMATCH: 0})
 
 
 @pytest.mark.parametrize(
