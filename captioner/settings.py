@@ -63,6 +63,7 @@ class Step3Settings(Schedule):
     temperature: float = Field(1, gt=0, le=2)  # of the samples
     baseline: Literal["others", "greedy"] = "others"
     blend: float = Field(0, ge=0, lt=1)  # the share of step I's weights in each checkpoint
+    smoothing: float = Field(0, ge=0, lt=1)  # the share of the checkpoint before it in each checkpoint
 
 
 class DecodingSettings(Section):

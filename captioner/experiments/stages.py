@@ -24,4 +24,4 @@ def third_step(parent: Stage, seed: int | None = None, **step3: Any) -> Stage:
 
 
 def plain_scst(parent: Stage) -> Stage:
-    return third_step(parent, variant="sol2", pseudo_labels="none", alpha=0, blend=0)
+    return third_step(parent, variant="sol2", pseudo_labels="none", alpha=0, blend=0, smoothing=0)

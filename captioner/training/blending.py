@@ -1,6 +1,6 @@
-"""Step III's checkpoints lie part of the way back to step I's weights, which brings back what was forgotten."""
+"""Step III's checkpoints are means: with step I, which brings back what was forgotten, and with each other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import torch
@@ -39,5 +39,14 @@ def blended(network: Decoder, first: list[Tensor], share: float) -> Iterator[Non
     with torch.no_grad():
         for parameter, earlier in zip(network.parameters(), first, strict=False):  # new words' rows come last
             parameter.lerp_(earlier, share)
+    yield
+    network.load_state_dict(own)
+
+
+@contextmanager
+def smoothed(network: Decoder, earlier: Mapping[str, Tensor], share: float) -> Iterator[None]:
+    """Much of what a round of SCST changes is noise, which a mean over rounds cancels."""
+    own = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+    network.load_state_dict({name: tensor.lerp(earlier[name].to(tensor), share) for name, tensor in own.items()})
     yield
     network.load_state_dict(own)

@@ -1,6 +1,6 @@
 """The training loop of every step: rounds of updates, validations, and saves to resume from."""
 
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from math import ceil
 
 import numpy as np
@@ -14,7 +14,7 @@ from captioner.hardware import within_memory
 from captioner.runs import StepFolder
 from captioner.settings import Schedule, Settings, Step2Settings, Step3Settings
 from captioner.training import selection
-from captioner.training.blending import blended, first_weights
+from captioner.training.blending import blended, first_weights, smoothed
 from captioner.training.corpus import Corpus
 from captioner.training.objectives import Curves
 from captioner.training.pseudo_labels import pseudo_label
@@ -79,7 +79,7 @@ class Trainer:
                 self._train_round(round_number)
         best = selection.chosen(self.progress.validations).iteration
         if processes.is_leader() and best:
-            self.saves.load_checkpoint(best, self.model.network)
+            self.model.network.load_state_dict(self.saves.checkpoint(best))
         return best
 
     def _train_round(self, round_number: int) -> None:
@@ -111,7 +111,7 @@ class Trainer:
                 if progress.iteration % ITERATIONS_PER_POINT == 0 or progress.iteration in validated_at:
                     self._plot("train", curves)
                 if progress.iteration in validated_at:
-                    with blended(self.model.network, self.first_weights, self.settings.step3.blend):
+                    with blended(self.model.network, self.first_weights, self.settings.step3.blend), self._smoothed():
                         self._validate()
                 if progress.iteration in validated_at or progress.iteration % train.save_every == 0:
                     self._save()
@@ -136,6 +136,11 @@ class Trainer:
             ]
             write_json(self.folder.path / f"pseudo-labels-{round_number + 1}.json", readable)
 
+    def _smoothed(self) -> AbstractContextManager[None]:
+        if not (last := self.progress.smoothed_with):
+            return nullcontext()
+        return smoothed(self.model.network, self.saves.checkpoint(last), self.settings.step3.smoothing)
+
     def _validate(self) -> None:
         result = validate(self.folder.step, self.model, self.corpus, self.progress.iteration)
         self.progress.validations.append(result)
@@ -148,7 +153,7 @@ class Trainer:
         if processes.is_leader():
             self.saves.save(self.progress, self.model.network, self.optimizer)
             # Only now, since a resume from the save before this one could still choose the others.
-            self.saves.keep_checkpoints(each.iteration for each in selection.contenders(self.progress.validations))
+            self.saves.keep_checkpoints(self.progress.needed_checkpoints)
 
     def _plot(self, group: str, values: Curves) -> None:
         if self.curves is not None:

@@ -1,4 +1,4 @@
-"""What an unfinished step keeps on disk: the state to resume from, and the checkpoints that may yet be chosen."""
+"""What an unfinished step keeps on disk: the state to resume from, and the checkpoints that are still needed."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -27,6 +27,15 @@ class Progress(Specified):
     pseudo_labels: list[list[list[int]]] = Field(default_factory=list)  # of the round under way
     known: list[str] | None = None  # the objects on which step II spends no pairs, once that is decided
 
+    @property
+    def smoothed_with(self) -> int:
+        """The iteration of the checkpoint that the next one is mixed with, or 0 for none."""
+        return self.validations[-1].iteration if self.validations and "step3.smoothing" in self.spec.settings else 0
+
+    @property
+    def needed_checkpoints(self) -> set[int]:
+        return {self.smoothed_with, *(each.iteration for each in contenders(self.validations))} - {0}
+
 
 class Saves:
     def __init__(self, folder: Path) -> None:
@@ -43,9 +52,7 @@ class Saves:
                 stored = json.loads(file.metadata()["progress"])
             refuse_newer_format(self.state, stored["format"], FORMAT)
             progress = Progress.model_validate(stored)
-            for reading in (
-                self._checkpoint(each.iteration) for each in contenders(progress.validations) if each.iteration
-            ):
+            for reading in map(self._checkpoint, sorted(progress.needed_checkpoints)):
                 with safe_open(reading, framework="pt"):
                     pass
         except (SafetensorError, FileNotFoundError):
@@ -71,8 +78,8 @@ class Saves:
     def save_checkpoint(self, iteration: int, network: Decoder) -> None:
         _write(self._checkpoint(iteration), network.state_dict())
 
-    def load_checkpoint(self, iteration: int, network: Decoder) -> None:
-        network.load_state_dict(load_file(self._checkpoint(iteration)))
+    def checkpoint(self, iteration: int) -> dict[str, Tensor]:
+        return load_file(self._checkpoint(iteration))
 
     def keep_checkpoints(self, iterations: Iterable[int]) -> None:
         for path in set(self.folder.glob("iteration-*")) - set(map(self._checkpoint, iterations)):

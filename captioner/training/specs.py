@@ -20,6 +20,7 @@ UNSAID: dict[str, Any] = {
     "step3.temperature": 1,
     "step3.imitation": 0,
     "step3.blend": 0,
+    "step3.smoothing": 0,
     "step3.hint": False,
     "step3.label_words": 0,
     "step3.label_bonus": 0,
