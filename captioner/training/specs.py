@@ -27,7 +27,6 @@ UNSAID: dict[str, Any] = {
     "step3.contrast": 0,
     "step3.missed_repeats": 1,
     "decoding.word_bonus": 0,
-    "model.region_dropout": 0,
     **{f"photos.{key}": None for key in PhotoSettings.model_fields},
 }
 

@@ -7,7 +7,6 @@ Each LSTM's weight is held in parts, by input, so that what does not change with
 """
 
 from functools import cached_property
-from math import ceil
 
 import torch
 from torch import Tensor, nn
@@ -45,7 +44,7 @@ class UpDown(nn.Module):
         self.output = nn.Linear(hidden, vectors.shape[1])
 
     def read(self, batch: RegionBatch, expected_steps: int = 0) -> "UpDownReading":
-        return UpDownReading(self, self.drop_regions(batch), expected_steps)
+        return UpDownReading(self, batch, expected_steps)
 
     def log_likelihood(self, batch: RegionBatch, tokens: Tensor, lengths: Tensor) -> Tensor:
         # Longest first, so that the rows still running at any time are the first few, and known without the device.
@@ -68,18 +67,6 @@ class UpDown(nn.Module):
 
     def drop(self, values: Tensor) -> Tensor:
         return functional.dropout(values, self.settings.dropout, self.training)
-
-    def drop_regions(self, batch: RegionBatch) -> RegionBatch:
-        """Another part of a photo each time, so that it is not learnt by heart. The first region always stays."""
-        if not (self.training and self.settings.region_dropout):
-            return batch
-        regions, mask = batch
-        share = 1 - self.settings.region_dropout
-        lots = torch.rand(mask.shape, device=mask.device) * mask
-        lots[:, 0] = 1
-        drawn = lots.topk(ceil(mask.shape[1] * share)).indices
-        kept = torch.arange(drawn.shape[1], device=mask.device) < share * mask.sum(dim=1, keepdim=True)
-        return RegionBatch(regions.take_along_dim(drawn[..., None], dim=1), kept & mask.gather(1, drawn))
 
 
 class UpDownReading:

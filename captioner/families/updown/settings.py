@@ -22,7 +22,6 @@ class ModelSettings(Section):
     hidden: PositiveInt
     attention: PositiveInt
     dropout: float = Field(0, ge=0, lt=1)
-    region_dropout: float = Field(0, ge=0, lt=1)  # the share of a photo's regions that each update hides
     normalize_regions: bool = False
     max_words: int = Field(20, ge=1, le=200)
 

@@ -88,18 +88,3 @@ def test_word_vectors_are_frozen_and_serve_both_ends(tiny_network):
     torch.testing.assert_close(logits[0], logits[1])
     assert not torch.allclose(logits[0], logits[2])
     torch.testing.assert_close(logits[:, 4], logits[:, 5])
-
-
-def test_region_dropout_hides_a_share_of_each_photo_and_only_in_training(tiny_network, device):
-    network, _ = tiny_network()
-    network.settings = network.settings.model_copy(update={"region_dropout": 0.5})
-    numbered = torch.arange(8.0).expand(200, 8)[..., None]
-    batch = RegionBatch(numbered, torch.arange(8) < torch.tensor([8, 5, 2, 1] * 50)[:, None]).to(device)
-    torch.manual_seed(0)
-    regions, mask = network.train().drop_regions(batch)
-    seen = [row[kept, 0].tolist() for row, kept in zip(regions, mask, strict=True)]
-
-    assert [len(set(each)) for each in seen] == [4, 3, 1, 1] * 50
-    assert all(0 in each for each in seen)
-    assert [{number for each in seen[kind::4] for number in each} for kind in (0, 1)] == [{*range(8)}, {*range(5)}]
-    assert network.eval().drop_regions(batch) is batch
