@@ -25,7 +25,7 @@ CREDIBLE = 2.0  # log-odds; naming the paste and the place is enough for even od
 # Strengths by log-odds, rounded from the shares of noisy pairs in model-labelled samples.
 FRAGMENT = {2: 0, 4.25: 0.3, 8: 0.95}
 MISMATCHED = {-8: 0.5, -2.5: 0.25, -1: 0}
-UNRECOGNISED = {-9: 0.9, -5: 0.45, -3: 0.1, -2: 0}
+UNRECOGNISED = {-9.0: 0.9, -5: 0.45, -3: 0.1, -2: 0}
 # These only guess whether the paste will be recognised, so they count for little once the judge has known it.
 GUESSES = (
     *("donor-dark", "donor-fragment", "donor-gaps", "donor-hidden", "donor-minor", "donor-part"),
