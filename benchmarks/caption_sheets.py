@@ -13,8 +13,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageOps
 
 from captioner.metrics.results import read_results
-from captioner.runs import DEFAULT_RUN, StepFolder
 from captioner.training.choosing import some_of
+from captioner.training.runs import DEFAULT_RUN, StepFolder
 from synth.data.photos import read_photo
 from synth.workspace import Workspace
 

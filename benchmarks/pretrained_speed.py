@@ -18,16 +18,16 @@ from peft import PeftModel
 
 from benchmarks.training_speed import seconds
 from captioner.decoding.captions import describe
+from captioner.engines.loading import ready_model
 from captioner.features.encoder import Image
-from captioner.hardware import product_dtype
-from captioner.loading import ready_model
-from captioner.runs import DEFAULT_RUN, StepFolder
 from captioner.training.choosing import some_of
 from captioner.training.mixture import Mixture
 from captioner.training.objectives import Example, PackedCrossEntropy
+from captioner.training.runs import DEFAULT_RUN, StepFolder
 from captioner.training.update import update
 from synth.core.devices import choose_device
 from synth.core.events import listening
+from synth.core.hardware import product_dtype
 from synth.data.photos import read_photo
 from synth.workspace import Workspace
 

@@ -53,7 +53,7 @@ batch = 8
 
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(
-    ["synth.cli", "captioner.cli", "captioner.training.steps", "captioner.inference", "transformers.modeling_utils"]
+    ["synth.cli", "captioner.cli", "captioner.training.steps", "captioner.api", "transformers.modeling_utils"]
 )
 
 

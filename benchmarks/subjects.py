@@ -4,8 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from captioner.teaching.lesson import Lesson, shots_of
-from captioner.teaching.store import Name
+from captioner.names.lesson import Lesson, shots_of
+from captioner.names.store import Name
 from synth.core.errors import UserError
 
 LOOK_ALIKES = {

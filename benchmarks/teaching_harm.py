@@ -2,14 +2,14 @@
 
 from benchmarks.subjects import lesson_without, parser, read_subjects
 from captioner.decoding.captions import describe
+from captioner.engines.loading import ready_model
 from captioner.features.extraction import features_of
-from captioner.loading import ready_model
 from captioner.metrics.report import score_split
+from captioner.names.named_captions import named_captions
+from captioner.names.recognising import Recogniser
+from captioner.names.scenes import Scene, eyes_for
+from captioner.names.store import Taught
 from captioner.settings import NameSettings
-from captioner.teaching.named_captions import named_captions
-from captioner.teaching.recognising import Recogniser
-from captioner.teaching.scenes import Scene, eyes_for
-from captioner.teaching.store import Taught
 from captioner.training.choosing import some_of
 from synth import Workspace
 from synth.core.devices import choose_device

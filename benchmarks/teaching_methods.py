@@ -9,15 +9,15 @@ from PIL import Image
 
 from benchmarks.subjects import f1_line, lesson_without, look_alikes, parser, read_subjects
 from captioner.decoding.captions import describe
+from captioner.engines.loading import ready_model
+from captioner.families.presets import settings_of
 from captioner.features.extraction import features_of
-from captioner.loading import ready_model
-from captioner.presets import settings_of
+from captioner.names.lesson import shots_of
+from captioner.names.named_captions import named_captions
+from captioner.names.recognising import Recogniser
+from captioner.names.scenes import eyes_for
+from captioner.names.store import Taught
 from captioner.settings import NameSettings
-from captioner.teaching.lesson import shots_of
-from captioner.teaching.named_captions import named_captions
-from captioner.teaching.recognising import Recogniser
-from captioner.teaching.scenes import eyes_for
-from captioner.teaching.store import Taught
 from captioner.training.mixture import Mixture
 from captioner.training.objectives import Example, PackedCrossEntropy
 from captioner.training.update import new_optimizer, update

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-WITHOUT_BF16 = "import captioner.hardware as hardware; hardware.has_fast_bf16 = lambda device: False; "
+WITHOUT_BF16 = "import synth.core.hardware as hardware; hardware.has_fast_bf16 = lambda device: False; "
 
 
 def main():

@@ -6,11 +6,11 @@ Each group of ten is taught alone, so that the other group's photos and the look
 import numpy as np
 
 from benchmarks.subjects import f1_line, lesson_without, look_alikes, parser, read_subjects
+from captioner.names.lesson import Shot, shots_of
+from captioner.names.recognising import Recogniser
+from captioner.names.scenes import Scene, eyes_for
+from captioner.names.store import Taught
 from captioner.settings import NameSettings
-from captioner.teaching.lesson import Shot, shots_of
-from captioner.teaching.recognising import Recogniser
-from captioner.teaching.scenes import Scene, eyes_for
-from captioner.teaching.store import Taught
 from synth import Workspace
 from synth.core.devices import choose_device
 from synth.data.photos import read_photo

@@ -22,13 +22,13 @@ from captioner.families.updown.network import UpDown
 from captioner.families.updown.settings import ModelSettings
 from captioner.families.updown.vocabulary import BOUNDARY, Vocabulary
 from captioner.features.store import FeatureTable
-from captioner.hardware import has_fast_bf16
 from captioner.settings import TrainSettings
 from captioner.training.mixture import Mixture
 from captioner.training.objectives import Batch, CrossEntropy, Example, SelfCritical
 from captioner.training.reward import Reward, Target
 from captioner.training.update import new_optimizer, update
 from synth.core.devices import choose_device
+from synth.core.hardware import has_fast_bf16
 from synth.words.naming import NameMatcher
 
 BATCH, REGIONS, REGION_WIDTH, WORDS, VECTOR_WIDTH = 100, 36, 2048, 10_000, 300

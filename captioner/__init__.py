@@ -5,33 +5,33 @@ from typing import TYPE_CHECKING
 from synth.core.lazy_exports import lazy_exports
 
 if TYPE_CHECKING:
-    from captioner.evaluation import evaluate as evaluate
+    from captioner.api import Captioner as Captioner
     from captioner.experiments.running import run_experiment as run_experiment
-    from captioner.inference import Captioner as Captioner
     from captioner.metrics.results import score_files as score_files
-    from captioner.preparing import extract_features as extract_features
-    from captioner.preparing import import_features as import_features
-    from captioner.status import run_status as run_status
-    from captioner.teaching.roster import forget_name as forget_name
-    from captioner.teaching.roster import list_names as list_names
-    from captioner.teaching.roster import rename_name as rename_name
-    from captioner.teaching.teach import teach as teach
+    from captioner.names.roster import forget_name as forget_name
+    from captioner.names.roster import list_names as list_names
+    from captioner.names.roster import rename_name as rename_name
+    from captioner.names.teach import teach as teach
+    from captioner.training.evaluation import evaluate as evaluate
+    from captioner.training.preparing import extract_features as extract_features
+    from captioner.training.preparing import import_features as import_features
+    from captioner.training.status import run_status as run_status
     from captioner.training.steps import train as train
 
 __all__, __getattr__ = lazy_exports(
     __name__,
     {
-        "Captioner": "captioner.inference",
-        "evaluate": "captioner.evaluation",
-        "extract_features": "captioner.preparing",
-        "forget_name": "captioner.teaching.roster",
-        "import_features": "captioner.preparing",
-        "list_names": "captioner.teaching.roster",
-        "rename_name": "captioner.teaching.roster",
+        "Captioner": "captioner.api",
+        "evaluate": "captioner.training.evaluation",
+        "extract_features": "captioner.training.preparing",
+        "forget_name": "captioner.names.roster",
+        "import_features": "captioner.training.preparing",
+        "list_names": "captioner.names.roster",
+        "rename_name": "captioner.names.roster",
         "run_experiment": "captioner.experiments.running",
-        "run_status": "captioner.status",
+        "run_status": "captioner.training.status",
         "score_files": "captioner.metrics.results",
-        "teach": "captioner.teaching.teach",
+        "teach": "captioner.names.teach",
         "train": "captioner.training.steps",
     },
 )

@@ -99,6 +99,10 @@ class NameSettings(Section):
         return validated(cls, merged(*layers).get("names", {}), "psnoc.toml or --set", "names")
 
 
+class CaptioningSettings(Section):
+    model: str = Field("HuggingFaceTB/SmolVLM-256M-Instruct", min_length=1)  # captions where no step is trained
+
+
 class Settings(synth.settings.Settings):
     """A family adds its own tables."""
 
@@ -110,3 +114,4 @@ class Settings(synth.settings.Settings):
     photos: PhotoSettings = PhotoSettings()
     batches: BatchSettings = BatchSettings()
     names: NameSettings = NameSettings()
+    captioning: CaptioningSettings = CaptioningSettings()

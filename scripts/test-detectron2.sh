@@ -11,16 +11,18 @@ packages=(
     hypothesis pytest pip
 )
 
+wheels=(charset-normalizer imagecodecs pillow-heif platformdirs typer)
+
 # The list is written last, so an interrupted or outdated environment is made again.
-if [[ "$(cat "$environment/psnoc-packages.txt" 2>/dev/null)" != "${packages[*]}" ]]; then
+if [[ "$(cat "$environment/psnoc-packages.txt" 2>/dev/null)" != "${packages[*]} ${wheels[*]}" ]]; then
     if ! command -v micromamba >/dev/null; then
         echo "This needs micromamba on the PATH: see https://mamba.readthedocs.io." >&2
         exit 1
     fi
     rm -rf "$environment"
     micromamba create --yes --quiet --prefix "$environment" --override-channels --channel conda-forge "${packages[@]}"
-    "$environment/bin/python" -m pip install --quiet --constraint constraints.txt pi-heif typer
-    echo "${packages[*]}" >"$environment/psnoc-packages.txt"
+    "$environment/bin/python" -m pip install --quiet --constraint constraints.txt "${wheels[@]}"
+    echo "${packages[*]} ${wheels[*]}" >"$environment/psnoc-packages.txt"
 fi
 
 export PYTHONNOUSERSITE=1

@@ -13,7 +13,18 @@ Licenses = Literal["any", "derivatives"]
 
 PAPER_NOVEL_OBJECTS = ("bottle", "bus", "couch", "microwave", "pizza", "racket", "suitcase", "zebra")
 FAMILY_TABLES = ("features", "vectors", "model", "vlm")
-CAPTIONER_TABLES = (*FAMILY_TABLES, "train", "step1", "step2", "step3", "decoding", "photos", "batches", "names")
+CAPTIONER_TABLES = (
+    *FAMILY_TABLES,
+    "train",
+    "step1",
+    "step2",
+    "step3",
+    "decoding",
+    "photos",
+    "batches",
+    "names",
+    "captioning",
+)
 PAIRED_PHOTOS_FOR_PAPER_PRESET = 20_000
 JUDGE_MODEL = "google/siglip-base-patch16-224"
 EDITION = 2  # of the presets. A workspace keeps the one that it was made with, so its commands give what they gave

@@ -16,7 +16,7 @@ def imported_packages(path):
 
 @pytest.mark.parametrize(
     ("package", "forbidden"),
-    [("synth", {"captioner", "review_app"}), ("captioner", {"review_app"}), ("review_app", {"captioner", "sqlite3"})],
+    [("synth", {"captioner", "review_app"}), ("captioner", {"review_app"}), ("review_app", {"sqlite3"})],
 )
 def test_packages_import_only_downwards(package, forbidden):
     imports = {(name, path.name) for path in (ROOT / package).rglob("*.py") for name in imported_packages(path)}

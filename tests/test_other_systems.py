@@ -8,8 +8,8 @@ from unittest.mock import Mock
 import pytest
 import torch
 
-from captioner.hardware import sent
 from captioner.metrics import java
+from synth.core.hardware import sent
 from synth.review.serving import Launch, become_review_app
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from captioner.commands.options import RunOption, StepOption
-from captioner.descriptions import Description
-from captioner.runs import BASE, DEFAULT_RUN, StepFolder
+from captioner.library.descriptions import Description
+from captioner.training.runs import BASE, DEFAULT_RUN
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.problems import counted
@@ -43,9 +43,8 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Caption photos and folders, using the taught names. With no trained model, the pretrained one does it."""
+    from captioner.api import Captioner
     from captioner.library.formats import format_of, write_array
-    from captioner.status import newest_of_line
-    from captioner.teaching import store
 
     if out and txt:
         raise UserError("--out and --txt are two destinations. Give one of them at a time.")
@@ -53,26 +52,11 @@ def command(
         format_of(out)  # a mistake need not wait for the model
     names_a_run = model is None and (step not in (None, BASE) or run != DEFAULT_RUN)
     in_workspace = folder or names_a_run or (nearest_root() and (model is None or overrides))
-    workspace, names = Workspace.open(folder, overrides) if in_workspace else None, None
+    workspace = Workspace.open(folder, overrides) if in_workspace else None
     if workspace and model is None:
-        names = workspace.root / store.FOLDER if (workspace.root / store.FOLDER / store.FILE).is_file() else None
-        if step != BASE and ((trained := StepFolder.named(workspace, run, step)).record() or names_a_run):
-            trained.trained()
-            if step is None and (newest := newest_of_line(trained)) != trained:
-                events.warn(
-                    f"{newest} captions, since it was trained after {trained}. For that, pass --step {trained.step}."
-                )
-                trained = newest
-            model = trained.model
-        elif step is None and workspace.has_data:
-            events.note("No step is trained yet, so the pretrained model captions.")
-
-    from captioner.inference import Captioner
-    from captioner.loading import base_overrides
-
-    if workspace and step == BASE and model is None:
-        overrides = base_overrides(workspace, run)
-    captioner = Captioner(model, device, workspace=workspace, overrides=overrides, names=names)
+        captioner = Captioner.for_workspace(workspace, run, step, device)
+    else:
+        captioner = Captioner(model, device, workspace=workspace, overrides=overrides)
     if out or txt:
         written = captioner.write(photos, out, must or (), overwrite=overwrite)
         _print_counts(written, out, as_json)
@@ -88,13 +72,13 @@ def command(
     if problems:
         events.warn(f"Left without a caption, as listed above: {counted(len(problems), 'photo')}.")
         raise Exit(1)
-    if names:
+    if model is None and captioner.names:
         output.next_step("captioner teach NAME --not PHOTO for a false name, or --photos PHOTO for a missed one")
-    elif model is None:
+    elif captioner.folder is None:
         has_data = workspace and workspace.has_data
         output.next_step("captioner train all --family vlm" if has_data else "captioner teach NAME --photos DIR")
     elif workspace:
-        output.next_step(f"copy {model} anywhere, and run `captioner caption PHOTO --model DIR`")
+        output.next_step(f"copy {captioner.folder} anywhere, and run `captioner caption PHOTO --model DIR`")
 
 
 def _readable(described: Iterable[Description], problems: list[str]) -> Iterator[Description]:

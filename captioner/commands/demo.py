@@ -14,7 +14,7 @@ def command(
     folder: Annotated[Path, Argument(file_okay=False)] = Path("psnoc-demo"), device: DeviceOption = None
 ) -> None:
     """Run the whole method on drawn scenes, in FOLDER (default: psnoc-demo)."""
-    from captioner.demo import run_demo
+    from captioner.experiments.demo import run_demo
 
     reports, examples = run_demo(folder, device)
     for example in examples:

@@ -1,7 +1,7 @@
 from typing import Literal
 
 from captioner.commands.options import FamilyOption, NoJavaOption, RunOption, StepOption, speaking_only_as_leader
-from captioner.runs import BASE, DEFAULT_RUN
+from captioner.training.runs import BASE, DEFAULT_RUN
 from synth.core import events
 from synth.terminal import output
 from synth.terminal.options import DeviceOption, JsonOption, with_workspace
@@ -21,8 +21,8 @@ def command(
 ) -> None:
     """Score a trained step, with no labels or constraints, and save its captions."""
     from captioner.commands.tables import print_domains, print_scores
-    from captioner.evaluation import evaluate
-    from captioner.runs import StepFolder
+    from captioner.training.evaluation import evaluate
+    from captioner.training.runs import StepFolder
 
     with speaking_only_as_leader() as leader:
         report = evaluate(workspace, step, split, run=run, device=device, java=not no_java, family=family)

@@ -29,7 +29,7 @@ def command(
     """Extract or import the features of every photo and pair. Training extracts what it lacks by itself."""
     if paths and os.environ.get("WORLD_SIZE", "1") != "1":
         raise BadParameter("An import is one process's work. Run it without torchrun.")
-    from captioner.preparing import extract_features, import_features
+    from captioner.training.preparing import extract_features, import_features
 
     workspace = workspace.overridden({"train": {"family": family}}) if family else workspace
     with speaking_only_as_leader() as leader:

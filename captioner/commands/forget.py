@@ -14,7 +14,7 @@ def command(
     photo: Annotated[str | None, Option(metavar="FILE", help="Forget only this one of its photos.")] = None,
 ) -> None:
     """Forget a taught name, or an object from `synth add`. Your own photos are untouched."""
-    from captioner.teaching.roster import forget_name, forget_photo
+    from captioner.names.roster import forget_name, forget_photo
 
     if photo is not None:
         forget_photo(workspace, name, photo)

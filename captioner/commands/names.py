@@ -10,7 +10,7 @@ from synth.workspace import Workspace, nearest_root
 @with_workspace_opener
 def command(folder: Path | None, overrides: dict[str, Any], as_json: JsonOption = False) -> None:
     """List the taught names, and the objects from `synth add`."""
-    from captioner.teaching.roster import examples_of, list_names
+    from captioner.names.roster import examples_of, list_names
 
     names = list_names(Workspace.open(folder, overrides)) if folder or nearest_root() else []
     if as_json:

@@ -8,7 +8,7 @@ from synth.workspace import Workspace
 @with_workspace
 def command(workspace: Workspace, old: str, new: str) -> None:
     """Rename a taught name, or an object from `synth add`."""
-    from captioner.teaching.roster import rename_name
+    from captioner.names.roster import rename_name
 
     renamed = rename_name(workspace, old, new)
     output.say(f"{old} is now {renamed.name}.")

@@ -16,7 +16,7 @@ def command(results: File, references: File, no_java: NoJavaOption = False, as_j
     """Score any COCO results file against a COCO captions file. Needs no workspace."""
     from captioner.commands.tables import print_caption_scores, print_caveats
     from captioner.metrics.results import score_files
-    from captioner.status import warn_if_stale
+    from captioner.training.status import warn_if_stale
 
     warn_if_stale(results)
     report = score_files(results, references, java=not no_java)

@@ -1,8 +1,8 @@
 from dataclasses import asdict
 
 from captioner.commands.options import RunOption
-from captioner.runs import DEFAULT_RUN
-from captioner.status import run_status
+from captioner.training.runs import DEFAULT_RUN
+from captioner.training.status import run_status
 from synth.core import events
 from synth.review.card_states import stale_cards
 from synth.terminal import output

@@ -13,7 +13,7 @@ from synth.terminal import output
 from synth.terminal.options import DeviceOption, JsonOption, with_workspace_opener
 
 if TYPE_CHECKING:
-    from captioner.teaching.teach import TaughtName
+    from captioner.names.teach import TaughtName
 
 
 class Parser(TyperCommand):
@@ -55,7 +55,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Teach NAME from three or more photos, or correct it. Makes a workspace here if there is none."""
-    from captioner.teaching.teach import named_folders, teach
+    from captioner.names.teach import named_folders, teach
 
     if (each is None) == (name is None) or (each and (photos or not_photos)):
         raise UserError("Give NAME with --photos or --not, or else give --each DIR alone.")

@@ -3,8 +3,8 @@ from typing import Annotated, Literal
 from typer import Option
 
 from captioner.commands.options import FamilyOption, RunOption, speaking_only_as_leader
-from captioner.runs import DEFAULT_RUN
 from captioner.settings import Variant
+from captioner.training.runs import DEFAULT_RUN
 from synth.terminal import output
 from synth.terminal.options import DeviceOption, PairsOption, with_workspace
 from synth.workspace import Workspace
@@ -27,8 +27,8 @@ def command(
 
     Step I learns from paired photos, step II adds the curated pairs, and step III the partial photos.
     """
-    from captioner.runs import StepFolder
-    from captioner.status import command_to_train
+    from captioner.training.runs import StepFolder
+    from captioner.training.status import command_to_train
     from captioner.training.steps import train
 
     flags = {"step3": {"variant": variant} if variant else {}, "train": {} if seed is None else {"seed": seed}}

@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from captioner import processes
 from captioner.decoding.constraints import MAX_CONSTRAINTS, Constraint, build_automaton
 from captioner.decoding.endings import BAD_ENDINGS, stripped
 from captioner.decoding.search import beam_search
 from captioner.families.model import Model
 from captioner.families.protocol import Tokenizer
 from captioner.features.encoder import RegionBatch, Regions
-from captioner.hardware import within_memory
-from synth.core import events
+from synth.core import events, processes
 from synth.core.errors import UserError
+from synth.core.hardware import within_memory
 from synth.words.tokens import plain_words
 
 SMALL_WORDS = (*BAD_ENDINGS, "and", "is", "are", "some", "its", "their", "by")  # a caption may well say these twice

@@ -15,8 +15,8 @@ from torch.nn.utils.rnn import pad_sequence
 from captioner.decoding.constraints import Automaton, Constraint, build_automaton
 from captioner.families.protocol import Decoder, drops_rows
 from captioner.features.encoder import RegionBatch
-from captioner.hardware import in_blocks
 from synth.core.errors import UserError
+from synth.core.hardware import in_blocks
 
 TYPICAL_WORDS = 10
 WORDS_AHEAD = 2  # a caption goes on while the bonus of so many more words could put it in the lead

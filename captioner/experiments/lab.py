@@ -13,13 +13,13 @@ from contextlib import contextmanager
 from filelock import FileLock
 
 from captioner.decoding.captions import decode, label_constraints
-from captioner.evaluation import evaluate
 from captioner.experiments.plans import Split, Stage
+from captioner.families.presets import settings_of
 from captioner.families.registry import load_model
 from captioner.features.extraction import features_of
 from captioner.metrics.results import read_results
-from captioner.presets import settings_of
-from captioner.runs import SCRATCH, StepFolder, Validation
+from captioner.training.evaluation import evaluate
+from captioner.training.runs import SCRATCH, StepFolder, Validation
 from captioner.training.specs import spec_for
 from captioner.training.steps import train
 from synth.core.atomic import write_bytes, write_json

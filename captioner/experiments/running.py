@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from captioner import processes
-from captioner.evaluation import RESAMPLES
 from captioner.experiments import own_tables, paper_tables
 from captioner.experiments.findings import finding, overall
 from captioner.experiments.lab import Lab
@@ -19,7 +17,8 @@ from captioner.experiments.scoring import Scores, score_models
 from captioner.families.registry import family_named
 from captioner.metrics.bootstrap import interval
 from captioner.training.choosing import partial_photos, some_of
-from synth.core import events
+from captioner.training.evaluation import RESAMPLES
+from synth.core import events, processes
 from synth.core.atomic import write_bytes, write_json
 from synth.core.devices import choose_device
 from synth.core.errors import UserError

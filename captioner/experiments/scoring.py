@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from captioner.decoding.endings import ends_badly
-from captioner.evaluation import RESAMPLES
 from captioner.experiments.plans import Split
 from captioner.metrics.bootstrap import resampled_means
 from captioner.metrics.cider import Floats
@@ -13,6 +12,7 @@ from captioner.metrics.java import Subset
 from captioner.metrics.naming import NamingCounts, classes_named
 from captioner.metrics.overlap import cider_by_photo
 from captioner.metrics.report import Predictions, java_metrics, tokenised
+from captioner.training.evaluation import RESAMPLES
 from synth.core import events
 from synth.data.catalog import Catalog
 

@@ -12,9 +12,9 @@ import torch
 from captioner.families.protocol import Decoder, Tokenizer
 from captioner.features.encoder import Encoder, Regions
 from captioner.features.precision import at_precision
-from captioner.hardware import Precision
 from captioner.settings import BatchSettings, DecodingSettings, Settings
 from synth.core.errors import UserError
+from synth.core.hardware import Precision
 from synth.core.layering import Section
 
 NovelForms = Mapping[str, tuple[str, ...]]  # an object's first form is its plain name

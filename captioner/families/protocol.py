@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from captioner.features.encoder import RegionBatch
-from captioner.hardware import can_drop_rows
+from synth.core.hardware import can_drop_rows
 
 
 class Tokenizer(Protocol):

@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from safetensors import SafetensorError
 
 from captioner.families.model import Model
-from captioner.hardware import Precision, is_out_of_memory
 from captioner.settings import DEFAULT_FAMILY, DecodingSettings
 from synth.core.atomic import write_json
 from synth.core.errors import UserError, refuse_newer_format
+from synth.core.hardware import Precision, is_out_of_memory
 
 FAMILIES = {"updown": "captioner.families.updown.model:UpDownModel", "vlm": "captioner.families.vlm.model:VlmModel"}
 FORMAT = 1

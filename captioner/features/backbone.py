@@ -13,8 +13,8 @@ from torch.nn import functional
 from captioner.features.encoder import Image, Regions
 from captioner.features.pixels import pixel_statistics
 from captioner.features.settings import FeatureSettings
-from captioner.hardware import autocast, is_out_of_memory
 from synth.core.errors import UserError
+from synth.core.hardware import autocast, is_out_of_memory
 from synth.core.pretrained import Pretrained, hub_name
 
 

@@ -10,8 +10,8 @@ from captioner.features.encoder import Image, Regions
 from captioner.features.pixels import pixel_statistics
 from captioner.features.selection import surest_regions
 from captioner.features.settings import FeatureSettings
-from captioner.hardware import autocast
 from synth.core.errors import UserError
+from synth.core.hardware import autocast
 from synth.core.pretrained import Pretrained
 
 LONGEST_TO_SHORTER_SIDE = 1333 / 800  # as DETR was trained

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from captioner.hardware import sent
+from synth.core.hardware import sent
 from synth.core.pretrained import Pretrained
 
 Image = NDArray[np.uint8]  # (height, width, 3), RGB

@@ -9,13 +9,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from captioner import processes
 from captioner.features.encoder import Encoder, Extractor, Image, Regions
 from captioner.features.missing import explain_missing
 from captioner.features.store import FeatureStore, FeatureTable
-from captioner.hardware import within_memory
-from synth.core import events
+from synth.core import events, processes
 from synth.core.errors import UserError
+from synth.core.hardware import within_memory
 from synth.data.photos import read_photo
 from synth.data.records import Photo
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from captioner.features.encoder import Encoder, Extractor, Image, Regions
-from captioner.hardware import Precision, computing_in, product_dtype
+from synth.core.hardware import Precision, computing_in, product_dtype
 
 
 def at_precision(encoder: Encoder, device: torch.device, precision: Precision) -> Encoder:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-from captioner.descriptions import Description
+from captioner.library.descriptions import Description
 from captioner.library.formats import Row, format_of
 from synth.core.atomic import atomic_path, remove_leftovers, write_bytes
 from synth.core.errors import UserError

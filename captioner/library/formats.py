@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from captioner.descriptions import Description
+from captioner.library.descriptions import Description
 from synth.core.errors import UserError
 from synth.data.text_files import read_text
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from captioner.describing import Describer
+from captioner.library.describing import Describer
 from captioner.library.destinations import CaptionFile, Destination, TextFiles
 from captioner.library.journal import Entry, Journal, state_of
 from synth.core import events

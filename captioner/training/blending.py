@@ -9,7 +9,7 @@ from torch import Tensor
 from captioner.families.model import Model
 from captioner.families.protocol import Decoder
 from captioner.families.registry import load_parameters
-from captioner.runs import StepFolder
+from captioner.training.runs import StepFolder
 from synth.core import events
 
 

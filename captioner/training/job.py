@@ -9,23 +9,22 @@ from typing import Any
 
 import torch
 
-from captioner import processes
 from captioner.decoding.captions import forms_to_say
 from captioner.families.model import Model
 from captioner.families.registry import load_model, save_model
 from captioner.features.extraction import open_store
 from captioner.features.precision import at_precision
 from captioner.metrics.java import java_metric_obstacles
-from captioner.runs import Record, StepFolder
 from captioner.settings import Settings
-from captioner.status import why_stale
 from captioner.training.corpus import Corpus
 from captioner.training.known_words import known_objects
 from captioner.training.loop import Trainer
+from captioner.training.runs import Record, StepFolder
 from captioner.training.saves import Progress
 from captioner.training.specs import spec_for, where_to_begin
+from captioner.training.status import why_stale
 from captioner.training.validating import validate
-from synth.core import events
+from synth.core import events, processes
 from synth.core.atomic import write_json
 from synth.core.errors import UserError
 from synth.core.pretrained import recorded_revisions

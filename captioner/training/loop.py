@@ -7,11 +7,8 @@ import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
-from captioner import processes
 from captioner.families.model import Model
 from captioner.families.protocol import PackingDecoder
-from captioner.hardware import within_memory
-from captioner.runs import StepFolder
 from captioner.settings import Schedule, Settings, Step2Settings, Step3Settings
 from captioner.training import selection
 from captioner.training.blending import blended, first_weights, smoothed
@@ -19,12 +16,14 @@ from captioner.training.corpus import Corpus
 from captioner.training.objectives import Curves
 from captioner.training.pseudo_labels import pseudo_label
 from captioner.training.rounds import objective_for
+from captioner.training.runs import StepFolder
 from captioner.training.saves import Progress, Saves
 from captioner.training.update import NonFiniteLoss, new_optimizer, prefetched, update
 from captioner.training.validating import validate
-from synth.core import events
+from synth.core import events, processes
 from synth.core.atomic import write_json
 from synth.core.errors import UserError
+from synth.core.hardware import within_memory
 
 ITERATIONS_PER_POINT = 10  # on a curve
 

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from captioner import processes
 from captioner.decoding.sampling import Samples, sample
 from captioner.families.protocol import Decoder, PackingDecoder, Tokenizer
 from captioner.features.encoder import RegionBatch
@@ -21,6 +20,7 @@ from captioner.metrics.cider import Floats, Integers
 from captioner.training.contrast import shortfall
 from captioner.training.mixture import Mixture
 from captioner.training.reward import Reward, Target
+from synth.core import processes
 
 Curves = dict[str, float]  # this process's part of each mean
 Loss = Tensor | Iterator[Tensor]  # whole, or as terms that are computed in turn, so that one's activations are held

@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from captioner.families.protocol import Decoder
-from captioner.runs import STATE_FILE, Specified, Validation
+from captioner.training.runs import STATE_FILE, Specified, Validation
 from captioner.training.selection import contenders
 from synth.core import events
 from synth.core.atomic import atomic_path

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from captioner.runs import Validation
+from captioner.training.runs import Validation
 
 CIDER_TOLERANCE = 1.0
 F1_FOR_A_POINT = 2.0  # of CIDEr, against the model that the step began with

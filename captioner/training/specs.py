@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from captioner.runs import StepFolder, TrainingSpec, data_fingerprints
 from captioner.settings import DEFAULT_FAMILY, PhotoSettings, Settings
+from captioner.training.runs import StepFolder, TrainingSpec, data_fingerprints
 from captioner.training.saves import Progress, Saves
 from synth.core import events
 from synth.core.errors import UserError

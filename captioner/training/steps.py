@@ -6,12 +6,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from captioner import processes
+from captioner.families.presets import asked_family, refuse_foreign_tables, settings_of
 from captioner.families.registry import family_named
-from captioner.presets import asked_family, refuse_foreign_tables, settings_of
-from captioner.runs import DEFAULT_RUN, SCRATCH, StepFolder
 from captioner.settings import DEFAULT_FAMILY
 from captioner.training.job import Job
+from captioner.training.runs import DEFAULT_RUN, SCRATCH, StepFolder
+from synth.core import processes
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
 from synth.workspace import Workspace

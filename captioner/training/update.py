@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import torch
 from torch import nn
 
-from captioner import processes
 from captioner.families.protocol import Decoder
 from captioner.features.encoder import RegionBatch
 from captioner.settings import TrainSettings
 from captioner.training.objectives import Batch, Curves, Objective
+from synth.core import processes
 
 
 class NonFiniteLoss(Exception):

@@ -6,8 +6,8 @@ from captioner.decoding.captions import describe
 from captioner.families.model import Model
 from captioner.metrics.naming import NamingCounts, classes_named
 from captioner.metrics.report import score_split
-from captioner.runs import Validation
 from captioner.training.corpus import Corpus
+from captioner.training.runs import Validation
 from synth.core import events
 from synth.data.problems import counted
 

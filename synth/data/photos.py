@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
@@ -32,7 +32,7 @@ _UPRIGHT_BY = {
 _QUARTER_TURNS = (5, 6, 7, 8)
 _CLOSING_BYTES = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 # Pillow's own limit warns about a 100-megapixel photo. Ours is checked in `_opened`, before any decoding.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 # An editor's history, which is kept as text, passes Pillow's limit of a megabyte.

@@ -12,7 +12,6 @@ from synth.core.disk import require_room
 from synth.core.errors import UserError
 from synth.core.layering import validated
 from synth.data.catalog import Catalog
-from synth.data.predicted import predict_missing_boxes
 from synth.data.problems import listed
 from synth.generation.filling import Filling
 from synth.generation.painter import Painter
@@ -23,6 +22,7 @@ from synth.generation.workers import Workers, default_workers
 from synth.pairs.store import PairStore, SetInfo
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings, Licenses, Recipe
+from synth.vision.predicted import predict_missing_boxes
 from synth.workspace import Workspace
 
 MOST_WORKERS = 256

@@ -18,7 +18,7 @@ from synth.generation.scenes import stands_in_front
 from synth.quality.records import Host
 
 if TYPE_CHECKING:
-    from synth.data.segmenter import Segmenter
+    from synth.vision.segmenter import Segmenter
 
 FORMAT = 1  # part of every stored mask's name
 MARGIN = 0.2  # of the box's side, shown around it
@@ -79,7 +79,7 @@ class Outliner:
 
     @cached_property
     def _segmenter(self) -> "Segmenter":
-        from synth.data.segmenter import Segmenter
+        from synth.vision.segmenter import Segmenter
 
         segmenter = Segmenter(self._model, self._device)
         segmenter.source.record_in(self._root)

@@ -33,11 +33,11 @@ from synth.pairs.standing import PAIR_JSON
 from synth.quality.claims import ClaimChecker
 from synth.quality.donor_looks import DonorViewer
 from synth.quality.judge import Judge
-from synth.quality.matching import Matcher
 from synth.quality.records import Donor
 from synth.quality.rectangle_looks import with_looks
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings
+from synth.vision.matching import Matcher
 
 LEEWAY_FOR_ADDED = 0.15  # on the noise limit
 MOST_FAILURES = 2  # of a host before the judge, which is slow. With other donors it would mostly fail again

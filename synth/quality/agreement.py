@@ -8,8 +8,8 @@ from synth.core import events
 from synth.core.errors import UserError
 from synth.data.photos import read_photo
 from synth.quality.judge import MISMATCH, Judge
-from synth.quality.matching import Matcher
 from synth.settings import JUDGE_MODEL
+from synth.vision.matching import Matcher
 from synth.workspace import Workspace
 
 

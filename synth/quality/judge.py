@@ -13,9 +13,9 @@ from synth.data.records import Rect
 from synth.pairs.records import Pair, Signal
 from synth.quality.cutouts import brightened, cut_out
 from synth.quality.donor_looks import on_grey
-from synth.quality.matching import Matcher
 from synth.quality.noise import noise_of, ramp, strongest
 from synth.quality.records import Donor
+from synth.vision.matching import Matcher
 from synth.words.lexicon import Lexicon
 from synth.words.renaming import Renaming
 

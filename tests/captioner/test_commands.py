@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 from captioner import Captioner
 from captioner.cli import main
-from captioner.runs import StepFolder
-from captioner.status import command_to_train
+from captioner.training.runs import StepFolder
+from captioner.training.status import command_to_train
 from synth.core.errors import UserError
 from synth.intake.creation import init_workspace
 

@@ -7,14 +7,14 @@ from click.testing import CliRunner
 
 import captioner
 from captioner.cli import main
+from captioner.engines.loading import ready_model
+from captioner.engines.speaker import Speaker
 from captioner.families import registry
+from captioner.families.presets import settings_of
 from captioner.features.store import FeatureStore
-from captioner.loading import ready_model
-from captioner.presets import settings_of
-from captioner.runs import StepFolder
-from captioner.speaker import Speaker
 from captioner.training import rounds
 from captioner.training.corpus import Corpus
+from captioner.training.runs import StepFolder
 from captioner.training.validating import validate
 from synth.core.errors import UserError
 from synth.data.photos import read_photo
@@ -113,9 +113,9 @@ def test_the_partial_photos_share_does_not_depend_on_the_arm(trained):
 
 def test_fp32_is_obeyed_where_bf16_is_fast_and_is_part_of_the_key(trained, monkeypatch):
     photo = [read_photo(trained.catalog.photos("test")[0])]
-    monkeypatch.setattr("captioner.hardware.has_fast_bf16", lambda _: False)
+    monkeypatch.setattr("synth.core.hardware.has_fast_bf16", lambda _: False)
     [exact] = Speaker(model_of(trained), trained.root).regions(photo)
-    monkeypatch.setattr("captioner.hardware.has_fast_bf16", lambda _: True)
+    monkeypatch.setattr("synth.core.hardware.has_fast_bf16", lambda _: True)
     asked, usual = model_of(trained), model_of(trained, train={"precision": "auto"})
     assert asked.running_encoder.key == f"{usual.running_encoder.key}-fp32"
     assert np.array_equal(Speaker(asked, trained.root).regions(photo)[0], exact)

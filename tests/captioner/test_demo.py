@@ -1,7 +1,7 @@
 from click.testing import CliRunner
 
 from captioner.cli import main
-from captioner.demo import run_demo
+from captioner.experiments.demo import run_demo
 
 
 def test_the_demo_teaches_the_novel_objects_and_says_that_its_data_is_drawn(tmp_path):

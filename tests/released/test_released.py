@@ -25,7 +25,7 @@ def released(tmp_path, monkeypatch):
     with tarfile.open(RELEASE / "workspace.tar.gz") as archive:
         archive.extractall(tmp_path / "released", filter="data")
     monkeypatch.chdir(tmp_path / "released")
-    monkeypatch.setattr("captioner.hardware.has_fast_bf16", lambda _: False)  # the release ran in fp32
+    monkeypatch.setattr("synth.core.hardware.has_fast_bf16", lambda _: False)  # the release ran in fp32
     return synth.Workspace.open()
 
 

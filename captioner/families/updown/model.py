@@ -16,8 +16,8 @@ from captioner.families.updown.vocabulary import Vocabulary
 from captioner.families.updown.words import first_words, more_words
 from captioner.features.regions import RegionEncoder
 from captioner.features.settings import FeatureSettings, pinned
-from captioner.hardware import Precision, product_dtype
 from synth.core.atomic import write_bytes
+from synth.core.hardware import Precision, product_dtype
 from synth.core.layering import Section
 from synth.core.pretrained import Pretrained
 from synth.words.tokens import caption_words

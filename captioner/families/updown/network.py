@@ -16,7 +16,7 @@ from captioner.families.updown.settings import ModelSettings
 from captioner.families.updown.taped_linear import TapedLinear
 from captioner.families.updown.vocabulary import BOUNDARY, UNKNOWN
 from captioner.features.encoder import RegionBatch
-from captioner.hardware import can_drop_rows, in_blocks, sent
+from synth.core.hardware import can_drop_rows, in_blocks, sent
 
 State = tuple[Tensor, ...]
 

@@ -14,8 +14,8 @@ from torch import Tensor
 from captioner.families.vlm.settings import VlmTable
 from captioner.features.encoder import Image
 from captioner.features.weight_files import located
-from captioner.hardware import keep_few_kernels
 from synth.core.errors import UserError
+from synth.core.hardware import keep_few_kernels
 from synth.core.pretrained import Pretrained
 
 _ANSWER = "Xyzzy"  # stands for a caption, to show what the template puts around one

@@ -20,8 +20,8 @@ from captioner.families.vlm.products import Products, gains_from_layout, product
 from captioner.families.vlm.settings import VlmTable
 from captioner.features.encoder import Image, Regions
 from captioner.features.weight_files import fingerprint, located
-from captioner.hardware import product_dtype, side_by_side
 from synth.core.errors import UserError
+from synth.core.hardware import product_dtype, side_by_side
 
 
 @dataclass(frozen=True)

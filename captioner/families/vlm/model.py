@@ -21,8 +21,8 @@ from captioner.families.vlm.pieces import Pieces
 from captioner.families.vlm.probe import checked_decoder
 from captioner.families.vlm.settings import VlmSettings, VlmTable
 from captioner.features.encoder import Regions
-from captioner.hardware import Precision, product_dtype
 from synth.core.atomic import write_bytes
+from synth.core.hardware import Precision, product_dtype
 from synth.core.layering import Section
 
 UNTUNED_MIN_TOKENS = 8  # or a base would stop at "Stop sign"

@@ -9,9 +9,9 @@ from itertools import accumulate
 import torch
 from torch import Tensor
 
-from captioner import processes
 from captioner.families.vlm.network import TunedDecoder
 from captioner.features.encoder import RegionBatch, Regions
+from synth.core import processes
 from synth.core.events import track
 
 Slot = tuple[Regions, list[int]]  # a picture, and its caption up to the word

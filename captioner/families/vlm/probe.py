@@ -13,7 +13,7 @@ from captioner.families.vlm.encoder import PictureExtractor
 from captioner.families.vlm.network import TunedDecoder
 from captioner.families.vlm.pieces import Pieces
 from captioner.features.encoder import RegionBatch
-from captioner.hardware import is_out_of_memory
+from synth.core.hardware import is_out_of_memory
 
 TOLERANCE = {torch.float32: 0.01, torch.bfloat16: 0.1}  # of the logits' spread
 

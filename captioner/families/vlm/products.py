@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from captioner.hardware import has_fast_bf16
+from synth.core.hardware import has_fast_bf16
 
 Product = Callable[[Tensor], Tensor]
 Products = Mapping[nn.Module, Product]  # what stands in for each layer

@@ -14,13 +14,13 @@ from synth.data.additions import Additions
 from synth.data.catalog import Catalog
 from synth.data.layout import is_named_like_annotations, json_files
 from synth.data.own_photos import Annotated, OwnPhoto, load_own_photo, photo_files, read_annotated, save_copy
-from synth.data.predicted import predict_missing_boxes, search_phrases
 from synth.data.problems import Problems, listed
 from synth.data.readers.table import PER_PHOTO_BOXES, files_in
 from synth.data.records import Box, PhotoId
 from synth.intake.adding.candidates import Candidate, CandidateScales
 from synth.intake.adding.sheet import sheet_path, write_sheet
 from synth.settings import DetectorSettings
+from synth.vision.predicted import predict_missing_boxes, search_phrases
 from synth.words.lexicon import Lexicon, extend_lexicon, normalised
 from synth.workspace import Workspace
 
@@ -194,7 +194,7 @@ def _gather(
 
 
 def _detect(catalog: Catalog, settings: DetectorSettings, name: str, own: OwnPhoto, pixels: NDArray[np.uint8]) -> None:
-    from synth.data.detector import load_detector
+    from synth.vision.detector import load_detector
 
     phrases = {name: search_phrases(catalog.lexicon.entry(name))}
     if detections := load_detector(settings, catalog.root).find(pixels, phrases, settings.threshold)[name]:
@@ -217,7 +217,7 @@ def _candidates(
     scales = CandidateScales(catalog, name, [box.rect for own in photos for box in own.boxes])
     if chosen:
         return [scales.weigh(candidate) for candidate in chosen]
-    from synth.data.detector import load_detector
+    from synth.vision.detector import load_detector
 
     if not (proposed := scales.propose(load_detector(settings, catalog.root).word_vectors)):
         raise UserError(f"No paired caption names a known class for '{name}' to replace. Name some with --candidates.")

@@ -74,7 +74,7 @@ def test_narrow_beams_equal_the_reference(tiny_network, device, width, drops_row
 def test_taking_a_few_rows_at_a_time_changes_no_caption(tiny_network, monkeypatch):
     network, batch = tiny_network(words=15, photos=len(CASES))
     whole = beam_search(network, batch, 3, 8, CASES, repeat_penalty=2, min_words=4)
-    monkeypatch.setattr("captioner.hardware.BLOCK_VALUES", 100)
+    monkeypatch.setattr("synth.core.hardware.BLOCK_VALUES", 100)
     assert beam_search(network, batch, 3, 8, CASES, repeat_penalty=2, min_words=4) == whole
 
 

@@ -11,10 +11,10 @@ from captioner.cli import main
 from captioner.experiments.findings import finding, overall
 from captioner.experiments.lab import Lab
 from captioner.experiments.scoring import ends_badly, score_models
+from captioner.families.presets import settings_of
 from captioner.features.regions import RegionEncoder
-from captioner.presets import settings_of
-from captioner.runs import StepFolder
 from captioner.training import corpus, loop
+from captioner.training.runs import StepFolder
 from synth import Workspace
 from synth.core.errors import UserError
 

@@ -16,7 +16,7 @@ CPU = torch.device("cpu")
 
 @pytest.fixture(autouse=True)
 def full_precision(monkeypatch):
-    monkeypatch.setattr("captioner.hardware.has_fast_bf16", lambda _: False)
+    monkeypatch.setattr("synth.core.hardware.has_fast_bf16", lambda _: False)
 
 
 @pytest.fixture(scope="module")

@@ -12,10 +12,10 @@ from click.testing import CliRunner
 from filelock import FileLock
 
 from captioner.cli import main
+from captioner.families.presets import settings_of
 from captioner.features import formats, importing
 from captioner.features.extraction import features_of
 from captioner.features.regions import RegionEncoder, load_extractor
-from captioner.presets import settings_of
 from synth.core.errors import UserError
 from synth.data.records import Part
 from synth.generation.generate import generate

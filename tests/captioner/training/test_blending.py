@@ -2,8 +2,8 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from captioner.runs import Validation
 from captioner.training import loop, selection
+from captioner.training.runs import Validation
 from captioner.training.steps import train
 
 

@@ -11,7 +11,7 @@ import torch
 from filelock import FileLock
 from safetensors.torch import load_file
 
-from captioner.evaluation import evaluate
+from captioner.training.evaluation import evaluate
 from captioner.training.steps import train
 from synth.core.errors import UserError
 

@@ -2,11 +2,11 @@ from collections import Counter
 
 import pytest
 
+from captioner.families.presets import settings_of
 from captioner.families.registry import FAMILIES, family_named
-from captioner.presets import settings_of
-from captioner.runs import Validation
 from captioner.training.loop import rate_at
 from captioner.training.mixture import Mixture
+from captioner.training.runs import Validation
 from captioner.training.selection import chosen, contenders
 from synth.core.errors import UserError
 from synth.settings import CAPTIONER_TABLES

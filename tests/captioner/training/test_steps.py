@@ -9,16 +9,16 @@ from safetensors.torch import load_file, save
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from captioner import Captioner, evaluate
+from captioner.families.presets import settings_of
 from captioner.families.registry import load_model
 from captioner.families.updown.network import UpDown
 from captioner.features.extraction import features_of
 from captioner.features.regions import RegionEncoder
-from captioner.presets import settings_of
-from captioner.runs import StepFolder
-from captioner.status import run_status
 from captioner.training import objectives, validating
 from captioner.training.corpus import Corpus
 from captioner.training.rounds import objective_for
+from captioner.training.runs import StepFolder
+from captioner.training.status import run_status
 from captioner.training.steps import train
 from synth import Workspace, add_object, generate, init_workspace
 from synth.core.errors import UserError

@@ -10,8 +10,8 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
+from captioner.families.presets import settings_without_workspace
 from captioner.families.registry import family_named
-from captioner.presets import settings_without_workspace
 from captioner.training.steps import train
 from synth.data.photos import read_photo
 from synth.generation.generate import generate

@@ -31,7 +31,7 @@ def tiny(untrained, tiny_llava, device, photos):
         return logits[0, -len(tokens) - 1 :, : model.tokenizer.base_size].log_softmax(dim=1)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("captioner.hardware.has_fast_bf16", lambda _: False)
+        patch.setattr("synth.core.hardware.has_fast_bf16", lambda _: False)
         return model, model.encoder.extractor(device, Path()).regions(photos), own
 
 

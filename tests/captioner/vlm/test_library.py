@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from captioner import Captioner
 from captioner.cli import main
-from captioner.descriptions import Description
+from captioner.library.descriptions import Description
 from captioner.library.destinations import CaptionFile
 from synth import listening
 

@@ -10,14 +10,14 @@ import torch
 from safetensors.torch import load_file
 
 from captioner import Captioner, evaluate, extract_features, run_experiment, run_status, train
+from captioner.families.presets import settings_of
 from captioner.families.registry import load_model
 from captioner.features.encoder import RegionBatch
-from captioner.presets import settings_of
-from captioner.runs import StepFolder
 from captioner.training import loop, pseudo_labels, rounds
 from captioner.training.choosing import some_of
 from captioner.training.corpus import Corpus
 from captioner.training.known_words import known_objects
+from captioner.training.runs import StepFolder
 from captioner.training.update import new_optimizer, update
 from synth.core.errors import UserError
 from synth.core.events import listening
@@ -144,7 +144,7 @@ def test_contrast_alone_puts_the_caption_that_names_the_labels_ahead_of_the_free
 @pytest.mark.parametrize("step", ["step1", "step3"])
 def test_the_cards_code_computes_what_we_do(tuned, step, run_card, photo_files, monkeypatch):
     monkeypatch.chdir(tuned.root)
-    monkeypatch.setattr("captioner.hardware.has_fast_bf16", lambda _: False)
+    monkeypatch.setattr("synth.core.hardware.has_fast_bf16", lambda _: False)
     plain, ours = run_card(folder_of(tuned, step).model, photo_files[0]), model_of(tuned, step)
     ids = ours.tokenizer.encode(f"A {next(iter(ours.novel.values()))[0]} on a table")
     regions = ours.encoder.extractor(CPU, tuned.root).regions([read_photo(photo_files[0])])

@@ -9,7 +9,7 @@ from captioner import evaluate, train
 from captioner.decoding.captions import describe
 from captioner.families.registry import load_model
 from captioner.features.encoder import RegionBatch
-from captioner.runs import StepFolder
+from captioner.training.runs import StepFolder
 
 CPU = torch.device("cpu")
 

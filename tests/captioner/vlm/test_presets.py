@@ -1,4 +1,4 @@
-from captioner.presets import settings_of, settings_without_workspace
+from captioner.families.presets import settings_of, settings_without_workspace
 
 SMALLER, LARGER = "HuggingFaceTB/SmolVLM-256M-Instruct", "HuggingFaceTB/SmolVLM-500M-Instruct"
 

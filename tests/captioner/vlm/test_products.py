@@ -14,7 +14,7 @@ from transformers.models.siglip.modeling_siglip import SiglipMLP
 from captioner.families.vlm import picture_attention
 from captioner.families.vlm.products import gains_from_layout, products_of, using
 from captioner.features.encoder import RegionBatch
-from captioner.hardware import side_by_side
+from synth.core.hardware import side_by_side
 
 CPU = torch.device("cpu")
 needs_bf16 = pytest.mark.skipif(not gains_from_layout(CPU, torch.bfloat16), reason="This CPU lacks bf16.")

@@ -10,9 +10,9 @@ from click.testing import CliRunner
 
 from captioner.cli import main
 from captioner.decoding.captions import constraints_for, decode, describe
+from captioner.engines.loading import ready_model
 from captioner.families.registry import load_model, save_model
 from captioner.features.encoder import RegionBatch
-from captioner.loading import ready_model
 from captioner.training.mixture import Mixture
 from captioner.training.objectives import Example, PackedCrossEntropy
 from captioner.training.update import update

@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 
 from synth.core.errors import UserError
-from synth.data.predicted import predict_missing_boxes
 from synth.data.records import Rect
 from synth.intake.adding.add_object import add_object
 from synth.intake.creation import init_workspace
+from synth.vision.predicted import predict_missing_boxes
 from synth.workspace import Workspace
 
 

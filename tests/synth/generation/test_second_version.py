@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from captioner.presets import settings_of
+from captioner.families.presets import settings_of
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog
 from synth.data.geometry import window
@@ -34,9 +34,9 @@ from synth.quality.articles import Articles
 from synth.quality.claims import ClaimChecker
 from synth.quality.cutouts import Cutout
 from synth.quality.judge import MISMATCH, Judge
-from synth.quality.matching import Matcher
 from synth.quality.noise import noise_of
 from synth.settings import JUDGE_MODEL, GenerateSettings
+from synth.vision.matching import Matcher
 from synth.workspace import Workspace
 
 

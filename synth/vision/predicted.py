@@ -25,7 +25,7 @@ def predict_missing_boxes(catalog: Catalog, settings: DetectorSettings, novel: I
     wanted = _searches_left(catalog, settings.photos_per_class, list(novel))
     if not wanted:
         return 0
-    from synth.data.detector import load_detector
+    from synth.vision.detector import load_detector
 
     classes = sorted({name for names in wanted.values() for name in names})
     events.note(f"The annotations have no boxes of {', '.join(classes)}: looking in {counted(len(wanted), 'photo')}.")

@@ -7,11 +7,10 @@ from typing import Any
 import torch
 
 from captioner.families.model import Model
+from captioner.families.presets import apply_users_settings, settings_of, settings_without_workspace
 from captioner.families.registry import family_in, family_named, load_model
-from captioner.presets import apply_users_settings, settings_of, settings_without_workspace
-from captioner.runs import StepFolder
-from captioner.settings import PRETRAINED_FAMILY
-from synth.core.layering import merged
+from captioner.settings import PRETRAINED_FAMILY, CaptioningSettings
+from synth.core.layering import merged, validated
 from synth.workspace import Workspace, nearest_root
 
 
@@ -26,6 +25,10 @@ def ready_model(
     """Without a folder, the base."""
     family = family_in(folder) if folder else PRETRAINED_FAMILY
     asked, root = overrides or {}, root_of(workspace)
+    if folder is None:  # the presets' base is for tuning, and `vlm.model` wins only where the user set it
+        users = merged(workspace.user_settings if workspace else {}, asked)
+        everyday = validated(CaptioningSettings, users.get("captioning", {}), "psnoc.toml or --set", "captioning")
+        asked = merged({"vlm": {"model": everyday.model}}, {"vlm": users.get("vlm", {})}, asked)
     if workspace:
         workspace = workspace.overridden(asked) if asked else workspace
         settings, asked = settings_of(workspace, family), workspace.user_settings
@@ -38,15 +41,3 @@ def ready_model(
         model.precision = settings.train.precision
     apply_users_settings(model, settings, asked)
     return model
-
-
-def base_of(workspace: Workspace, run: str, device: torch.device) -> Model:
-    return ready_model(None, device, workspace, base_overrides(workspace, run))
-
-
-def base_overrides(workspace: Workspace, run: str) -> dict[str, Any]:
-    """They choose the base that the run's step I was tuned from, unless `--set` names another."""
-    record = StepFolder(workspace.root, run, "step1").record()
-    prefix, flat = f"{PRETRAINED_FAMILY}.", record.spec.settings if record else {}
-    table = {key.removeprefix(prefix): value for key, value in flat.items() if key.startswith(prefix)}
-    return merged({PRETRAINED_FAMILY: table}, workspace.overrides)

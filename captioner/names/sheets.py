@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from captioner.teaching.store import Name, crop_path, sheet_path
+from captioner.names.store import Name, crop_path, sheet_path
 from synth.core.atomic import atomic_path
 from synth.data.crop_sheet import write_crop_sheet
 from synth.data.photos import read_photo

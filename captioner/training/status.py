@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from captioner.runs import SCRATCH, STATE_FILE, STEPS, StepFolder, data_fingerprints
+from captioner.training.runs import SCRATCH, STATE_FILE, STEPS, StepFolder, data_fingerprints
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog

@@ -6,8 +6,8 @@ import torch
 from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
-from captioner.teaching.scenes import Eyes, Scene
-from captioner.teaching.wording import PROPOSED_KINDS
+from captioner.names.scenes import Eyes, Scene
+from captioner.names.wording import PROPOSED_KINDS
 
 ANY_KIND = ("object", "toy", "animal")  # these find a subject that does not look like its kind
 ANY_KIND_WEIGHT = 0.25

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from captioner.evaluation import evaluate
 from captioner.metrics.results import read_results
-from captioner.runs import DEFAULT_RUN, StepFolder
+from captioner.training.evaluation import evaluate
+from captioner.training.runs import DEFAULT_RUN, StepFolder
 from captioner.training.steps import STEP_NAMES, train
 from synth.core.errors import UserError
 from synth.demo.scenes import draw_dataset

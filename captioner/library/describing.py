@@ -8,14 +8,14 @@ from itertools import islice
 from pathlib import Path
 
 from captioner.decoding.captions import decode, photos_in_a_batch
-from captioner.descriptions import Description
+from captioner.engines.speaker import Speaker
 from captioner.features.encoder import Image, Regions
-from captioner.speaker import Speaker
-from captioner.teaching.named_captions import named_captions
-from captioner.teaching.recognising import Recogniser, Sighting
-from captioner.teaching.scenes import Eyes, Scene, eyes_for
-from captioner.teaching.store import Name, Taught
-from captioner.teaching.wording import by_kind, subject
+from captioner.library.descriptions import Description
+from captioner.names.named_captions import named_captions
+from captioner.names.recognising import Recogniser, Sighting
+from captioner.names.scenes import Eyes, Scene, eyes_for
+from captioner.names.store import Name, Taught
+from captioner.names.wording import by_kind, subject
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.photos import read_photo

@@ -9,11 +9,11 @@ from PIL import Image
 from torch import Tensor
 from torchvision.ops import box_iou, nms
 
-from captioner.hardware import product_dtype
-from captioner.teaching.looks import Looks
-from captioner.teaching.store import Taught
+from captioner.names.looks import Looks
+from captioner.names.store import Taught
 from synth.core.errors import UserError
-from synth.data.detector import Detector
+from synth.core.hardware import product_dtype
+from synth.vision.detector import Detector
 
 DETECTOR_SIDE = 480  # at its own 768, it takes more than twice as long
 LONGEST_SIDE = 1600

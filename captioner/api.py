@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from captioner.describing import Describer
-from captioner.descriptions import Description
+from captioner.engines.loading import ready_model, root_of
+from captioner.engines.speaker import Speaker
 from captioner.families.registry import DESCRIPTION_FILE
+from captioner.library.describing import Describer
+from captioner.library.descriptions import Description
 from captioner.library.updating import Written, write_captions
-from captioner.loading import ready_model, root_of
+from captioner.names import store
 from captioner.settings import NameSettings
-from captioner.speaker import Speaker
-from captioner.status import warn_if_stale
-from captioner.teaching import store
+from captioner.training.runs import BASE, DEFAULT_RUN
+from captioner.training.status import warn_if_stale
+from captioner.training.trained import base_overrides, trained_model
 from synth.core import events
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
@@ -55,8 +57,23 @@ class Captioner:
                 return speaker
             return Speaker(ready_model(None, hardware, workspace, overrides), root)
 
+        self.folder, self.names = path, [each.name for each in taught.names]
         self._describer = Describer(speaker, namer, taught, threshold)
         self._journal = workspace.root / "cache" / "captions.sqlite" if workspace else None
+
+    @classmethod
+    def for_workspace(
+        cls, workspace: Workspace, run: str = DEFAULT_RUN, step: str | None = None, device: str | None = None
+    ) -> Self:
+        """With its taught names, and the run's newest model or else the pretrained base."""
+        names = workspace.root / store.FOLDER
+        return cls(
+            trained_model(workspace, run, step),
+            device,
+            workspace=workspace,
+            overrides=base_overrides(workspace, run) if step == BASE else None,
+            names=names if (names / store.FILE).is_file() else None,
+        )
 
     def caption(self, photo: Path | str, must: Sequence[str] | str = ()) -> str:
         """A caption that names everything in `must`, each in any of its forms."""

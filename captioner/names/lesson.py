@@ -9,10 +9,10 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from captioner.teaching.locating import ONE_THING, of_one_thing, subject_boxes
-from captioner.teaching.recognising import Recogniser, Sighting
-from captioner.teaching.scenes import Eyes, Scene
-from captioner.teaching.store import Example, Name, Role, packed
+from captioner.names.locating import ONE_THING, of_one_thing, subject_boxes
+from captioner.names.recognising import Recogniser, Sighting
+from captioner.names.scenes import Eyes, Scene
+from captioner.names.store import Example, Name, Role, packed
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.photos import read_photo

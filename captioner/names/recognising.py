@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torchvision.ops import box_area, box_iou
 
-from captioner.teaching.scenes import SAME_THING, Scene
-from captioner.teaching.store import Name
+from captioner.names.scenes import SAME_THING, Scene
+from captioner.names.store import Name
 
 LEAST_RESEMBLANCE = 0.55  # by the detector's vectors; a box below it is not worth a look
 LEAST_SHAPE_LIKENESS = 0.35  # below it, the whole look is not worth computing

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from captioner.teaching.sheets import write_sheet
-from captioner.teaching.store import FOLDER, Taught, crop_path, sheet_path
-from captioner.teaching.wording import checked_name
+from captioner.names.sheets import write_sheet
+from captioner.names.store import FOLDER, Taught, crop_path, sheet_path
+from captioner.names.wording import checked_name
 from synth.core import events
 from synth.core.errors import UserError
 from synth.workspace import Workspace

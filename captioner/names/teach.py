@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, get_args
 
+from captioner.names.store import FOLDER, Article, Name, Taught
+from captioner.names.wording import checked_kind, checked_name, kind_in, with_article
 from captioner.settings import NameSettings
-from captioner.teaching.store import FOLDER, Article, Name, Taught
-from captioner.teaching.wording import checked_kind, checked_name, kind_in, with_article
 from synth.core import events
 from synth.core.errors import UserError
 from synth.core.layering import merged
@@ -71,10 +71,10 @@ def teach(
         raise UserError(f"'{name}' has not been taught. Give --photos a folder with its photos. {stored.hint(name)}")
 
     # These import torch, for which a mistake above need not wait.
-    from captioner.teaching.lesson import Lesson, shots_of
-    from captioner.teaching.locating import proposed_kind
-    from captioner.teaching.scenes import eyes_for
-    from captioner.teaching.sheets import write_sheet
+    from captioner.names.lesson import Lesson, shots_of
+    from captioner.names.locating import proposed_kind
+    from captioner.names.scenes import eyes_for
+    from captioner.names.sheets import write_sheet
     from synth.core.devices import choose_device
 
     with Taught.changing(folder) as taught:

@@ -1,7 +1,7 @@
 import pytest
 
-from captioner.teaching.store import Name
-from captioner.teaching.wording import by_kind, checked_kind, checked_name, kind_in, subject, verb
+from captioner.names.store import Name
+from captioner.names.wording import by_kind, checked_kind, checked_name, kind_in, subject, verb
 from synth.core.errors import UserError
 
 

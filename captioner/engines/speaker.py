@@ -8,8 +8,8 @@ from captioner.decoding.captions import constraints_for, forms_to_say
 from captioner.decoding.constraints import Constraint
 from captioner.families.model import Model
 from captioner.features.encoder import Extractor, Image, Regions
-from captioner.hardware import within_memory
 from synth.core.errors import UserError
+from synth.core.hardware import within_memory
 from synth.words.lexicon import Lexicon
 from synth.words.tokens import one_line
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from captioner.teaching.store import Name
+from captioner.names.store import Name
 from synth.core.errors import UserError
 from synth.rewriting.grammar import NUMBERS, ends_like_plural
 from synth.words.english import article_for, plural_of

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any, Literal
 
-from captioner import processes
 from captioner.decoding.captions import describe
+from captioner.engines.loading import ready_model
 from captioner.families.model import Model
 from captioner.features.extraction import features_of
-from captioner.loading import base_of, ready_model
 from captioner.metrics.report import score_captions, score_domains, score_split
-from captioner.runs import BASE, DEFAULT_RUN, StepFolder
 from captioner.settings import PRETRAINED_FAMILY
-from captioner.status import why_stale
-from synth.core import events
+from captioner.training.runs import BASE, DEFAULT_RUN, StepFolder
+from captioner.training.status import why_stale
+from captioner.training.trained import base_overrides
+from synth.core import events, processes
 from synth.core.atomic import write_json
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
@@ -43,7 +43,9 @@ def evaluate(
     record = None if step == BASE else folder.trained()
     if family not in (None, actual := folder.family() if record else PRETRAINED_FAMILY):
         raise UserError(f"{folder} is of the family '{actual}', not '{family}'. Leave out --family, or change --run.")
-    model = ready_model(folder.model, hardware, workspace) if record else base_of(workspace, run, hardware)
+    model = ready_model(
+        folder.model if record else None, hardware, workspace, None if record else base_overrides(workspace, run)
+    )
 
     with processes.joined(hardware):
         if record and (reason := why_stale(folder, catalog, workspace.pairs)):

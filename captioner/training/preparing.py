@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import tomlkit
 
-from captioner import processes
+from captioner.families.presets import settings_of
 from captioner.families.registry import family_named
 from captioner.features.extraction import Source, features_of, open_store, path_of, warn_of
 from captioner.features.importing import import_files
@@ -15,10 +15,9 @@ from captioner.features.missing import remedy_for
 from captioner.features.precision import at_precision
 from captioner.features.regions import RegionEncoder
 from captioner.features.settings import FeatureSettings, extractor_key
-from captioner.presets import settings_of
 from captioner.settings import PhotoSettings, Settings
 from captioner.training.choosing import chosen_pairs, partial_photos, some_of, validation_photos
-from synth.core import events
+from synth.core import events, processes
 from synth.core.atomic import write_bytes
 from synth.core.devices import choose_device
 from synth.core.errors import UserError

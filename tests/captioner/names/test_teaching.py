@@ -13,9 +13,9 @@ from PIL import Image
 
 import captioner
 from captioner.cli import main
-from captioner.teaching.recognising import Recogniser
-from captioner.teaching.scenes import Scene, eyes_for
-from captioner.teaching.store import Taught
+from captioner.names.recognising import Recogniser
+from captioner.names.scenes import Scene, eyes_for
+from captioner.names.store import Taught
 from synth import UserError, Workspace, init_workspace
 from synth.data.photos import read_photo
 

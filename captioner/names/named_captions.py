@@ -10,8 +10,8 @@ from captioner.decoding.captions import constraints_for, decode
 from captioner.decoding.constraints import Constraint
 from captioner.families.model import Model
 from captioner.features.encoder import Regions
-from captioner.teaching.store import Name
-from captioner.teaching.wording import by_kind, subject, verb
+from captioner.names.store import Name
+from captioner.names.wording import by_kind, subject, verb
 from synth.rewriting.grammar import COLOURS
 
 QUESTION = "Where {verb} {subjects}? Describe the surroundings in detail."

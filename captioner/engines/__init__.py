@@ -1,0 +1,1 @@
+"""What writes a caption. Tokens and tensors stay behind `Engine`."""
