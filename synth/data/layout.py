@@ -7,7 +7,7 @@ import unicodedata
 from pathlib import Path
 
 from synth.data import nocaps
-from synth.data.photos import is_clutter
+from synth.data.folders import is_clutter
 
 EXPORT_MANIFEST = ".psnoc-export.json"  # an export inside the data's folder is no part of the data
 _OTHER_TASKS = ("person_keypoints", "image_info", "panoptic", "stuff", "densepose", "labels_", "bbox_labels_")

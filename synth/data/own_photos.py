@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from synth.core import events
 from synth.core.atomic import atomic_path
 from synth.core.errors import UserError
 from synth.data.dataset import read_dataset
-from synth.data.folders import photos_in
+from synth.data.folders import photos_in, unread_message
 from synth.data.masks import encode_mask, mask_of
 from synth.data.photos import read_alpha, read_photo
 from synth.data.problems import Problems, listed
@@ -45,9 +46,13 @@ Annotated = dict[Path, tuple[Photo, list[Box]]]
 def photo_files(folder: Path, workspace_root: Path) -> list[Path]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give --photos the folder with photos of the object.")
-    found = (path for path in map(Path, photos_in([folder])) if not path.is_relative_to(workspace_root / "objects"))
-    if len(files := list(islice(found, MOST_PHOTOS + 1))) > MOST_PHOTOS:
+    unread = list[str]()
+    found = photos_in([folder], lambda error: events.warn(f"{error}. That folder is left out."), unread=unread.append)
+    outside = (path for path in map(Path, found) if not path.is_relative_to(workspace_root / "objects"))
+    if len(files := list(islice(outside, MOST_PHOTOS + 1))) > MOST_PHOTOS:
         raise UserError(f"{folder} holds more than {MOST_PHOTOS:,} photos, the limit. Choose a smaller folder.")
+    if unread:
+        events.warn(unread_message(unread))
     if not files:
         raise UserError(f"{folder} holds no photos. Put JPEG, PNG or WebP files of the object there.")
     return sorted(files)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
 from synth.core.errors import UserError
+from synth.data.folders import is_clutter as is_clutter
 from synth.data.records import Photo
 from synth.data.unclosed_jpeg import closed_if_whole
 
@@ -74,11 +75,6 @@ def glance_at(photo: Photo) -> None:
             file.seek(-len(closing or b""), os.SEEK_END)
             if file.read() != closing:
                 _decoded(image, photo)
-
-
-def is_clutter(name: str) -> bool:
-    """Whether a file or folder is one that an operating system leaves among photos."""
-    return name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
 
 
 @contextmanager

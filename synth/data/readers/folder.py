@@ -7,14 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
 from synth.data.coco import Annotation, CocoFile, Image, photo_id
-from synth.data.folders import DERIVED_FOLDERS, SUFFIXES
+from synth.data.folders import SUFFIXES, UNREAD_SUFFIXES, Walk
 from synth.data.layout import EXPORT_MANIFEST, folded_name
-from synth.data.photos import is_clutter
 from synth.data.problems import Problems, counted, listed
 
 _SPLITS = {"train": "train", "training": "train", "restval": "train", "test": "test", "testing": "test"}
@@ -35,17 +35,17 @@ class Folder:
 
     @cached_property
     def files(self) -> list[str]:
-        found, seen = list[str](), set[str]()
-        for place, folders, names in os.walk(self.root, followlinks=True):
-            if (real := os.path.realpath(place)) in seen or (seen and EXPORT_MANIFEST in names):  # links may circle
-                folders.clear()
-                continue
-            seen.add(real)
-            derived = (*DERIVED_FOLDERS, "data_cards") if "psnoc.toml" in names else ()
-            folders[:] = sorted(name for name in folders if not is_clutter(name) and name not in derived)
-            inside = Path(place).relative_to(self.root).as_posix()
-            found += (name if inside == "." else f"{inside}/{name}" for name in sorted(names) if not is_clutter(name))
-        return found
+        walk, top = Walk(skip_with=EXPORT_MANIFEST), str(self.root.absolute())
+        return [
+            (folder[len(top) :] + file.name).replace(os.sep, "/").lstrip("/")
+            for folder, _, files in chain(walk.below(top), walk.linked())
+            for file in files
+        ]
+
+    @property
+    def unread(self) -> list[str]:
+        """Pictures in a format that is not read."""
+        return [name for name in self.files if posixpath.splitext(name)[1].lower() in UNREAD_SUFFIXES]
 
     @cached_property
     def photos(self) -> list[str]:

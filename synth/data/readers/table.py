@@ -7,6 +7,7 @@ from pathlib import Path
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.coco import CocoFile, NotCoco, read_coco
+from synth.data.folders import unread_message
 from synth.data.layout import coco_files, is_named_like_annotations
 from synth.data.problems import Problems
 from synth.data.readers import caption_files, caption_tables, karpathy, open_images, voc, yolo
@@ -95,6 +96,8 @@ def read_annotations(root: Path, problems: Problems, formats: Iterable[str] = FO
             for part, has in (("captions", file.captions), ("boxes", file.objects)):
                 if has and name not in (before := found.format_of.get(part, "")):
                     found.format_of[part] = f"{before} and {name}" if before else name
+    if unread := folder.unread:
+        problems.warning("unread-format", f"{root}: {unread_message(unread)}", unread)
     if not found.formats:
         raise UserError(
             f"{root} holds no COCO JSON file, nor captions or boxes in another known format. "

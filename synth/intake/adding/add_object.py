@@ -140,7 +140,8 @@ def _read(lexicon: Lexicon, file: Path | None, folder: Path, name: str) -> Annot
     problems = Problems()
     annotated = read_annotated(file, folder, name, lexicon.canonical, problems)
     for problem in problems:
-        events.warn(problem.message)
+        if problem.code != "unread-format":  # `photo_files` has told of these
+            events.warn(problem.message)
     return annotated
 
 
