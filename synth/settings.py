@@ -112,7 +112,7 @@ SECOND_EDITION: dict[Preset, dict[str, Any]] = {
 }
 
 
-def preset_values(preset: Preset, edition: object) -> dict[str, Any]:
+def preset_values(preset: Preset, edition: object = 2) -> dict[str, Any]:
     return merged(PRESETS[preset], SECOND_EDITION[preset] if edition == 2 else {})
 
 
