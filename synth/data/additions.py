@@ -5,10 +5,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 
+from synth.core import disk
 from synth.data.boxes import StoredBox
 from synth.data.own_photos import OwnPhoto
 from synth.data.records import PhotoId
-from synth.data.schema import INSERT_BOX, INSERT_PHOTO, connect_additions
+from synth.data.schema import ADDITIONS_FILE, INSERT_BOX, INSERT_PHOTO, connect_additions
 
 _WITHDRAW_UNUSED = "UPDATE photos SET part = 'withdrawn' WHERE id NOT IN (SELECT photo FROM origins)"
 
@@ -95,5 +96,9 @@ class Additions:
 
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
-        with closing(connect_additions(self._root)) as connection, connection:
+        with (
+            disk.writing(self._root / ADDITIONS_FILE),
+            closing(connect_additions(self._root)) as connection,
+            connection,
+        ):
             yield connection

@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from synth.core import disk
 from synth.core.atomic import atomic_path
 from synth.core.errors import UserError, refuse_newer_format
 
@@ -56,10 +57,12 @@ def connect(path: Path, remedy: str) -> sqlite3.Connection:
     """Open one of the two files, which must exist and have a format that this release reads."""
     if not path.is_file():
         raise UserError(f"{path} is missing. Run `synth init`.")
-    connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
+    with disk.writing(path):
+        connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
     try:
-        refuse_newer_format(path, connection.execute("PRAGMA user_version").fetchone()[0], FORMAT)
-        connection.execute("SELECT 1 FROM photos LIMIT 1")
+        with disk.writing(path):
+            refuse_newer_format(path, connection.execute("PRAGMA user_version").fetchone()[0], FORMAT)
+            connection.execute("SELECT 1 FROM photos LIMIT 1")
     except (sqlite3.DatabaseError, UserError) as error:
         connection.close()
         raise error if isinstance(error, UserError) else UserError(f"{path} is damaged: {error}. {remedy}") from None

@@ -10,17 +10,14 @@ from typer import Context, Option
 
 from synth.core.layering import merged, parse_assignments
 from synth.settings import Preset
+from synth.terminal.program import AS_TYPED
+from synth.terminal.program import FolderOption as FolderOption
 from synth.workspace import SETTINGS_FILE, Workspace, nearest_root
 
 Command = Callable[..., None]
 
-AS_TYPED = "psnoc.as_typed"  # in a context's `meta`: the program and its arguments
 JOB_COMMANDS = ("init", "add", "generate", "features", "train", "eval", "experiment", "teach", "caption")
 
-_FOLDER_HELP = "The workspace. Default: the nearest folder with a psnoc.toml."
-FolderOption = Annotated[
-    Path | None, Option("--workspace", file_okay=False, envvar="PSNOC_WORKSPACE", help=_FOLDER_HELP)
-]
 PresetOption = Annotated[Preset | None, Option(help="Default: by the size of the data.")]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON, and nothing else, to stdout.")]
 DeviceOption = Annotated[str | None, Option(help="cpu, cuda, cuda:N or mps. Default: a GPU if there is one.")]
