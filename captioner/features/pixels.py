@@ -15,8 +15,7 @@ def pixel_statistics(source: Pretrained, network: Any, device: torch.device) -> 
     if hasattr(network, "timm_model"):
         mean, deviation = (network.config.pretrained_cfg[key] for key in ("mean", "std"))
     else:
-        with source.loading():
-            processor, _ = ImageProcessingMixin.get_image_processor_dict(source.name)
+        processor, _ = source.load(ImageProcessingMixin.get_image_processor_dict)
         if processor.get("do_normalize") is False:
             processor = {"image_mean": 0.0, "image_std": 1.0}
         mean, deviation = processor.get("image_mean"), processor.get("image_std")

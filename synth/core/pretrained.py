@@ -1,71 +1,106 @@
-"""Loads every pretrained model, from the Hugging Face hub or from a folder in its layout.
+"""Loads every pretrained model, from the Hugging Face cache or from a folder in the hub's layout.
 
-Only safetensors are read, none of a model's own code is run, and no weight is left random.
+Only safetensors are read, none of a model's own code is run, and no weight is left random. The libraries are handed
+a folder and never a name, since with a name they ask the hub about every file.
 """
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock
 
-from synth.core import events
+from synth.core import events, hub
 from synth.core.atomic import write_json
 from synth.core.errors import UserError
 
+T = TypeVar("T")
+Revisions = Mapping[str, list[str]]  # by model; the last of a list is the one in use
 REVISIONS_FILE = "pretrained.json"
-# What the libraries say, in the error or in one that led to it, and what we say.
-_CAUSES = {
-    ("memoryerror", "allocate memory", "out of memory"): "there is too little memory for it. Close other programs",
-    ("consistency check", "remoteprotocolerror", "readerror", "safetensorerror", "jsondecodeerror"): (
-        "its files are cut short or damaged. Try again; if that fails, delete its folder in the Hugging Face cache"
-    ),
-    ("connecterror", "timeout", "offline", "localentrynotfound"): (
-        "it is not on this machine, and huggingface.co does not answer. Connect once"
-    ),
-}
+_OUT_OF_MEMORY = ("memoryerror", "allocate memory", "out of memory")
+_DAMAGED = ("safetensorerror", "jsondecodeerror")
 
 
 class Pretrained:
-    """A model by its name. `setting` is the one that chooses another, if there is one."""
+    """A model by its name, at the revision that is `recorded` for it, or else at the one in the cache.
 
-    def __init__(self, name: str, setting: str | None = None) -> None:
-        self._remedy = f", or change {setting}." if setting else "."
-        self.name = name
+    `setting` is the one that chooses another model, if there is one.
+    """
+
+    def __init__(self, name: str, setting: str | None = None, *, recorded: Revisions | None = None) -> None:
+        self.name, self._remedy = name, f", or change {setting}." if setting else "."
+        self._is_folder = Path(name).is_dir()
+        self._revision = next(reversed((recorded or {}).get(name, [])), None)
+
+    @property
+    def revision(self) -> str | None:
+        """The hub's commit. A folder has none, nor has a model that is neither recorded nor cached."""
+        if self._is_folder:
+            return None
+        self._revision = self._revision or hub.cached_revision(self.name)
+        return self._revision
+
+    def revisions(self) -> dict[str, list[str]]:
+        """Its revision, in the form in which it is recorded. This needs neither the hub nor torch."""
+        return {self.name: [self.revision]} if self.revision else {}
 
     def network(self, kind: Any, device: Any = "cpu", dtype: Any = "float32", config: Any = None) -> Any:
         """`kind` is a class of transformers, such as `AutoModel`. `config` replaces the model's own."""
         from transformers import AutoConfig
 
-        # What loading threads allocate is not used again once freed, so each load would add its size to the peak.
-        os.environ.setdefault("HF_DEACTIVATE_ASYNC_LOAD", "1")
-        with self.loading():
-            config = config or AutoConfig.from_pretrained(self.name, trust_remote_code=False)
-            if config.model_type == "timm_wrapper" and config.model_args:
-                config.model_args.pop("num_classes", None)  # timm saves it, and transformers passes its own
+        def read(folder: str) -> Any:
+            used = config or AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            if used.model_type == "timm_wrapper" and used.model_args:
+                used.model_args.pop("num_classes", None)  # timm saves it, and transformers passes its own
             options = {"use_safetensors": True, "trust_remote_code": False, "output_loading_info": True}
-            network, found = kind.from_pretrained(self.name, config=config, dtype=dtype, **options)
+            network, found = kind.from_pretrained(folder, config=used, dtype=dtype, **options)
             # A classifier's checkpoint has no pooler, and nothing here passes through one.
             if missing := sorted(key for key in found["missing_keys"] if not key.startswith("pooler.")):
                 raise ValueError(f"it lacks {len(missing)} of its weights, such as {missing[0]}")
+            return network
+
+        # What loading threads allocate is not used again once freed, so each load would add its size to the peak.
+        os.environ.setdefault("HF_DEACTIVATE_ASYNC_LOAD", "1")
+        network = self.load(read, weights=True)
+        with self.loading():
             return network.to(device).eval()
 
     def part(self, kind: Any) -> Any:
-        """Its tokenizer or processor."""
+        """Its config, tokenizer or processor."""
+
+        def read(folder: str) -> Any:
+            part = kind.from_pretrained(folder, trust_remote_code=False)
+            tokenizer = getattr(part, "tokenizer", part)
+            # Without its files, transformers makes a tokenizer that knows no word.
+            if hasattr(tokenizer, "get_vocab") and len(tokenizer) <= len(tokenizer.get_added_vocab()) + 1:
+                raise ValueError("it lacks its tokenizer's vocabulary")
+            return part
+
+        return self.load(read)
+
+    def load(self, read: Callable[[str], T], weights: bool = False) -> T:
+        """`read(folder)`. The hub is asked only if the cache lacks the model, or if reading it fails."""
         with self.loading():
-            return kind.from_pretrained(self.name, trust_remote_code=False)
+            if self._is_folder:
+                return read(self.name)
+            if self.revision and hub.is_cached(self.name, self.revision):
+                try:
+                    return read(str(hub.snapshot(self.name, self.revision)))
+                except Exception as error:
+                    if self._mentions(error, _OUT_OF_MEMORY):
+                        raise
+                    try:  # another program may have cached only a part of it
+                        hub.fetch(self.name, self.revision, weights)
+                    except hub.HubError as failure:
+                        raise hub.HubError(f"{self._cause(error)}. To fetch it again: {failure}") from error
+            else:
+                self._revision = hub.fetch(self.name, self.revision, weights)
+            return read(str(hub.snapshot(self.name, str(self.revision))))
 
-    def revisions(self) -> dict[str, list[str]]:
-        """Its name, with the hub's commit that was loaded. A folder has no revision."""
-        from huggingface_hub import try_to_load_from_cache
-
-        found = None if Path(self.name).is_dir() else try_to_load_from_cache(self.name, "config.json")
-        return {self.name: [Path(found).parent.name]} if isinstance(found, str) else {}
-
-    def warn_unless(self, earlier: Mapping[str, list[str]], work: object) -> None:
+    def warn_unless(self, earlier: Revisions, work: object) -> None:
         for name, [revision] in self.revisions().items():
             if revision not in earlier.get(name, [revision]):
                 events.warn(f"'{name}' is now at revision {revision}, and {work} was made with {earlier[name][-1]}.")
@@ -74,14 +109,13 @@ class Pretrained:
         """Note the revision beside what it produces."""
         with FileLock(folder / f".{REVISIONS_FILE}.lock"):
             recorded = recorded_revisions(folder)
-            self.warn_unless(recorded, f"what is in {folder}")
-            for name, [revision] in self.revisions().items():
-                if revision not in recorded.setdefault(name, []):
-                    recorded[name].append(revision)
-                    write_json(folder / REVISIONS_FILE, recorded)
+            if self.revision and self.revision not in recorded.setdefault(self.name, []):
+                recorded[self.name].append(self.revision)
+                write_json(folder / REVISIONS_FILE, recorded)
 
     @contextmanager
     def loading(self) -> Iterator[None]:
+        """Turns whatever goes wrong into one message."""
         from transformers.utils import logging
 
         logging.set_verbosity_error()
@@ -89,18 +123,29 @@ class Pretrained:
         try:
             yield
         except Exception as error:  # five libraries take part, and their errors share no other base
-            raise UserError(
-                f"The model '{self.name}' could not be loaded: {_explained(error, self.name)}{self._remedy}"
-            ) from error
+            if isinstance(error, hub.HubError):
+                problem = str(error)
+            elif self._mentions(error, _OUT_OF_MEMORY):
+                problem = "there is too little memory for it. Close other programs"
+            elif self._mentions(error, _DAMAGED):
+                again = f"Run `hf download {self.name} --revision {self.revision} --force-download`"
+                problem = f"{self._cause(error)}. {'Copy them again' if self._is_folder else again}"
+            else:
+                problem = f"{self._cause(error)}. Check its name"
+            raise UserError(f"The model '{self.name}' could not be loaded: {problem}{self._remedy}") from error
 
+    def _cause(self, error: Exception) -> str:
+        if self._mentions(error, _DAMAGED):
+            return "its files are cut short or damaged"
+        return str(error).strip().partition("\n")[0].rstrip(".")
 
-def _explained(error: BaseException, name: str) -> str:
-    said, link = "", error
-    while link:
-        said += f"{type(link).__name__} {link} ".replace(name, "").lower()
-        link = link.__cause__ or link.__context__  # type: ignore[assignment]
-    known = (cause for signs, cause in _CAUSES.items() if any(sign in said for sign in signs))
-    return next(known, str(error).strip().partition("\n")[0].rstrip(".") + ". Check its name")
+    def _mentions(self, error: BaseException | None, signs: tuple[str, ...]) -> bool:
+        """Whether the error, or one that led to it, has one of these in its type or its text."""
+        said = ""
+        while error:
+            said += f"{type(error).__name__} {error} ".replace(self.name, "").lower()
+            error = error.__cause__ or error.__context__
+        return any(sign in said for sign in signs)
 
 
 def recorded_revisions(folder: Path) -> dict[str, list[str]]:

@@ -13,7 +13,7 @@ from torchvision.ops import box_convert, nms
 
 from synth.core import events
 from synth.core.devices import choose_device
-from synth.core.pretrained import Pretrained
+from synth.core.pretrained import Pretrained, Revisions
 from synth.data.records import Rect
 from synth.settings import DetectorSettings
 
@@ -43,11 +43,13 @@ class Survey(NamedTuple):
 
 
 class Detector:
-    def __init__(self, model: str, device: str | None, dtype: torch.dtype = torch.float32) -> None:
+    def __init__(
+        self, model: str, device: str | None, dtype: torch.dtype = torch.float32, *, recorded: Revisions | None = None
+    ) -> None:
         from transformers import OwlViTForObjectDetection, OwlViTProcessor
 
         events.note(f"Loading the detector, {model}")
-        self._device, self.source = choose_device(device), Pretrained(model, "detector.model")
+        self._device, self.source = choose_device(device), Pretrained(model, "detector.model", recorded=recorded)
         self._processor = self.source.part(OwlViTProcessor)
         self._network = self.source.network(OwlViTForObjectDetection, self._device, dtype)
         self._vectors: dict[str, torch.Tensor] = {}

@@ -1,14 +1,9 @@
-import json
-import re
-
 import pytest
 import torch
 from transformers import AutoModel, ViTConfig, ViTModel
 
 from synth.core.errors import UserError
-from synth.core.pretrained import Pretrained, recorded_revisions
-
-NAME = "facebook/dinov2-small"
+from synth.core.pretrained import Pretrained
 
 
 @pytest.fixture
@@ -26,7 +21,7 @@ def test_a_cut_file_is_named_as_such(folder, name):
 
 def test_without_a_network_the_remedy_is_to_connect(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    with pytest.raises(UserError, match=r"not on this machine, and huggingface\.co does not answer"):
+    with pytest.raises(UserError, match="not on this machine, and HF_HUB_OFFLINE is set"):
         Pretrained("nobody/nothing").network(AutoModel)
 
 
@@ -40,17 +35,3 @@ def test_a_models_name_is_not_taken_for_a_cause(tmp_path):
     (tmp_path / "offline-timeout").mkdir()
     with pytest.raises(UserError, match="Check its name"):
         Pretrained(str(tmp_path / "offline-timeout")).network(AutoModel)
-
-
-def test_the_revision_is_recorded_and_a_change_is_told(tmp_path, capsys):
-    source = Pretrained(NAME)
-    source.network(AutoModel)
-    source.record_in(tmp_path)
-    [revision] = recorded_revisions(tmp_path)[NAME]
-    assert re.fullmatch("[0-9a-f]{40}", revision)
-    assert "Warning" not in capsys.readouterr().err
-
-    (tmp_path / "pretrained.json").write_text(json.dumps({NAME: ["older"]}))
-    source.record_in(tmp_path)
-    assert recorded_revisions(tmp_path) == {NAME: ["older", revision]}
-    assert "was made with older" in capsys.readouterr().err
