@@ -8,6 +8,7 @@ a few generated ones, each with its own file and boxes, so that no picture comes
 
 import os
 import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -25,7 +26,6 @@ from synth.generation.generate import generate
 from synth.intake.creation import init_workspace
 from synth.pairs.records import Pair
 from synth.review.audit import Audit
-from synth.review.serving import LOOPBACK, free_port
 from synth.terminal import output
 from synth.workspace import Workspace
 
@@ -100,22 +100,20 @@ def times_of(page: Page, keys: list[str]) -> list[float]:
 
 
 def measure(workspace: Workspace, page: Page) -> dict[str, list[float]]:
-    port = free_port(LOOPBACK, None)
-    address = f"http://{LOOPBACK}:{port}"
-    command = [sys.executable, "-m", "synth", "review", "--no-browser", "--port", str(port)]
-    with subprocess.Popen(command, cwd=workspace.root, stdout=subprocess.PIPE) as server:
+    command = [sys.executable, "-m", "synth", "review", "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, cwd=workspace.root, stdout=subprocess.PIPE, text=True) as server:
         try:
-            server.stdout.readline()
+            address = re.search(r"http://\S+", server.stdout.readline())[0]
             started = time.perf_counter()
-            open_page(page, f"{address}/?view=inspect", ".inspect")
+            open_page(page, f"{address}?view=inspect", ".inspect")
             times = {"first page after start": [1000 * (time.perf_counter() - started)]}
             times["verdict to next pair"] = times_of(page, list("a3a1" * 8))
-            open_page(page, f"{address}/?view=gallery", ".gallery")
+            open_page(page, f"{address}?view=gallery", ".gallery")
             times["gallery page"] = times_of(page, ["ArrowRight"] * 7)
-            open_page(page, f"{address}/?view=gallery&status=unreviewed&words=with&page=20", ".gallery")
+            open_page(page, f"{address}?view=gallery&status=unreviewed&words=with&page=20", ".gallery")
             times["gallery page, word search"] = times_of(page, ["ArrowRight"] * 5)
             Audit(workspace.pairs).start()
-            open_page(page, f"{address}/?view=audit", ".inspect")
+            open_page(page, f"{address}?view=audit", ".inspect")
             times["audit verdict to next pair"] = times_of(page, list("aa3" * 3))
         finally:
             page.goto("about:blank")

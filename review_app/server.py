@@ -1,40 +1,63 @@
-"""Streamlit, set up so that it sends nothing out and answers only to the names it should."""
+"""Streamlit, set up so that it sends nothing out and answers only those who have the secret."""
 
+import html
 import os
+import signal
 import socket
 import sys
 import threading
 import time
 import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import streamlit as st
+from starlette.middleware import Middleware
 from streamlit import net_util
-from streamlit.web import bootstrap
 
+from review_app.guard import Guard, secret_of
 from synth.review.serving import LOOPBACK, Launch, is_loopback
 from synth.terminal import output
 
 EVERY_INTERFACE = ("", "0.0.0.0", "::")
+SECONDS_FOR_A_BROWSER_TO_START = 60
 
 
 def serve(launch: Launch) -> None:
-    options = configure(launch)
-    threading.Thread(target=_announce, args=(launch,), daemon=True).start()
-    bootstrap.run(str(Path(__file__).with_name("app.py")), False, [launch.to_json()], options)
+    secret = secret_of(launch)
+
+    @asynccontextmanager
+    async def announce(_: st.App) -> AsyncIterator[None]:
+        """Runs once the port is ours, so the secret cannot go to another program that took it first."""
+        host = {"": LOOPBACK, "0.0.0.0": LOOPBACK, "::": "::1"}.get(launch.host, launch.host)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{launch.port}/{secret}/"
+        output.say(f"The app is at {url} (Ctrl+C stops it).")
+        # With no display, webbrowser would start a text browser in this terminal.
+        has_display = sys.platform != "linux" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
+        if launch.open_browser and has_display:
+            threading.Thread(target=_open_browser, args=(url,), daemon=True).start()
+        yield
+
+    app = st.App(Path(__file__).with_name("app.py"), lifespan=announce, middleware=[Middleware(Guard, secret)])
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what waits for Python's exit is cleared away
+    with suppress(KeyboardInterrupt):
+        app.run(config=configure(launch, secret))
     output.next_step("synth review, to open it again. Jobs that it started go on meanwhile.")
 
 
-def configure(launch: Launch) -> dict[str, Any]:
-    """Apply the options, which win over the user's own Streamlit configuration, and return them."""
+def configure(launch: Launch, secret: str) -> dict[str, Any]:
+    """Options that win over the user's own Streamlit configuration."""
     # Streamlit asks outside servers for this machine's addresses when a request has a foreign Origin.
     # No option turns that off.
     for look_up in ("get_external_ip", "get_internal_ip"):
         setattr(net_util, look_up, lambda: None)
-    options = {
+    return {
         "server.address": launch.host or "0.0.0.0",
         "server.port": launch.port,
-        "server.baseUrlPath": "",
+        "server.baseUrlPath": secret,
         "server.allowedHosts": _allowed_hosts(launch.host),
         "server.enableCORS": True,
         "server.corsAllowedOrigins": [],
@@ -53,8 +76,6 @@ def configure(launch: Launch) -> dict[str, Any]:
         "runner.fastReruns": False,  # it would run two scripts of one session at once
         "runner.postScriptGC": False,  # a full collection after each key press would cost more than the press
     }
-    bootstrap.load_config_options(options)
-    return options
 
 
 def _allowed_hosts(host: str) -> list[str]:
@@ -68,17 +89,12 @@ def _allowed_hosts(host: str) -> list[str]:
     return [name for name in names if name]
 
 
-def _announce(launch: Launch) -> None:
-    host = {"": LOOPBACK, "0.0.0.0": LOOPBACK, "::": "::1"}.get(launch.host, launch.host)
-    while True:
-        try:
-            socket.create_connection((host, launch.port)).close()
-            break
-        except OSError:
-            time.sleep(0.1)
-    url = f"http://{f'[{host}]' if ':' in host else host}:{launch.port}"
-    output.say(f"The app is at {url} (Ctrl+C stops it).")
-    # With no display, webbrowser would start a text browser in this terminal.
-    has_display = sys.platform != "linux" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
-    if launch.open_browser and has_display:
-        webbrowser.open(url)
+def _open_browser(url: str) -> None:
+    """Through a private file, since every account can read a browser's command line."""
+    # In plain sight in the home folder: a browser installed as a snap reads neither /tmp nor hidden folders.
+    with suppress(OSError), TemporaryDirectory(prefix="psnoc-", dir=Path.home()) as folder:
+        page = Path(folder, "open.html")
+        page.touch(0o600)
+        page.write_text(f'<meta http-equiv="refresh" content="0; url={html.escape(url)}">', encoding="utf-8")
+        webbrowser.open(page.as_uri())
+        time.sleep(SECONDS_FOR_A_BROWSER_TO_START)

@@ -283,10 +283,10 @@ class Panel {
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  if (location.pathname !== "/") {
-    const to = { view: location.pathname.replaceAll("/", ""), ...addressNow() };
-    return location.replace(`/?${new URLSearchParams(to)}`);
-  }
+  const [, secret, view = ""] = location.pathname.split("/");
+  const base = `/${secret}/`;
+  if (location.pathname !== base) return location.replace(`${base}?${new URLSearchParams({ view, ...addressNow() })}`);
+  localStorage.setItem("psnoc_base", base); // for the page with which guard.py refuses a bare address
   globalThis.psnocPanel ??= new Panel();
   const panel = globalThis.psnocPanel;
   if (panel.root.parentNode !== parentElement) parentElement.append(panel.root);

@@ -14,8 +14,8 @@ def command(
     folder: Path | None,
     overrides: dict[str, Any],
     set_name: PairsOption = None,
-    host: Annotated[str, Option(help="The address to listen on. The app has no login.")] = LOOPBACK,
-    port: Annotated[int | None, Option(min=1, max=65535, help="Default: 8501, or the next that is free.")] = None,
+    host: Annotated[str, Option(help="The address to listen on.")] = LOOPBACK,
+    port: Annotated[int | None, Option(min=0, max=65535, help="0 is any. Default: 8501, or the next free.")] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
     """Open the app: teach names, caption photos, make and review pairs, and train. It works in an empty folder."""
@@ -29,7 +29,7 @@ def command(
             workspace.pairs.resolve(set_name)
     if not is_loopback(host):
         events.warn(
-            f"The app has no login. Anyone who can reach {host or 'this machine'} can see the photos, "
-            "give verdicts, upload photos and start jobs."
+            "Whoever has the address below can see the photos, give verdicts, upload photos and start jobs. "
+            "It crosses the network unencrypted, so use `ssh -L` on one that you do not trust."
         )
     become_review_app(Launch(str(root), overrides, set_name, host, free_port(host, port), not no_browser))

@@ -43,18 +43,17 @@ def is_loopback(host: str) -> bool:
 
 
 def free_port(host: str, wanted: int | None) -> int:
-    """`wanted`, or the first free one of the usual ports."""
+    """`wanted`, or without it the first free one of the usual ports. For 0, the system chooses."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for port in USUAL_PORTS if wanted is None else (wanted,):
         try:
-            socket.create_server((host, port), family=family).close()
+            with socket.create_server((host, port), family=family) as probe:
+                return int(probe.getsockname()[1])
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
                 raise UserError(
                     f"Cannot listen on {host}, port {port}: {error}. Check that --host is an address of this machine."
                 ) from None
-        else:
-            return port
     raise UserError(f"Port {port} is in use. Stop what is using it, or choose another with --port.")
 
 

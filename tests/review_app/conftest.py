@@ -1,7 +1,7 @@
 import json
 import os
+import re
 import shutil
-import socket
 import subprocess
 import sys
 from urllib.parse import urlparse
@@ -40,20 +40,19 @@ class Server:
     """`synth review` in a process of its own."""
 
     def __init__(self, workspace, *flags):
-        self.workspace, self.flags = workspace, flags
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.workspace, self.flags, self.port = workspace, flags, 0
         self.start()
 
     def start(self):
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "synth", "review", "--no-browser", "--port", str(self.port), *self.flags],
+            [sys.executable, "-m", "synth", "review", "--port", str(self.port), *self.flags],
             cwd=self.workspace.root,
             env=os.environ | {"PSNOC_REVIEWER": "first"},
             stdout=subprocess.PIPE,
             text=True,
         )
-        assert f"http://127.0.0.1:{self.port}" in self.process.stdout.readline()
+        self.address = re.search(r"http://\S+", self.process.stdout.readline())[0]
+        self.port = urlparse(self.address).port
 
     def kill(self):
         self.process.kill()
@@ -82,7 +81,7 @@ class Tab:
         self.page.locator(f".panel[data-ready] {selector}").first.wait_for()
 
     def open(self, address, selector):
-        self.page.goto(address)
+        self.page.goto(f".{address}" if address.startswith("/") else address)
         self.ready(selector)
 
     def go_to(self, title, selector):
@@ -147,26 +146,27 @@ def pairs_workspace(generated, tmp_path):
 
 
 @pytest.fixture
-def review(browser):
+def review(browser, tmp_path, monkeypatch):
     """Start the app on a workspace, and get it with a function that opens a tab.
 
     Any request that would leave this machine is stopped, and fails the test, as does any error in a script.
     """
     servers, contexts, faults = [], [], []
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
 
     def stop(route):
         faults.append(route.request.url)
         route.abort()
 
-    def start(workspace, *flags):
-        servers.append(server := Server(workspace, *flags))
+    def start(workspace, *flags, opens_browser=False):
+        servers.append(server := Server(workspace, *flags, *([] if opens_browser else ["--no-browser"])))
 
         def new_tab(beside=None):
             """In a browser of its own, or in that of the tab `beside`."""
             if beside:
                 return Tab(beside.page.context.new_page(), workspace.root)
-            address = f"http://127.0.0.1:{server.port}"
-            contexts.append(context := browser.new_context(base_url=address, viewport={"width": 1366, "height": 768}))
+            context = browser.new_context(base_url=server.address, viewport={"width": 1366, "height": 768})
+            contexts.append(context)
             context.set_default_timeout(PATIENCE_MS)
             context.route(lambda url: urlparse(url).hostname not in ("127.0.0.1", None), stop)
             context.on("weberror", lambda error: faults.append(error.error))

@@ -1,11 +1,12 @@
 """Nothing here opens a socket to anywhere: the look-ups and the start of the app are mocks."""
 
 import socket
-from unittest.mock import Mock
+from unittest.mock import MagicMock, Mock
 
 import pytest
 from click.testing import CliRunner
 from streamlit import config, net_util
+from streamlit.web import bootstrap
 from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowed
 
 from review_app.server import configure
@@ -25,7 +26,7 @@ def look_up(monkeypatch):
 def start(workspace, monkeypatch):
     def start(*arguments):
         monkeypatch.setattr("os.execv", execv := Mock())
-        result = CliRunner().invoke(main, ["review", "--workspace", str(workspace.root), *arguments])
+        result = CliRunner().invoke(main, ["review", "--workspace", str(workspace.root), "--port=0", *arguments])
         return result, Launch.from_json(execv.call_args.args[1][-1]) if execv.called else None
 
     return start
@@ -36,7 +37,7 @@ def test_foreign_pages_are_refused_without_a_look_up_whatever_the_user_configure
     (tmp_path / ".streamlit").mkdir()
     (tmp_path / ".streamlit/config.toml").write_text("browser.gatherUsageStats = true\nserver.enableCORS = false\n")
     monkeypatch.chdir(tmp_path)
-    configure(Launch(".", {}, None, host, 8501, False))
+    bootstrap.load_config_options(configure(Launch(".", {}, None, host, 8501, False), "secret"))
     assert (config.get_option("server.address"), config.get_option("browser.gatherUsageStats")) == (host, False)
     assert _is_origin_allowed("http://localhost:8501", "localhost:8501")
     assert not _is_origin_allowed("http://elsewhere.example", "localhost:8501")
@@ -46,12 +47,12 @@ def test_foreign_pages_are_refused_without_a_look_up_whatever_the_user_configure
 
 
 def test_it_listens_on_loopback_and_warns_when_told_otherwise(start, monkeypatch):
-    monkeypatch.setattr("socket.create_server", Mock())
+    monkeypatch.setattr("socket.create_server", MagicMock())
     result, launch = start()
     assert (launch.host, result.stderr) == ("127.0.0.1", "")
     result, launch = start("--host", "0.0.0.0")
     assert launch.host == "0.0.0.0"
-    assert "no login" in result.stderr
+    assert "Whoever has the address" in result.stderr
 
 
 def test_a_busy_port_or_an_unknown_set_is_a_message(start):
