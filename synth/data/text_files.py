@@ -3,14 +3,20 @@
 import gzip
 import io
 import json
+import locale
+import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer import from_bytes
+
 from synth.core.errors import UserError
 
 MAX_FILE_BYTES = 1 << 30  # COCO's largest, instances_train2017.json, is under half of this
+# Excel and Notepad save in the code page of the machine, which elsewhere is taken to be the Western one.
+_CODE_PAGE = locale.getencoding() if sys.platform == "win32" else "cp1252"
 
 
 def json_lines(text: str, path: Path) -> Iterator[Any]:
@@ -25,20 +31,32 @@ def json_lines(text: str, path: Path) -> Iterator[Any]:
 
 
 def read_text(path: Path) -> str:
+    return decoded(read_bytes(path), path)[0]
+
+
+def read_bytes(path: Path) -> bytes:
     too_large = f"{path} is past the limit of {MAX_FILE_BYTES:,} bytes for one file. Divide it into several."
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(too_large)
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise UserError(too_large)
-        return data.decode(json.detect_encoding(data))
     except FileNotFoundError:
         raise UserError(f"{path} does not exist. Check the path.") from None
-    except UnicodeDecodeError as error:
-        raise UserError(
-            f"{path} is not Unicode text (see byte {error.start:,}). Save it as UTF-8; if it is gzipped, name it *.gz."
-        ) from None
+    except PermissionError:
+        raise UserError(f"{path} may not be read. Check its permissions, or close the program that holds it.") from None
     except (OSError, EOFError, zlib.error) as error:
         raise UserError(f"{path} cannot be read: {error}. Replace it with a whole copy.") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise UserError(too_large)
+    return data
+
+
+def decoded(data: bytes, path: Path) -> tuple[str, str]:
+    """The text, and the codec that writes it back in the same form."""
+    # With these options the first encoding that fits wins. Guessing by language misreads a short caption's accents.
+    encodings = ["utf_8", "utf_16", "utf_32", _CODE_PAGE]
+    match = from_bytes(data, 1, 1, threshold=100, cp_isolation=encodings, preemptive_behaviour=False).best()
+    if match is None or "\0" in str(match):
+        raise UserError(f"{path} is not text in a known encoding. Save it as UTF-8; if it is gzipped, name it *.gz.")
+    return str(match), "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding

@@ -1,16 +1,14 @@
 """Captions with a row for each: Flickr8k's and Flickr30k's files, an imagefolder's metadata, and any like them."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from synth.core.errors import UserError
-from synth.data.folders import SUFFIXES
 from synth.data.problems import Problems
 from synth.data.readers.folder import Folder, Gathering, split_named
+from synth.data.tables import CAPTION_COLUMNS, FILE_COLUMNS, parse_table
 from synth.data.text_files import json_lines, read_text
 
 TABLES = (
@@ -18,8 +16,6 @@ TABLES = (
     *("results.csv", "flickr8k.token.txt", "results_20130124.token"),
 )
 SPLIT_LISTS = {f"flickr_8k.{word}images.txt": split_named(word) for word in ("train", "dev", "test")}
-FILE_COLUMNS = ("file_name", "file", "filename", "image", "image_name", "image_path")
-CAPTION_COLUMNS = ("caption", "captions", "text", "comment", "sentence")
 
 
 def find(folder: Folder) -> list[str]:
@@ -39,7 +35,7 @@ def _tables(folder: Folder) -> list[str]:
 
 
 def _is_psnocs(path: Path) -> bool:
-    return re.search(rb"\bnames\b.*\bconfidence\b", _start(path).partition(b"\n")[0]) is not None
+    return re.search(rb"\bnames[\"\s]*[,;\t:].*\bconfidence\b", _start(path)) is not None
 
 
 def _start(path: Path) -> bytes:
@@ -87,11 +83,6 @@ def _entries(path: Path, problems: Problems) -> Iterator[tuple[str, list[str], s
             yield name, texts, split_named(str(row.get("split", "")))
 
 
-def _begins_table(line: str) -> bool:
-    cells = [cell.strip().strip('"').partition("#")[0].lower() for cell in re.split("[,;|\t]", line)]
-    return any(cell in FILE_COLUMNS or cell.endswith(SUFFIXES) for cell in cells)
-
-
 def _rows(path: Path) -> Iterator[dict[str, Any]]:
     if path.suffix.lower() == ".jsonl":
         for row in json_lines(read_text(path), path):
@@ -99,32 +90,11 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
                 raise UserError(f'{path} has a line that is no object. Write each as {{"file_name": …, "text": …}}.')
             yield {key.strip().lower(): value for key, value in row.items()}
         return
-    lines = list(io.StringIO(read_text(path).lstrip(), newline=""))
-    # A spreadsheet may have a title, or "sep=;", above the headings.
-    lines = lines[next((place for place, line in enumerate(lines[:10]) if _begins_table(line)), 0) :]
-    first = lines[0] if lines else ""
-    separator = found[0] if (found := re.search("[,;|\t]", first)) else ","
-    # Flickr's own files quote nothing, so a quotation mark in them belongs to the caption.
-    bare = separator == "|" or bool(re.search(r"#\d+\t", first))
-    if path.suffix.lower() != ".csv":  # nor do most that are typed by hand, as in: "Stop" sign on a road
-        bare = bare or any(re.search(rf'{separator} *"[^"]+" *[^"{separator}\s]', line) for line in lines)
-    reader = csv.reader(
-        lines,
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=True,
-        quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
-    )
-    try:
-        rows = [cells for cells in reader if any(map(str.strip, cells))]
-    except csv.Error as error:
-        raise UserError(f"{path}, line {reader.line_num}: {error}. Check its quotation marks.") from None
-    headless = not rows or rows[0][0].partition("#")[0].strip().lower().endswith(SUFFIXES)
-    numbered = all(len(cells) > 2 and cells[1].strip().isdecimal() for cells in rows)
-    columns = (
-        ["file", *["number"] * numbered, "caption"] if headless else [cell.strip().lower() for cell in rows.pop(0)]
-    )
-    for cells in rows:
+    table = parse_table(read_text(path), path)
+    columns, separator = table.columns, table.separator
+    while len(columns) > 1 and not columns[-1]:  # a spreadsheet pads each row to the width of its widest
+        columns.pop()
+    for cells in (cells for cells, _ in table.records if any(map(str.strip, cells))):
         if columns[-1] in CAPTION_COLUMNS:
             if separator == "|" and len(cells) == len(columns) - 1:  # one row of Flickr30k lacks its last bar
                 cells[-1:] = cells[-1].split(maxsplit=1)
