@@ -11,8 +11,8 @@ from captioner.library.descriptions import Description
 from captioner.library.formats import Row, format_of
 from synth.core.atomic import atomic_path, remove_leftovers, write_bytes
 from synth.core.errors import UserError
+from synth.core.text_files import read_text
 from synth.data.folders import SUFFIXES
-from synth.data.text_files import read_text
 
 
 class Destination(Protocol):

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from captioner.library.descriptions import Description
 from synth.core.errors import UserError
-from synth.data.text_files import read_text
+from synth.core.text_files import read_text
 
 Row = dict[str, Any]
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from captioner.metrics.report import listed_photos, score_captions, score_domains
 from synth.core.errors import UserError
+from synth.core.text_files import json_lines, read_text
 from synth.data.coco import json_in, photo_id, read_captions_file
 from synth.data.records import PhotoId
-from synth.data.text_files import json_lines, read_text
 
 MOST_CHARACTERS = 5_000
 SHAPE = 'A results file is a JSON list of {"image_id": ..., "caption": "..."}.'

@@ -10,17 +10,20 @@ from pathlib import Path
 
 import psutil
 
+from synth.core import disk
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write; it replaces `path` once the block ends without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".{os.getpid()}.{path.name}")
-    try:
-        yield unfinished
-        put_in_place(unfinished, path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with disk.writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield unfinished
+            put_in_place(unfinished, path)
+        finally:
+            unfinished.unlink(missing_ok=True)
 
 
 def remove_leftovers(path: Path) -> None:

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from synth.core.errors import UserError
+from synth.core.text_files import read_text
 from synth.data import nocaps
 from synth.data.problems import Problems, counted, listed
 from synth.data.records import PhotoId
-from synth.data.text_files import read_text
 
 T = TypeVar("T")
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,40}(\.0*)?")

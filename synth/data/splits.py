@@ -9,10 +9,10 @@ from pathlib import Path
 
 from synth.core import events
 from synth.core.errors import UserError
+from synth.core.text_files import read_text
 from synth.data.coco import photo_id, read_captions
 from synth.data.problems import Problems, listed
 from synth.data.records import PhotoId
-from synth.data.text_files import read_text
 from synth.settings import ProtocolName
 from synth.words.lexicon import Lexicon
 from synth.words.naming import NameMatcher

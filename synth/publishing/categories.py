@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from synth.core.text_files import read_text
 from synth.data.coco import id_or_none
 from synth.data.readers.table import COCO, files_in
-from synth.data.text_files import read_text
 from synth.publishing.curated_set import CuratedSet
 
 

@@ -15,12 +15,12 @@ from synth.core import events
 from synth.core.atomic import write_bytes
 from synth.core.disk import require_room
 from synth.core.errors import UserError
+from synth.core.text_files import MAX_FILE_BYTES
 from synth.data.coco import Annotation, Image
 from synth.data.downloading.transfer import NotOnServer, fetch
 from synth.data.problems import Problems, counted, listed
 from synth.data.records import PhotoId
 from synth.data.splits import LIST_NAMES, IdLists, read_id_lists
-from synth.data.text_files import MAX_FILE_BYTES
 
 COCO_URL = "http://images.cocodataset.org"
 LISTS_URL = "https://raw.githubusercontent.com/LisaAnne/DCC/03e1d248ceaa31f31e350944e4bc5840f523b18a/utils/image_list"

@@ -1,8 +1,8 @@
 """A .txt or .caption beside each photo, with one caption on each line."""
 
+from synth.core.text_files import read_text
 from synth.data.readers import yolo
 from synth.data.readers.folder import Folder, Gathering, without_suffix
-from synth.data.text_files import read_text
 
 
 def find(folder: Folder) -> list[str]:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from synth.core.errors import UserError
+from synth.core.text_files import json_lines, read_text
 from synth.data.problems import Problems
 from synth.data.readers.folder import Folder, Gathering, split_named
 from synth.data.tables import CAPTION_COLUMNS, FILE_COLUMNS, parse_table
-from synth.data.text_files import json_lines, read_text
 
 TABLES = (
     *("metadata.jsonl", "metadata.csv", "captions.txt", "captions.csv", "captions.tsv", "captions.jsonl"),

@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from synth.core.errors import UserError
+from synth.core.text_files import read_text
 from synth.data.readers.folder import Folder, Gathering, split_named
-from synth.data.text_files import read_text
 
 NAMES = ("dataset_coco.json", "dataset_flickr8k.json", "dataset_flickr30k.json")
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from synth.core.errors import UserError
+from synth.core.text_files import read_text
 from synth.data.coco import read_json
 from synth.data.photos import upright_size
 from synth.data.readers.folder import Folder, Gathering
-from synth.data.text_files import read_text
 
 _BOXES = re.compile(r"(?:^|/)[^/]*annotations-bbox\.csv$", re.IGNORECASE)
 _NAMES = re.compile(r"(?:^|/)[^/]*class-descriptions(?:-boxable)?\.csv$", re.IGNORECASE)

@@ -5,8 +5,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from synth.core.errors import UserError
+from synth.core.text_files import read_text
 from synth.data.readers.folder import Folder, Gathering, without_suffix
-from synth.data.text_files import read_text
 
 _SPLIT_LIST = re.compile(r"(?:^|/)ImageSets/Main/(train|val|test)\.txt$")
 _XML_FOLDER = re.compile(r"^(|.*/)(?:annotations?|labels|xmls?)/", re.IGNORECASE)

@@ -7,9 +7,9 @@ from pathlib import Path
 import yaml
 
 from synth.core.errors import UserError
+from synth.core.text_files import read_text
 from synth.data.photos import upright_size
 from synth.data.readers.folder import Folder, Gathering, without_suffix
-from synth.data.text_files import read_text
 
 CLASS_LISTS = ("classes.txt", "obj.names", "_darknet.labels")
 _LABELS_FOLDER = re.compile(r"^(|.*/)labels/", re.IGNORECASE)
