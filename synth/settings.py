@@ -46,6 +46,7 @@ class GenerateSettings(Section):
     seed: int = 0
     licenses: Licenses = "any"
     max_noise: float = Field(0.45, ge=0, le=1)  # recipe `clean` makes no pair that it expects to be noisier
+    extra_noise: float = Field(0.25, ge=0, le=1)  # how far that limit rises to meet a K that the user gave
     more_candidates: bool = True  # `clean` also uses those that the lexicon lists under this key
     reserve_candidates: bool = True  # `clean` turns to related classes once the listed candidates are used up
     donor_model: str = "resnet50.a1_in1k"  # the timm classifier with which `clean` looks at donors, or "none"

@@ -16,7 +16,7 @@ from synth.pairs.store import PairStore
 
 SECONDS_BETWEEN_SAVES = 0.5
 
-Judging = Callable[[PairRow], PairRow | None]  # to the row that is stored, or to None for a pair that is left out
+Judging = Callable[[Plan, PairRow], PairRow | None]  # to the row that is stored, or to None for a pair that is left out
 
 
 @dataclass
@@ -33,6 +33,7 @@ class Filling:
     top_up: bool
     workers: Workers
     refusals: Refusals
+    must_reach_k: bool = False  # the user gave K, so noisier pairs may follow the best ones
     members: dict[str, Member] = field(default_factory=dict)
     unreadable: dict[PhotoId, str] = field(default_factory=dict)
     statuses: dict[str, str] = field(default_factory=dict)
@@ -87,7 +88,7 @@ class Filling:
                     del self.members[plan.id]
                     self.unreadable[result.photo_id] = result.message
                     self.refusals.pastes["unreadable"] += 1
-                elif row := judged(result):
+                elif row := judged(plan, result):
                     unsaved.append((plan.rank, row))
                     advance(1)
                 else:

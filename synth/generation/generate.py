@@ -74,7 +74,7 @@ def generate(
         with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
             for name in names:
                 wanted = earlier[name]["k"] if k is None and name in earlier else settings.k
-                filling = Filling(store, set_name, name, wanted, top_up, pool, Refusals())
+                filling = Filling(store, set_name, name, wanted, top_up, pool, Refusals(), k is not None)
                 reports[name] = supplier.supply(filling)
                 store.save_report(set_name, name, reports[name])
     return reports
@@ -95,7 +95,7 @@ def repaint(workspace: Workspace, set_name: str | None = None) -> int:
     supplier = _supplier(workspace, settings)
     with _only_writer(workspace.root / folder, name), Workers(Painter(workspace.root, folder, info.seed), 1) as pool:
         for novel, ids in lost.items():
-            repainting = Repainting(store, name, novel, len(ids), False, pool, Refusals(), lost=ids)
+            repainting = Repainting(store, name, novel, len(ids), False, pool, Refusals(), True, lost=ids)
             supplier.supply(repainting)
     if left := sorted(pair_id for ids in lost.values() for pair_id in ids):
         raise UserError(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from synth.data.geometry import photo_side, side, towards, whole_pixels
 from synth.data.records import Rect
+from synth.generation.records import Round
 from synth.pairs.records import Signal
 from synth.quality.noise import cost_of, noise_of, ramp
 from synth.quality.paper_weights import plainest_paste_signals
@@ -79,12 +80,13 @@ class PaperPlacer:
 class CleanPlacer:
     """A donor keeps its shape, covers as much of the box as it can, and grows until it is plain to see."""
 
-    def __init__(self, donors: Sequence[Donor], max_noise: float) -> None:
+    def __init__(self, donors: Sequence[Donor], round_: Round) -> None:
+        max_noise = round_.noise_limit
         self.aspects = np.array([donor.box.rect.width / donor.box.rect.height for donor in donors])
         self.sides = np.array([side(donor.box.rect) for donor in donors])
-        self.noise = np.array([noise_of(donor.signals) for donor in donors])
+        self.noise = np.array([round_.estimate(donor.signals) for donor in donors])
         self.costs = np.array(
-            [cost_of(noise_of(donor.signals)) + 0.08 * (not donor.box.segmentation) for donor in donors]
+            [cost_of(round_.estimate(donor.signals)) + 0.08 * (not donor.box.segmentation) for donor in donors]
         )
         self.max_noise = max_noise
         self.pose_doubts = np.array([POSE_DOUBT * donor.off_its_feet for donor in donors])

@@ -16,9 +16,9 @@ import numpy as np
 
 from synth.data.records import PhotoId
 from synth.generation.placement import Floats, Placer
-from synth.generation.records import Plan, Refusals
+from synth.generation.records import Plan, Refusals, Round
 from synth.pairs.records import pair_id
-from synth.quality.noise import cost_of, noise_of, strongest
+from synth.quality.noise import cost_of, strongest
 from synth.quality.records import Donor, Host
 from synth.settings import GenerateSettings
 
@@ -26,21 +26,28 @@ COST_OF_DOUBLING = 0.13  # using a host or donor twice as often weighs as much a
 COST_OF_LEADING_AGAIN = 1.0
 SIBLING_SHARE = 0.3
 CHANCE = 0.04  # how far the seed can move a cost
+MOST_USES = 16  # of a host in the first round, unless more donors than that suit it
 PATIENCE = 25  # a host is given up after this many noisy plans in a row
 
 
 class Planner:
     def __init__(
-        self, settings: GenerateSettings, novel: str, donors: Sequence[Donor], placer: Placer, refusals: Refusals
+        self,
+        settings: GenerateSettings,
+        novel: str,
+        donors: Sequence[Donor],
+        placer: Placer,
+        round_: Round,
+        refusals: Refusals,
     ) -> None:
         self.recipe, self.novel, self.donors, self.refusals = settings.recipe, novel, donors, refusals
-        self.placer, self.max_noise, self.choosy = placer, settings.noise_limit, settings.choosy
+        self.placer, self.round, self.choosy = placer, round_, settings.choosy
         self.random = np.random.default_rng(zlib.crc32(f"{settings.seed} {novel}".encode()))
         self.donor_uses = np.zeros(len(donors))
         self.siblings: dict[PhotoId, list[int]] = defaultdict(list)
         for index, donor in enumerate(donors):
             self.siblings[donor.photo.id].append(index)
-        self.planned = self.hosts_offered = 0
+        self.planned = 0
         # By host photo and candidate: the donors that its first slot has had.
         self.leads: dict[tuple[PhotoId, str], list[int]] = defaultdict(list)
         # By host photo and all donors but one: the donors that have completed that group.
@@ -48,7 +55,6 @@ class Planner:
 
     def plans(self, hosts: Sequence[Host]) -> Iterator[Plan]:
         """Every plan for these hosts, best first. No photo comes twice with the same donors, even in a later call."""
-        self.hosts_offered += len(hosts)
         if not self.donors:
             return
         luck = (CHANCE * self.random.random(len(hosts))).tolist()
@@ -60,13 +66,21 @@ class Planner:
             if index in waiting:
                 yield replace(waiting.pop(index), rank=self.planned)
                 self.planned, uses = self.planned + 1, uses + 1
+                if self._is_spent(hosts[index], uses):
+                    continue
             # A host goes back with its next plan made, so that it waits by what that plan really costs.
             if (upcoming := self._next_plan(hosts[index])) is not None:
                 waiting[index] = upcoming
-                cost = cost_of(noise_of(upcoming.signals)) if self.choosy else 0.0
+                cost = cost_of(self.round.estimate(upcoming.signals)) if self.choosy else 0.0
                 heapq.heappush(queue, (cost + luck[index] + COST_OF_DOUBLING * math.log2(1 + uses), index, uses))
             elif not uses:
                 self.refusals.hosts["no-good-paste"] += 1
+
+    def _is_spent(self, host: Host, uses: int) -> bool:
+        """A host with several slots has endless combinations of a few donors, which must not fill a large K."""
+        if self.recipe == "paper" or not self.round.is_first or uses < MOST_USES:
+            return False
+        return bool(uses >= np.isfinite(self.placer.misfits(host, host.slots[0].rect)).sum())
 
     def _next_plan(self, host: Host) -> Plan | None:
         misfits = [self.placer.misfits(host, slot.rect) for slot in host.slots]
@@ -78,7 +92,7 @@ class Planner:
             donors = tuple(self.donors[donor] for donor in chosen)
             placed, faults = self.placer.place(host, chosen)
             signals = strongest([*host.signals, *faults, *self.placer.doubts(host, donors, placed, self.novel)])
-            if noise_of(signals) > self.max_noise:
+            if self.round.estimate(signals) > self.round.noise_limit:
                 self.refusals.pastes[signals[0].kind] += 1
                 continue
             for donor in chosen:
@@ -87,7 +101,7 @@ class Planner:
                 self.donor_uses[donor] += 1 - SIBLING_SHARE
             swaps = [(slot.rect, *donor.key) for slot, donor in zip(host.slots, donors, strict=True)]
             name = pair_id(self.recipe, self.novel, host.photo.id, swaps)
-            return Plan(name, 0, self.recipe, self.novel, host, donors, placed, signals)
+            return Plan(name, 0, self.recipe, self.novel, host, donors, placed, signals, self.round)
         return None
 
     def _choose(self, host: Host, misfits: Sequence[Floats]) -> list[int] | None:

@@ -1,12 +1,23 @@
 """What planning hands to painting."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from synth.data.records import Rect
 from synth.pairs.records import Signal
+from synth.quality.noise import noise_of
 from synth.quality.records import Donor, Host
 from synth.settings import Recipe
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """How strict one pass over the hosts and donors is. The second, more lenient one runs only for a large K."""
+
+    noise_limit: float
+    estimate: Callable[[Iterable[Signal]], float] = noise_of  # a plan's noise score, before it is painted
+    is_first: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +41,7 @@ class Plan:
     donors: tuple[Donor, ...]  # one for each slot
     placed: tuple[Rect, ...]  # whole pixels, inside the host
     signals: tuple[Signal, ...]
+    round: Round
     finish: Finish | None = None
 
 

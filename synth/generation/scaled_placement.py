@@ -8,6 +8,7 @@ import numpy as np
 from synth.data.geometry import length, photo_side, side, towards
 from synth.data.records import Box, Rect
 from synth.generation.placement import CleanPlacer, Floats, least_harmful
+from synth.generation.records import Round
 from synth.generation.scales import Scales
 from synth.generation.scenes import bearer_of
 from synth.pairs.records import Signal
@@ -23,9 +24,9 @@ ON_ITS_BASE = [(0.5, 1.0), (0.0, 1.0), (1.0, 1.0)]
 
 
 class ScaledPlacer(CleanPlacer):
-    def __init__(self, novel: str, donors: Sequence[Donor], max_noise: float, scales: Scales, swung: bool) -> None:
+    def __init__(self, novel: str, donors: Sequence[Donor], round_: Round, scales: Scales, swung: bool) -> None:
         """What is `swung` is held by its handle."""
-        super().__init__(donors, max_noise)
+        super().__init__(donors, round_)
         self.novel, self.scales, self.swung = novel, scales, swung
         self.grips = np.array([donor.grip or (0.0, 0.0) for donor in donors]).reshape(-1, 2)
 

@@ -1,7 +1,7 @@
 """Which donors and hosts one object has, and the plans that they make, by the set's recipe."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from PIL import Image
 from synth.data.additions import Additions
 from synth.data.catalog import Catalog
 from synth.data.photos import read_photo
-from synth.data.records import Photo, PhotoId
+from synth.data.records import Photo
 from synth.generation.donors import MOST_SHORTLISTED, as_rectangle, find_donors, shortlisted, trusted
 from synth.generation.filling import Filling
 from synth.generation.gripping import gripped
@@ -23,7 +23,7 @@ from synth.generation.outlining import Outliner
 from synth.generation.painter import augmentation
 from synth.generation.placement import CleanPlacer, PaperPlacer, Placer
 from synth.generation.planner import Planner
-from synth.generation.records import Finish, Plan, Refusals
+from synth.generation.records import Finish, Plan, Refusals, Round
 from synth.generation.reports import Supply, build_report
 from synth.generation.scaled_placement import ScaledPlacer
 from synth.generation.scales import Scales
@@ -32,7 +32,8 @@ from synth.pairs.rows import PairRow, row_of
 from synth.pairs.standing import PAIR_JSON
 from synth.quality.claims import ClaimChecker
 from synth.quality.donor_looks import DonorViewer
-from synth.quality.judge import Judge
+from synth.quality.judge import Judge, expected_noise
+from synth.quality.noise import noise_of
 from synth.quality.records import Donor
 from synth.quality.rectangle_looks import with_looks
 from synth.rewriting.rewriter import Rewriter
@@ -40,7 +41,8 @@ from synth.settings import GenerateSettings
 from synth.vision.matching import Matcher
 
 LEEWAY_FOR_ADDED = 0.15  # on the noise limit
-MOST_FAILURES = 2  # of a host before the judge, which is slow. With other donors it would mostly fail again
+# Judging is slow, so a host or donor is given up once the judge has refused this many of its pairs.
+MOST_FAILURES_FIRST_ROUND, MOST_FAILURES_SECOND_ROUND = 2, 8
 
 
 @dataclass
@@ -49,7 +51,7 @@ class Supplier:
     rewriter: Rewriter
     settings: GenerateSettings
     device: str | None
-    _failures: Counter[tuple[str, PhotoId, str]] = field(default_factory=Counter, init=False)
+    _failures: Counter[Hashable] = field(default_factory=Counter, init=False)
 
     def supply(self, filling: Filling) -> dict[str, Any]:
         """Fill it, and return its report."""
@@ -65,18 +67,36 @@ class Supplier:
         more = entry.more_candidates if clean and settings.more_candidates else ()
         candidates = [name for name in dict.fromkeys((*entry.candidates, *more)) if name != novel]
         candidates = candidates or catalog.hierarchy.relatives(novel, self._paired_classes)
-        donors = self._donors(filling)
+        donors, first = self._donors(filling, only_best=True), Round(settings.noise_limit)
         finder = HostFinder(catalog, self._writer, settings.recipe, novel, self._licensed, donors, refusals)
-        planner = Planner(settings, novel, donors, self._placer(novel, donors), refusals)
+        planner = Planner(settings, novel, donors, self._placer(novel, donors, first), first, refusals)
         hosts = finder.find(candidates, show_progress=True)
         if clean and not settings.natural and hosts and not filling.store.stored(filling.set_name, novel):
             augmentation()  # a slow import that would spoil the progress bar's estimate
 
-        def plans() -> Iterator[Plan]:
+        def first_round() -> Iterator[Plan]:
             yield from planner.plans(hosts)
             if clean and settings.reserve_candidates and novel in catalog.sources.novel:
                 reserve = [name for name in self._reserve_candidates(novel) if name not in candidates]
-                yield from planner.plans(finder.find(reserve, show_progress=False))
+                hosts.extend(more_hosts := finder.find(reserve, show_progress=False))
+                yield from planner.plans(more_hosts)
+
+        def plans() -> Iterator[Plan]:
+            offered = set()
+            for plan in first_round():
+                offered.add(plan.id)
+                yield plan
+            if settings.natural and filling.must_reach_k:
+                refusals.donors.clear()  # both are counted again
+                del refusals.hosts["no-good-paste"]
+                known = {donor.key for donor in donors}
+                donors.extend(each for each in self._donors(filling, only_best=False) if each.key not in known)
+                limit = round(settings.noise_limit + settings.extra_noise, 4)
+                second = Round(limit, expected_noise if self._judge else noise_of, is_first=False)
+                wider = Planner(settings, novel, donors, self._placer(novel, donors, second), second, refusals)
+                for plan in wider.plans(hosts):
+                    if plan.id not in offered:
+                        yield replace(plan, rank=len(offered) + plan.rank)
 
         filling.fill(self._hopeful(plans(), refusals), self._readied, self._judged)
         return build_report(
@@ -85,17 +105,17 @@ class Supplier:
             list(filling.members.values()),
             filling.flagged,
             max(0, filling.missing),
-            Supply(candidates, planner.hosts_offered - refusals.hosts["no-good-paste"], len(donors)),
+            Supply(candidates, len(hosts) - refusals.hosts["no-good-paste"], len(donors)),
             refusals,
             list(filling.unreadable.values()),
         )
 
-    def _donors(self, filling: Filling) -> list[Donor]:
+    def _donors(self, filling: Filling, only_best: bool) -> list[Donor]:
         catalog, settings, novel, refusals = self.catalog, self.settings, filling.novel, filling.refusals
         donors = find_donors(catalog, novel, self._licensed, refusals)
         if settings.natural:
             donors = shortlisted(donors, refusals)
-            if self._outliner.has_model or self._judge:
+            if only_best and (self._outliner.has_model or self._judge):
                 donors = worth_a_look(donors, refusals)
             donors = outlined(catalog, novel, donors, self._outliner)
         if settings.recipe == "paper":
@@ -114,18 +134,16 @@ class Supplier:
             donors = [trusted(donor) if donor.photo.id in own else donor for donor in donors]
         return donors
 
-    def _placer(self, novel: str, donors: list[Donor]) -> Placer:
+    def _placer(self, novel: str, donors: list[Donor], round_: Round) -> Placer:
         if self.settings.natural:
             swung = "swung" in self.catalog.lexicon.entry(novel).groups
-            return ScaledPlacer(novel, donors, self.settings.noise_limit, self._scales, swung)
-        return (
-            CleanPlacer(donors, self.settings.noise_limit) if self.settings.recipe == "clean" else PaperPlacer(donors)
-        )
+            return ScaledPlacer(novel, donors, round_, self._scales, swung)
+        return CleanPlacer(donors, round_) if self.settings.recipe == "clean" else PaperPlacer(donors)
 
     def _hopeful(self, plans: Iterator[Plan], refusals: Refusals) -> Iterator[Plan]:
-        """Spares painting what `_judged` would leave out unseen."""
+        """Skip the plans of hosts and donors that have been given up, before any time goes into painting them."""
         for plan in plans:
-            if self._failures[plan.novel, plan.host.photo.id, plan.host.candidate] < MOST_FAILURES:
+            if not self._given_up(plan):
                 yield plan
             else:
                 refusals.pastes["judged-noisy"] += 1
@@ -144,19 +162,23 @@ class Supplier:
                 plan, finish = replace(plan, placed=(grip.rect, *plan.placed[1:])), replace(finish, turn=grip.turn)
         return replace(plan, host=host, finish=finish)
 
-    def _judged(self, row: PairRow) -> PairRow | None:
+    def _judged(self, plan: Plan, row: PairRow) -> PairRow | None:
         """None if the finished pair proves too noisy."""
         if not self._judge:
             return row
+        if self._given_up(plan):
+            return None
         pair = PAIR_JSON.validate_json(row.record)
-        host = pair.novel, pair.host_id, pair.candidate
-        if self._failures[host] < MOST_FAILURES:
-            picture = Image.fromarray(read_photo(self.catalog.root / pair.image))
-            pair = self._judge.pair(pair, picture, prune=self.settings.choosy)
-            if pair.noise <= self.settings.noise_limit:
-                return row_of(pair)
-            self._failures[host] += 1
+        picture = Image.fromarray(read_photo(self.catalog.root / pair.image))
+        pair = self._judge.pair(pair, picture, prune=self.settings.choosy)
+        if pair.noise <= plan.round.noise_limit:
+            return row_of(pair)
+        self._failures.update(_blamed(plan))
         return None
+
+    def _given_up(self, plan: Plan) -> bool:
+        most = MOST_FAILURES_FIRST_ROUND if plan.round.is_first else MOST_FAILURES_SECOND_ROUND
+        return any(self._failures[source] >= most for source in _blamed(plan))
 
     def _licensed(self, photo: Photo) -> bool:
         return self.settings.licenses == "any" or not forbids_derivatives(photo)
@@ -195,3 +217,9 @@ class Supplier:
             return None
         matcher = Matcher(self.settings.judge_model, self.device, self.catalog.root)
         return Judge(matcher, self.catalog.lexicon, self.catalog.renaming)
+
+
+def _blamed(plan: Plan) -> list[Hashable]:
+    """The sources that a refused pair counts against. The first round's donors are beyond suspicion."""
+    donors = [] if plan.round.is_first else [donor.key for donor in plan.donors]
+    return [(plan.novel, source) for source in ((plan.host.photo.id, plan.host.candidate), *donors)]

@@ -1,6 +1,6 @@
 """A pretrained model's opinion of a cut-out donor, and of a finished pair beside its captions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, floor
 
@@ -31,6 +31,7 @@ GUESSES = (
     *("donor-dark", "donor-fragment", "donor-gaps", "donor-hidden", "donor-minor", "donor-part"),
     *("donor-plain", "donor-shape", "donor-small", "donor-unchecked", "donor-unlike"),
 )
+GUESS_WEIGHT = 0.4  # what such a guess is expected to count for, before the judge has seen the paste
 MARGIN = 0.15  # of the paste's width and height, on each side of a close look
 
 
@@ -86,6 +87,12 @@ class Judge:
 
     def _photo_of(self, name: str) -> str:
         return f"a photo of a {self.lexicon.entry(name).singular}."
+
+
+def expected_noise(signals: Iterable[Signal]) -> float:
+    """The noise score that a pair with these signals is likely to have once the judge has seen it."""
+    guesses = set(GUESSES) - {"donor-fragment"}  # that one is the judge's own opinion
+    return noise_of(replace(s, strength=s.strength * GUESS_WEIGHT) if s.kind in guesses else s for s in signals)
 
 
 def _around(paste: Rect, picture: Image.Image) -> Image.Image:
