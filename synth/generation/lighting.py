@@ -5,6 +5,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from synth.data.geometry import Window
+from synth.quality.tones import in_grey, with_gains
 
 DAYLIGHT = 125  # the mean level of a well-lit photo, of 255
 BRIGHTNESS_SHARE, TINT_SHARE = 0.3, 0.25  # of the host's, which a paste takes on
@@ -16,10 +17,10 @@ def lit_like(pixels: MatLike, host: MatLike) -> MatLike:
     sample = host[:: max(1, len(host) // 48), :: max(1, len(host) // 48)].reshape(-1, 3).astype(np.float32)
     light = np.quantile(sample, 0.7, axis=0) + 1
     if np.quantile(np.ptp(sample * light.mean() / light, axis=1), 0.98) < MONOCHROME:
-        pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        pixels = in_grey(pixels)
     brightness = np.clip((light.mean() / DAYLIGHT) ** BRIGHTNESS_SHARE, 0.75, 1.05)
     gains = brightness * np.clip((light / light.mean()) ** TINT_SHARE, 0.85, 1.12)
-    return cv2.transform(pixels, np.diag(gains))
+    return with_gains(pixels, gains)
 
 
 def cast_shadow(image: MatLike, area: Window, mask: MatLike, front: MatLike | None) -> None:

@@ -15,10 +15,11 @@ from typing import Self
 import cv2
 
 from synth.core.errors import UserError
-from synth.generation.painter import Painter, Unreadable, augmentation
+from synth.generation.painter import Painter, Unreadable
 from synth.generation.parcels import Packer, Parcel
 from synth.generation.records import Plan
 from synth.pairs.rows import PairRow, row_of
+from synth.quality.tones import load_albumentations
 
 PLANS_PER_TASK = 16
 TASKS_PER_WORKER = 6  # queued ahead, so that workers stay busy while the store is written
@@ -74,8 +75,8 @@ class Workers:
     def _started(self, first: Plan) -> ProcessPoolExecutor:
         if self._pool is None:
             forking = sys.platform == "linux"
-            if forking and first.recipe == "clean" and not first.finish:
-                augmentation()  # one slow import that all workers share
+            if forking and first.recipe == "clean":
+                load_albumentations()  # one slow import that all workers share
             context = multiprocessing.get_context("fork" if forking else "spawn")
             self._pool = ProcessPoolExecutor(self.count, context, initializer=_start_worker, initargs=(self.painter,))
         return self._pool

@@ -14,6 +14,7 @@ from synth.data.geometry import side, window
 from synth.data.masks import mask_of
 from synth.data.photos import read_photo
 from synth.quality.records import Donor
+from synth.quality.tones import with_gamma
 
 FORMAT = 1  # part of every cached outline's name, so another release never reads it
 LONGEST_SIDE = 768
@@ -65,8 +66,7 @@ def brightened(cutout: Cutout) -> Cutout:
     if brightness >= DARKEST:
         return cutout
     gamma = max(0.7, math.log(DARKEST / 255) / math.log(max(1.0, brightness) / 255))
-    table = (255 * np.linspace(0, 1, 256) ** gamma).round().astype(np.uint8)
-    return replace(cutout, pixels=cv2.LUT(cutout.pixels, table))
+    return replace(cutout, pixels=with_gamma(cutout.pixels, gamma))
 
 
 def estimate_outline(scene: MatLike, box: tuple[slice, slice]) -> MatLike:
