@@ -79,6 +79,7 @@ def jobs(lane: Lane | None = None) -> list[Payload]:
                 | {
                     "title": job.command.title or line,
                     "command": line,
+                    "machine": job.other_machine,
                     "then": [each.title for each in job.then],
                     "warnings": [without_folders(text, bench.root) for kind, text in job.messages if kind == "warning"],
                     "note": without_folders(

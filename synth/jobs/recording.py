@@ -2,6 +2,9 @@
 
 import json
 import os
+import signal
+import socket
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,6 +20,7 @@ from synth.jobs.records import Command, Job, Task, file_of, jobs_in, new_id, rem
 JOBS_KEPT = 30
 MESSAGES_KEPT = 40
 SECONDS_BETWEEN_SAVES = 0.5
+SECONDS_BETWEEN_HEARTBEATS = 0.25
 
 
 class _Recorder:
@@ -46,6 +50,26 @@ class _Recorder:
 
 
 @contextmanager
+def _heartbeat(root: Path, job_id: str) -> Iterator[None]:
+    """Show other machines that the job lives, and stop it once it has been cancelled."""
+    ended = threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(SECONDS_BETWEEN_HEARTBEATS):
+            with suppress(OSError):
+                if file_of(root, job_id, "cancel").exists():
+                    return os.kill(os.getpid(), signal.SIGTERM)
+                os.utime(file_of(root, job_id, "json"))
+
+    (thread := threading.Thread(target=beat, daemon=True)).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+
+
+@contextmanager
 def as_job(root: Path | None, name: str, command: Command) -> Iterator[None]:
     """Keep a record of the block in the workspace `root`, or wherever the process that started this one wants it."""
     if ordered := os.environ.pop(running.ORDER_VARIABLE, None):
@@ -62,6 +86,7 @@ def as_job(root: Path | None, name: str, command: Command) -> Iterator[None]:
         command=command,
         then=tuple(then),
         folder=str(Path.cwd()),
+        machine=socket.gethostname(),
         pid=os.getpid(),
         started=now,
         updated=now,
@@ -77,7 +102,8 @@ def as_job(root: Path | None, name: str, command: Command) -> Iterator[None]:
         stack.enter_context(events.overhearing(recorder.hear))
         recorder.save()
         try:
-            yield
+            with _heartbeat(root, job.id):
+                yield
             if then:
                 running.start(root, then)
         except KeyboardInterrupt:

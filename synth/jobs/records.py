@@ -1,6 +1,7 @@
 """What a job has written about itself."""
 
 import json
+import socket
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 FOLDER = ".jobs"
+SECONDS_TO_MISS_A_HEARTBEAT = 60  # a network disk may show a change that late
 
 Program = Literal["synth", "captioner"]
 State = Literal["running", "done", "failed", "cancelled", "died"]
@@ -34,6 +36,7 @@ class Job(BaseModel):
     command: Command
     then: tuple[Command, ...] = ()  # each starts when the one before has ended well
     folder: str  # where it was started
+    machine: str | None = None
     pid: int
     started: float
     updated: float
@@ -41,6 +44,10 @@ class Job(BaseModel):
     task: Task | None = None
     messages: list[tuple[str, str]] = []  # (note or warning, text)
     error: str | None = None
+
+    @property
+    def other_machine(self) -> str | None:
+        return None if self.machine == socket.gethostname() else self.machine
 
 
 def new_id() -> str:
@@ -57,7 +64,9 @@ def jobs_in(root: Path) -> list[Job]:
     for path in sorted((root / FOLDER).glob("[0-9]*.json"), reverse=True):
         with suppress(OSError, ValueError):  # another process may be clearing it away
             job = _read(path)
-            if job.state == "running" and not _is_alive(root, path.stem):
+            # Not every shared disk shows one machine's locks to another.
+            beats = job.other_machine and time.time() - path.stat().st_mtime < SECONDS_TO_MISS_A_HEARTBEAT
+            if job.state == "running" and not beats and not _is_alive(root, path.stem):
                 job = _read(path)  # it may have ended well just now
                 if job.state == "running":
                     job.state = "cancelled" if file_of(root, path.stem, "cancel").exists() else "died"

@@ -2,13 +2,11 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -32,6 +30,9 @@ def start(root: Path, commands: Sequence[Command], folder: str | None = None) ->
     """Run them one after another. Returns the first one's id, once it has a record."""
     order, first = Order(id=new_id(), root=str(root), commands=list(commands)), commands[0]
     (root / FOLDER).mkdir(parents=True, exist_ok=True)
+    creation_flags = 0
+    if sys.platform == "win32":  # which has no sessions, and sends Ctrl+C to all that share a console
+        creation_flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
     with file_of(root, order.id, "log").open("wb") as log:
         process = subprocess.Popen(
             _words(first),
@@ -41,6 +42,7 @@ def start(root: Path, commands: Sequence[Command], folder: str | None = None) ->
             stdout=log,
             stderr=log,
             start_new_session=True,  # so that Ctrl+C on the app leaves it running
+            creationflags=creation_flags,
         )
     record = file_of(root, order.id, "json")
     while process.poll() is None and not record.exists():
@@ -62,12 +64,9 @@ def answer_of(root: Path, command: Command) -> str:
 
 
 def cancel(root: Path, job: Job) -> None:
-    """Every command can be stopped at any moment, and goes on from its last save."""
+    """The job sees the file and stops itself. Its process id may belong to another machine, or by now to another."""
     if job.state == "running":
-        with suppress(OSError):  # a full disk must not keep it running
-            file_of(root, job.id, "cancel").touch()
-        with suppress(ProcessLookupError):
-            os.kill(job.pid, signal.SIGTERM)
+        file_of(root, job.id, "cancel").touch()
 
 
 def resume(root: Path, job: Job) -> None:

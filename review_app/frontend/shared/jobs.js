@@ -33,6 +33,7 @@ function jobRow(job, ui) {
       null,
       h(`span.badge.${state}`, null, JOB_STATES[state]),
       h("strong.gap.clipped", null, job.title),
+      job.machine && h("small.muted.clipped", null, `on ${job.machine}`),
       state !== "running" &&
         h("small.muted", { title: moment(1000 * job.started) }, duration(job.updated - job.started)),
       state === "running"
