@@ -9,8 +9,9 @@ from synth.core.errors import UserError
 from synth.data import nocaps
 from synth.data.boxes import Owner, StoredBox, boxes_in
 from synth.data.coco import CocoFile, Image, id_or_none, text_or_none
+from synth.data.image_files import MAX_PIXELS
 from synth.data.layout import PhotoFinder, climbs_out, is_absolute, subset_of
-from synth.data.photos import MAX_PIXELS, upright_size
+from synth.data.photos import upright_size
 from synth.data.problems import Problems, counted, listed
 from synth.data.records import Photo, PhotoId
 

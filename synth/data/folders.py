@@ -27,7 +27,7 @@ _UNREAD_FORMATS = {
 }
 UNREAD_SUFFIXES = {f".{suffix}": kind for kind, suffixes in _UNREAD_FORMATS.items() for suffix in suffixes.split()}
 # Beside a psnoc.toml, these hold pictures that psnoc made.
-DERIVED_FOLDERS = ("objects", "pairs", "taught", "cache", "features", "runs", "data_cards")
+DERIVED_FOLDERS = ("objects", "pairs", "taught", "taught-from", "cache", "features", "runs", "data_cards")
 _CLUTTER = re.compile(
     r"""\..*  # hidden: the bins, thumbnails and old versions of macOS, Linux, Android, Samba, ZFS and Syncthing
     | @eaDir | @tmp | @sharebin | @syno.* | [#]recycle | [#]snapshot  # Synology and its like

@@ -1,26 +1,24 @@
-"""The one image reader: any common photo becomes upright RGB."""
+"""The one image reader: any common photo becomes upright sRGB."""
 
 import io
 import os
-import warnings
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import pillow_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from synth.core.errors import UserError
+from synth.data.colour import as_srgb
 from synth.data.folders import is_clutter as is_clutter
+from synth.data.image_files import MAX_PHOTO_BYTES, MAX_PIXELS, colour_profile, open_image
 from synth.data.records import Photo
 from synth.data.unclosed_jpeg import closed_if_whole
 
-MAX_PIXELS = 250_000_000
 HALVED_ABOVE = 150_000_000  # pixels
-MAX_PHOTO_BYTES = 1 << 30
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "HEIF")
 _UPRIGHT_BY = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -30,15 +28,9 @@ _UPRIGHT_BY = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-_QUARTER_TURNS = (5, 6, 7, 8)
+_UNDONE_BY = {5: 5, 6: 8, 7: 7, 8: 6}  # the orientations that swap width and height
+_TURNED_BY_DECODER = ("TIFF", "HEIF")
 _CLOSING_BYTES = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
-
-pillow_heif.register_heif_opener()
-# Pillow's own limit warns about a 100-megapixel photo. Ours is checked in `_opened`, before any decoding.
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-# An editor's history, which is kept as text, passes Pillow's limit of a megabyte.
-PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = MAX_PHOTO_BYTES // 4
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # of odd metadata
 
 
 def read_photo(photo: Photo | Path) -> NDArray[np.uint8]:
@@ -48,7 +40,7 @@ def read_photo(photo: Photo | Path) -> NDArray[np.uint8]:
     A path has no boxes to fit, so a huge one is read at half its width and height.
     """
     with _opened(photo) as image:
-        return np.array(_as_rgb(_decoded(image, photo)))
+        return np.array(as_srgb(_decoded(image, photo), colour_profile(image)))
 
 
 def read_alpha(path: Path) -> NDArray[np.bool_] | None:
@@ -62,7 +54,7 @@ def read_alpha(path: Path) -> NDArray[np.bool_] | None:
 
 def upright_size(path: Path) -> tuple[int, int]:
     with _opened(path) as image:
-        return _upright_size(image)
+        return _sizes(image)[0]
 
 
 def glance_at(photo: Photo) -> None:
@@ -84,7 +76,8 @@ def _opened(photo: Photo | Path) -> Iterator[Image.Image]:
     try:
         if path.stat().st_size > MAX_PHOTO_BYTES:
             raise UserError(too_large)
-        with Image.open(path, formats=FORMATS) as image:
+        with path.open("rb") as file:
+            image = open_image(file)
             if image.width * image.height > MAX_PIXELS:
                 raise UserError(too_large)
             yield image
@@ -94,26 +87,27 @@ def _opened(photo: Photo | Path) -> Iterator[Image.Image]:
         raise UserError(f"{path} is missing. Put the photo there.") from None
     except UnidentifiedImageError:
         raise UserError(f"{path} is not a photo in a known format. Save it as JPEG, PNG or WebP.") from None
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, IndexError, TypeError, struct.error) as error:
         raise UserError(f"{path} cannot be read: {error}. Replace it with a whole copy.") from None
 
 
 def _orientation(image: Image.Image) -> int:
-    """Pillow turns a TIFF by itself."""
     try:
-        return 1 if image.format == "TIFF" else int(image.getexif().get(ExifTags.Base.Orientation, 1))
+        return int(image.info.get("original_orientation") or image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # metadata can be wrong in any way, and none of them stops a photo
         return 1
 
 
-def _upright_size(image: Image.Image) -> tuple[int, int]:
-    return (image.height, image.width) if _orientation(image) in _QUARTER_TURNS else image.size
+def _sizes(image: Image.Image) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Upright, and as stored."""
+    other = (image.height, image.width) if _orientation(image) in _UNDONE_BY else image.size
+    return (image.size, other) if image.format in _TURNED_BY_DECODER else (other, image.size)
 
 
 def _has_size_upright(image: Image.Image, photo: Photo) -> bool:
     """True if the annotated size is the upright one, and False if it is only the stored one."""
-    width, height = _upright_size(image)
-    if (photo.width, photo.height) not in ((width, height), image.size):
+    (width, height), stored = _sizes(image)
+    if (photo.width, photo.height) not in ((width, height), stored):
         raise UserError(
             f"{photo.path} is {width}×{height}, but its annotation says {photo.width}×{photo.height}. "
             "Use the photo that was annotated, or correct the annotation."
@@ -126,25 +120,21 @@ def _decoded(image: Image.Image, photo: Photo | Path) -> Image.Image:
         (photo.path, False) if isinstance(photo, Photo) else (photo, image.width * image.height > HALVED_ABOVE)
     )
     is_jpeg, half = image.format in ("JPEG", "MPO"), (image.width // 2, image.height // 2)
-    if not is_jpeg:
-        image.load()  # a PNG's EXIF may come after its pixels, and looking for it must not hide a cut file
-    turn = _UPRIGHT_BY.get(_orientation(image)) if isinstance(photo, Path) or _has_size_upright(image, photo) else None
-    if halved:
+    if image.format == "PNG":
+        image.load()  # its EXIF may come after its pixels, and looking for it must not hide a cut file
+    orientation, upright = _orientation(image), isinstance(photo, Path) or _has_size_upright(image, photo)
+    if image.format in _TURNED_BY_DECODER:
+        turn = None if upright else _UPRIGHT_BY[_UNDONE_BY[orientation]]
+    else:
+        turn = _UPRIGHT_BY.get(orientation) if upright else None
+    if halved and is_jpeg:
         image.draft(None, half)
     try:
         image.load()
     except OSError:
         if not is_jpeg or (closed := closed_if_whole(path.read_bytes())) is None:
             raise
-        image = Image.open(io.BytesIO(closed))
+        image = open_image(io.BytesIO(closed))
     if halved and image.width > half[0] + 1:
         image = image.resize(half, Image.Resampling.BOX)
     return image if turn is None else image.transpose(turn)
-
-
-def _as_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # Pillow's conversion clips 16-bit grey to white
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")

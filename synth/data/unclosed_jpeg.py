@@ -3,7 +3,7 @@
 import io
 import re
 
-from PIL import Image
+from synth.data.image_files import open_image
 
 _START_OF_SCAN, _PROGRESSIVE, _END = 0xDA, 0xC2, b"\xff\xd9"
 # Within the pixels' data, 0xFF comes only before these. A progressive photo has tables and further scans there too.
@@ -20,7 +20,7 @@ def closed_if_whole(data: bytes) -> bytes | None:
     found = stray.search(data, place + 2)
     pixels = data[: found.start() if found else None].rstrip(b"\xff")
     try:
-        one, other = (Image.open(io.BytesIO(pixels + filler * 256 + _END)).tobytes() for filler in (b"\x00", b"\xa5"))
+        one, other = (open_image(io.BytesIO(pixels + filler * 256 + _END)).tobytes() for filler in (b"\x00", b"\xa5"))
     except OSError:
         return None
     return pixels + _END if one == other else None
