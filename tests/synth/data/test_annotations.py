@@ -251,7 +251,7 @@ def test_swapped_files_are_named(coco):
         (lambda data: b"", "is empty"),
         (lambda data: b"[1]", "is not a COCO file"),
         (lambda data: data.replace(b"200", b"NaN"), "near .*NaN"),
-        (lambda data: data.replace(b"cake", b"caf\xe9"), "Save it as UTF-8"),
+        (lambda data: data.replace(b"cake", b"ca\0ke"), "Save it as UTF-8"),
     ],
 )
 def test_a_damaged_file_is_named_with_the_cause(coco, damage, cause):

@@ -124,7 +124,8 @@ def test_a_cmyk_profile_applies(tmp_path):
 @pytest.mark.parametrize(
     "profile",
     [b"junk", imagecodecs.cms_profile("rgb", **P3)[:200], imagecodecs.cms_profile("gray", gamma=1.0),
-     imagecodecs.cms_profile("srgb"), imagecodecs.cms_profile("rgb", **P3 | {"gamma": None}, transferfunction=np.full(8, 65535, "u2"))],
+     imagecodecs.cms_profile("srgb"),
+     imagecodecs.cms_profile("rgb", **P3 | {"gamma": None}, transferfunction=np.full(8, 65535, "u2"))],
     ids=["junk", "cut", "for grey", "sRGB", "all white"],
 )  # fmt: skip
 def test_a_broken_or_srgb_profile_changes_nothing(tmp_path, profile):
