@@ -5,6 +5,8 @@
 so that no page has to replay the log.
 """
 
+import sqlite3
+
 FORMAT = 2
 
 _TABLES = (
@@ -78,4 +80,14 @@ _TABS = (
 )
 
 # For each format, the statements that make it from the one before.
-UPGRADES = {1: (*_TABLES, *_LOG_GUARDS), 2: _TABS}
+MIGRATIONS = {1: (*_TABLES, *_LOG_GUARDS), 2: _TABS}
+
+
+def format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    for number in range(format_of(connection) + 1, FORMAT + 1):
+        statements = *MIGRATIONS[number], f"PRAGMA user_version = {number}"
+        connection.executescript(";\n".join(("BEGIN IMMEDIATE", *statements, "COMMIT")))

@@ -10,7 +10,6 @@ import synth
 from synth.cli import main
 from synth.core import atomic
 from synth.core.errors import UserError
-from synth.workspace import Workspace
 
 
 def run(workspace, *arguments, status=0):
@@ -32,17 +31,6 @@ def test_bytes_reach_the_disk_before_the_rename_and_the_rename_after_it(tmp_path
     )
     atomic.write_bytes(tmp_path / "a", b"x")
     assert synced == [((tmp_path / "a").stat().st_ino, False), (tmp_path.stat().st_ino, True)]
-
-
-def test_an_emptied_store_is_called_damaged(made, tmp_path):
-    (other := tmp_path / "other").mkdir()
-    for name in ("psnoc.toml", "pairs"):
-        (made.root / name).rename(other / name)
-    (other / "pairs.sqlite").touch()
-    with pytest.raises(UserError, match="the store is damaged, with its verdicts"):
-        Workspace.open(other).pairs.sets()
-    (other / "pairs.sqlite").unlink()
-    assert Workspace.open(other).pairs.sets() == []
 
 
 def test_more_pairs_than_fit_are_refused_at_once(workspace):

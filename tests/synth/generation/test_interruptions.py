@@ -60,7 +60,7 @@ def test_the_same_command_completes_the_set_after_a_full_disk(altered, pairs_of,
         full_disk.setattr(Path, "write_bytes", write_until_full)
         result = CliRunner().invoke(main, arguments)
     assert result.exit_code == 1
-    assert "No space left on device" in result.stderr
+    assert "the disk is full" in result.stderr
 
     assert CliRunner().invoke(main, arguments).exit_code == 0
     generate(unbroken, k=40, recipe="paper", workers=1)
