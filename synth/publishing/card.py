@@ -46,8 +46,10 @@ def render_card(curated: CuratedSet, page: Path, pictures: str, data_files: str 
     folder.mkdir()
     plot_counts(review.by_novel, folder / "counts.png")
     plot_noise(scores, folder / "noise.png")
-    examples = "No pair is curated."
-    if sample := sample_of(sections.by_object(curated).values()):
+    examples = "Every pair has a source that forbids derivatives." if curated.pairs else "No pair is curated."
+    if sample := sample_of(
+        list(filter(curated.may_be_shared, group)) for group in sections.by_object(curated).values()
+    ):
         draw_sheet([(curated.picture_of(kept.pair), kept.captions[0].text) for kept in sample], folder / "sheet.jpg")
         examples = f"![Contact sheet of curated pairs]({quote(pictures)}/sheet.jpg)\n\n{sections.examples(sample)}"
 

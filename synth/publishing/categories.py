@@ -26,7 +26,7 @@ def categories_of(curated: CuratedSet) -> dict[str, Category]:
     for path in files_in(curated.catalog.sources.coco, {COCO} & {*curated.catalog.formats}):
         try:
             listed = msgspec.json.decode(read_text(path), type=_Classes).categories or []
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, RecursionError):
             continue  # no COCO file, so `synth init` took no classes from it either
         for entry in listed:
             if entry.get("name") is None:

@@ -8,6 +8,7 @@ from typing import Self
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog
 from synth.data.records import Photo, PhotoId
+from synth.generation.licenses import forbids_derivatives
 from synth.pairs.records import Pair
 from synth.pairs.standing import ReviewedPair
 from synth.pairs.store import PairStore, SetInfo
@@ -34,6 +35,9 @@ class CuratedSet:
 
     def sources_of(self, pair: Pair) -> Iterator[Photo]:
         return (self.sources[photo_id] for photo_id in source_ids(pair))
+
+    def may_be_shared(self, kept: ReviewedPair) -> bool:
+        return not any(map(forbids_derivatives, self.sources_of(kept.pair)))
 
     def picture_of(self, pair: Pair) -> Path:
         path = self.store.root / pair.image

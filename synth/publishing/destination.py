@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from synth.core.atomic import write_json
 from synth.core.errors import UserError, refuse_newer_format
-from synth.data.photos import is_clutter
+from synth.data.folders import is_clutter
 
 FORMAT = 1
 UNFINISHED = ".psnoc-unfinished"

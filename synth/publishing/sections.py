@@ -173,7 +173,7 @@ def licenses(curated: CuratedSet) -> str:
     forbidding = sum(map(forbids_derivatives, curated.sources.values()))
     text = f"**No-derivatives sources: {forbidding:,} of {counted(len(curated.sources), 'photo')}.**"
     if forbidding:
-        affected = sum(any(map(forbids_derivatives, curated.sources_of(kept.pair))) for kept in curated.pairs)
+        affected = sum(not curated.may_be_shared(kept) for kept in curated.pairs)
         text += (
             f" Pasting alters a photo, so do not pass on the {counted(affected, 'pair')} made from them. "
             "`synth generate --licenses derivatives` makes a set without them."

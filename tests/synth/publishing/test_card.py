@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 from huggingface_hub import DatasetCard
@@ -7,8 +8,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from PIL import Image
 
+from synth.data.catalog import Catalog
 from synth.generation.generate import generate
 from synth.publishing.card import write_card
+from synth.publishing.curated_set import source_ids
 from synth.publishing.markdown import table
 from synth.review.audit import Audit
 
@@ -68,7 +71,7 @@ def test_counts_reuse_and_review_follow_the_verdicts(workspace, pairs):
     assert "2 accepted, 1 flagged and 5 unreviewed. Captions: 1 edited" in section(page, "Review")
     assert rows_of(section(page, "Review"))[1:] == [["bad-paste", "1"]]
     examples = [row[2] for row in rows_of(section(page, "Examples"))[1:]]
-    assert len(examples) == 7 and MARKUP in examples
+    assert MARKUP in examples
 
 
 def test_an_audit_is_reported_with_its_interval(workspace, pairs):
@@ -104,6 +107,23 @@ def test_no_derivatives_sources_are_counted_and_can_be_left_out(workspace):
     refused = sum(report["refusals"]["hosts"].get("license", 0) for report in reports.values())
     assert ["hosts", "license", str(refused)] in [row[:3] for row in rows_of(section(page, "Refusals"))]
     assert sorted(path.name for path in page.parent.glob("*.md")) == ["paper-0-derivatives.md", "paper-0.md"]
+
+
+@pytest.mark.parametrize("part", ["paired", "partial"])
+@pytest.mark.parametrize("every", [2, 1])
+def test_no_pair_from_a_no_derivatives_photo_is_shown(workspace, pairs, monkeypatch, tmp_path, part, every):
+    forbidding = {photo.id for photo in workspace.catalog.photos(part)[::every]}
+    real, shown = Catalog.photo, []
+
+    def photo(self, key):
+        return replace(real(self, key), license="CC BY-ND" if key in forbidding else "CC BY", license_url=None)
+
+    monkeypatch.setattr(Catalog, "photo", photo)
+    monkeypatch.setattr("synth.publishing.card.draw_sheet", lambda cells, _: shown.extend(path for path, _ in cells))
+    page = write_card(workspace)
+    free = {workspace.root / pair.image for pair in pairs if forbidding.isdisjoint(source_ids(pair))}
+    assert set(shown) == free and len(free) < len(pairs) and bool(free) == (every == 2)
+    assert ("Every pair has a source that forbids" in section(page, "Examples")) == (every == 1)
 
 
 def test_a_shortfall_is_stated_and_unreadable_photos_keep_their_paths_private(workspace, pairs, tmp_path):
