@@ -1,7 +1,8 @@
 """Bringing one novel object of a set to K pairs."""
 
+import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -11,6 +12,7 @@ from synth.generation.painter import Unreadable
 from synth.generation.records import Plan, Refusals
 from synth.generation.reports import Member
 from synth.generation.workers import Workers
+from synth.pairs.records import Pair
 from synth.pairs.rows import PairRow
 from synth.pairs.store import PairStore
 
@@ -34,6 +36,9 @@ class Filling:
     workers: Workers
     refusals: Refusals
     must_reach_k: bool = False  # the user gave K, so noisier pairs may follow the best ones
+    replaced_before: int = 0  # how many flagged pairs an earlier top-up made up for
+    vouched_for: Sequence[Pair] = ()  # these stay in the set, even if they are not among the first K
+    kept: dict[str, Member] = field(default_factory=dict)  # those of them that are not
     members: dict[str, Member] = field(default_factory=dict)
     unreadable: dict[PhotoId, str] = field(default_factory=dict)
     statuses: dict[str, str] = field(default_factory=dict)
@@ -43,8 +48,13 @@ class Filling:
         return sum(self.statuses.get(pair_id) == "flagged" for pair_id in self.members)
 
     @property
+    def replaced(self) -> int:
+        """How many flagged pairs do not count towards K."""
+        return self.flagged if self.top_up else min(self.flagged, self.replaced_before)
+
+    @property
     def missing(self) -> int:
-        return self.k - len(self.members) + (self.flagged if self.top_up else 0)
+        return self.k - len(self.members) + self.replaced
 
     def fill(self, plans: Iterator[Plan], readied: Callable[[Plan], Plan], judged: Judging) -> None:
         self._read_statuses()
@@ -56,14 +66,16 @@ class Filling:
                 if (following := next(plans, None) if self.missing > 0 else None) is None:
                     break
                 plans = chain([following], plans)
-        self.store.select(self.set_name, self.novel, list(self.members))
+        self.kept = {pair.id: Member.of(pair) for pair in self.vouched_for if pair.id not in self.members}
+        self.store.select(self.set_name, self.novel, [*self.members, *self.kept])
 
     def _read_statuses(self) -> None:
         self.statuses = {pair_id: status for _, pair_id, status in self.store.stored(self.set_name, self.novel)}
 
     def _unpainted(self, plans: Iterator[Plan], missing: int, advance: Callable[[int], None]) -> Iterator[Plan]:
-        avoided = self.store.avoided(self.novel, with_captions=self.top_up)
+        avoided = self.store.avoided(self.novel, with_captions=self.top_up or self.replaced_before > 0)
         painter = self.workers.painter
+        replaceable = math.inf if self.top_up else self.replaced_before - self.replaced
         for plan in plans:
             member = Member(plan.host.photo.id, tuple(donor.key for donor in plan.donors))
             status = self.statuses.get(plan.id)
@@ -75,7 +87,10 @@ class Filling:
                 yield plan
             else:
                 advance(1)
-            missing -= not (self.top_up and status == "flagged")
+            if status == "flagged" and replaceable > 0:
+                replaceable -= 1
+            else:
+                missing -= 1
             if not missing:
                 return
 

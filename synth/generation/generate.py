@@ -1,13 +1,14 @@
 """Making a set of synthetic pairs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from synth.core import events
 from synth.core.disk import require_room
 from synth.core.errors import UserError
 from synth.core.layering import validated
@@ -19,6 +20,7 @@ from synth.generation.records import Refusals
 from synth.generation.repainting import Repainting, is_whole
 from synth.generation.supplying import Supplier
 from synth.generation.workers import Workers, default_workers
+from synth.pairs.records import Pair
 from synth.pairs.store import PairStore, SetInfo
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings, Licenses, Recipe
@@ -51,7 +53,8 @@ def generate(
         raise UserError(f"--workers must be between 1 and {MOST_WORKERS}, not {workers}.")
     given = {"k": k, "recipe": recipe, "seed": seed, "licenses": licenses}
     given = {key: value for key, value in given.items() if value is not None}
-    given |= {key: value for key, value in workspace.overrides.get("generate", {}).items() if key in KEPT_BY_A_SET}
+    given = workspace.overrides.get("generate", {}) | given
+    k_given = "k" in given or (not top_up and "k" in workspace.user_settings.get("generate", {}))
     set_name, settings = _choose_set(workspace.pairs, workspace.settings.generate, given, set_name, top_up)
     if settings.recipe == "clean" and settings.version != workspace.settings.edition:
         presets = workspace.overridden({"edition": settings.version}).settings.generate  # K and the limit go with it
@@ -65,16 +68,20 @@ def generate(
     with _only_writer(workspace.root / folder, set_name):
         details = {key: value for key, value in settings.recorded().items() if key not in ("k", "recipe", "seed")}
         store.open_set(set_name, settings.recipe, settings.seed, details, make_current)
-        for former in store.reports(set_name).keys() - set(objects):
+        earlier = store.reports(set_name)
+        for former in earlier.keys() - set(objects):
+            _still_usable(workspace.catalog, store.vouched_for(set_name, former), objects)
             store.select(set_name, former, [])
-        earlier = store.reports(set_name) if top_up else {}
-        if earlier and not novel:
+        if top_up and earlier and not novel:
             names = [name for name in names if name in earlier]
         supplier = _supplier(workspace, settings)
         with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
             for name in names:
-                wanted = earlier[name]["k"] if k is None and name in earlier else settings.k
-                filling = Filling(store, set_name, name, wanted, top_up, pool, Refusals(), k is not None)
+                before = earlier.get(name, {})
+                wanted, is_given = _wanted(settings.k, k_given, top_up, before)
+                vouched = _still_usable(workspace.catalog, store.vouched_for(set_name, name), objects)
+                replaced = before.get("replaced", 0)
+                filling = Filling(store, set_name, name, wanted, top_up, pool, Refusals(), is_given, replaced, vouched)
                 reports[name] = supplier.supply(filling)
                 store.save_report(set_name, name, reports[name])
     return reports
@@ -105,6 +112,30 @@ def repaint(workspace: Workspace, set_name: str | None = None) -> int:
     return count
 
 
+def _wanted(k: int, k_given: bool, top_up: bool, before: Mapping[str, Any]) -> tuple[int, bool]:
+    """An object's K, and whether the user gave it. `before` is its last report. Only a given K shrinks a set."""
+    if k_given or not before or (k > before["k"] and not top_up):
+        return k, k_given
+    return before["k"], before.get("k_given", False)
+
+
+def _still_usable(catalog: Catalog, vouched_for: Sequence[Pair], objects: Sequence[str]) -> list[Pair]:
+    """No verdict can keep a pair whose photos have left the training split."""
+    usable = [
+        pair
+        for pair in vouched_for
+        if pair.novel in objects
+        and catalog.part_of(pair.host_id) == "paired"
+        and all(catalog.part_of(paste.donor_id) in ("paired", "partial") for paste in pair.pastes)
+    ]
+    if gone := sorted({pair.id for pair in vouched_for} - {pair.id for pair in usable}):
+        events.warn(
+            "These accepted or edited pairs leave the set, since their object or one of their photos is no longer "
+            f"trained on: {listed(gone)}. Their verdicts are kept."
+        )
+    return usable
+
+
 def _refuse_too_many(workspace: Workspace, set_name: str, names: Sequence[str], k: int) -> None:
     """A picture is about as large as its host."""
     store = workspace.pairs
@@ -124,14 +155,14 @@ def _supplier(workspace: Workspace, settings: GenerateSettings) -> Supplier:
 def _choose_set(
     store: PairStore, defaults: GenerateSettings, given: dict[str, Any], name: str | None, top_up: bool
 ) -> tuple[str, GenerateSettings]:
-    if name is None and top_up and given.keys() <= {"k", *KEPT_BY_A_SET}:
+    if name is None and top_up and not given.keys() & {"recipe", "seed", "licenses"}:
         name = store.current_set()
     fixed: dict[str, Any] = {}
     for known in store.sets():
         if known.name == name:
             fixed = _fixed_by(known)
-            if top_up and not defaults.in_domain:
-                given = given | {"in_domain": known.settings.get("in_domain", ())}
+            if top_up:
+                given = known.settings | given
     values = defaults.model_dump() | fixed | given
     settings = validated(GenerateSettings, values, "the options of `synth generate`")
     if name is None:

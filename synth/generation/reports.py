@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from synth.data.records import PhotoId, Rect
 from synth.generation.records import Refusals
+from synth.pairs.records import Pair
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,10 @@ class Member:
 
     host_id: PhotoId
     donors: tuple[tuple[PhotoId, Rect], ...]
+
+    @classmethod
+    def of(cls, pair: Pair) -> Self:
+        return cls(pair.host_id, tuple((paste.donor_id, paste.donor_box) for paste in pair.pastes))
 
 
 @dataclass(frozen=True, slots=True)

@@ -99,16 +99,17 @@ class Supplier:
                         yield replace(plan, rank=len(offered) + plan.rank)
 
         filling.fill(self._hopeful(plans(), refusals), self._readied, self._judged)
-        return build_report(
+        report = build_report(
             novel,
             filling.k,
-            list(filling.members.values()),
+            [*filling.members.values(), *filling.kept.values()],
             filling.flagged,
             max(0, filling.missing),
             Supply(candidates, len(hosts) - refusals.hosts["no-good-paste"], len(donors)),
             refusals,
             list(filling.unreadable.values()),
         )
+        return report | {"k_given": filling.must_reach_k, "replaced": filling.replaced}
 
     def _donors(self, filling: Filling, only_best: bool) -> list[Donor]:
         catalog, settings, novel, refusals = self.catalog, self.settings, filling.novel, filling.refusals

@@ -37,12 +37,13 @@ class PairStore:
         self.verdicts = VerdictLog(self.database)
 
     def open_set(self, name: str, recipe: str, seed: int, settings: Mapping[str, Any], current: bool = True) -> None:
-        """Record how the set is made, if it is new. `opened` stays 0 for a set that was never the current one."""
+        """Record how the set is made. `opened` stays 0 for a set that was never the current one."""
         with self.database.writing() as connection:
             connection.execute(
                 """INSERT INTO sets (name, recipe, seed, settings, opened)
                    VALUES (?, ?, ?, ?, ? * (SELECT coalesce(max(opened), 0) + 1 FROM sets))
-                   ON CONFLICT (name) DO UPDATE SET opened = max(opened, excluded.opened)""",
+                   ON CONFLICT (name) DO UPDATE
+                   SET opened = max(opened, excluded.opened), settings = excluded.settings""",
                 (name, recipe, seed, json.dumps(settings), current),
             )
 
@@ -92,6 +93,19 @@ class PairStore:
                    WHERE set_name = ? AND novel = ? ORDER BY rank, id""",
                 (name, novel),
             ).fetchall()
+
+    def vouched_for(self, set_name: str | None, novel: str) -> list[Pair]:
+        """The object's selected pairs that someone has accepted or edited."""
+        with self.database.reading() as connection:
+            rows = connection.execute(
+                """SELECT record FROM pairs JOIN records USING (row)
+                   WHERE set_name = ? AND novel = ? AND selected AND (status = 'accepted' OR id IN (
+                       SELECT pair_id FROM caption_verdicts JOIN standing_actions ON standing_actions.id = action
+                       WHERE caption_verdicts.status = 'edited'))
+                   ORDER BY rank, id""",
+                (self.resolve(set_name), novel),
+            )
+            return [PAIR_JSON.validate_json(record) for (record,) in rows]
 
     def select(self, set_name: str | None, novel: str, pair_ids: Iterable[str]) -> None:
         """Choose which of the object's stored pairs make up the set. The others are kept for later."""
