@@ -50,9 +50,9 @@ class GridBackbone:
                 f"'{self.settings.model}' gave no features for photos of {self.settings.size} pixels: {error}. "
                 "Set features.size to the size that it was trained at, or choose another features.model."
             ) from None
-        whole, feature_map = self._whole_and_map(hidden)
+        whole, feature_map = self._whole_and_map(hidden.cpu())  # mps cannot pool a map of 7×7 to 4×4
         cells = functional.adaptive_avg_pool2d(feature_map, self.settings.grid).flatten(2).transpose(1, 2)
-        return list(torch.cat([whole[:, None], cells], dim=1).half().cpu().numpy())
+        return list(torch.cat([whole[:, None], cells], dim=1).half().numpy())
 
     def _whole_and_map(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
         """(photos, width) and (photos, width, side, side). The whole is the class token, or else the map's mean."""

@@ -60,7 +60,7 @@ def update(
     totals = torch.cat([total[None], total.new_tensor(list(curves.values()))])
     gradients = [parameter.grad for parameter in network.parameters() if parameter.grad is not None]
     processes.sum_in_place([totals, *gradients])
-    norm = nn.utils.clip_grad_norm_(network.parameters(), max_norm, foreach=True)
+    norm = nn.utils.clip_grad_norm_(network.parameters(), max_norm)
     curves = dict(zip(["loss", *curves, "gradient_norm"], torch.cat([totals, norm[None]]).tolist(), strict=True))
     if not all(map(math.isfinite, curves.values())):
         raise NonFiniteLoss
