@@ -17,7 +17,7 @@ def command(
     variant: Annotated[Variant | None, Option(help="Of step III. Default: sol2.")] = None,
     seed: Annotated[int | None, Option(min=0, help="Default: 0.")] = None,
     start_from: Annotated[str | None, Option("--from", help="RUN:STEP or scratch. Default: the step before.")] = None,
-    restart: Annotated[bool, Option("--restart", help="Train anew, and replace what the step has.")] = False,
+    restart: Annotated[bool, Option("--restart", help="Train anew. The earlier model is kept.")] = False,
     family: FamilyOption = None,
     run: RunOption = DEFAULT_RUN,
     set_name: PairsOption = None,

@@ -17,6 +17,7 @@ from captioner.features.precision import at_precision
 from captioner.metrics.java import java_metric_obstacles
 from captioner.settings import Settings
 from captioner.training.corpus import Corpus
+from captioner.training.earlier import discard, keep_earlier
 from captioner.training.known_words import known_objects
 from captioner.training.loop import Trainer
 from captioner.training.runs import Record, StepFolder
@@ -47,6 +48,8 @@ class Job:
         settings = self.settings
         spec = spec_for(self.catalog, self.pairs, folder.step, settings, parent, self.set_name)
         if (progress := where_to_begin(folder, spec, self.restart)) is None:
+            if processes.is_leader() and folder.unfinished.is_dir():  # of a restart that left no whole save
+                discard(folder.unfinished, folder)
             events.note(f"{folder} is up to date.")
             return
         if parent and (reason := why_stale(parent, self.catalog, self.pairs)):
@@ -138,9 +141,10 @@ class Job:
 
 def _finish(folder: StepFolder, model: Model, progress: Progress, chosen_iteration: int) -> None:
     """A kill anywhere in here leaves the saved state, from which the same command comes here again."""
-    results = (file for kind in ("predictions", "scores", "nocaps") for file in folder.path.glob(f"{kind}-*"))
-    for outdated in (folder.record_file, *results):
+    keep_earlier(folder)
+    for outdated in (folder.record_file, *folder.results()):
         outdated.unlink(missing_ok=True)
+    shutil.rmtree(folder.model, ignore_errors=True)
     save_model(model, folder.model)
     with (folder.model / model.weights_file).open("rb") as file:
         weights = hashlib.file_digest(file, "sha256").hexdigest()[:16]
@@ -152,7 +156,4 @@ def _finish(folder: StepFolder, model: Model, progress: Progress, chosen_iterati
         validations=progress.validations,
     )
     write_json(folder.record_file, record.model_dump(mode="json"))
-    # Renamed first, since a half-deleted folder could hold a state without its checkpoints.
-    discarded = folder.path / ".discarded"
-    shutil.rmtree(discarded, ignore_errors=True)
-    shutil.rmtree(folder.unfinished.rename(discarded))
+    discard(folder.unfinished, folder)

@@ -66,7 +66,7 @@ class Trainer:
     def run(self) -> int:
         """Train to the end, and return the chosen iteration. Unless that is 0, the model then holds its checkpoint."""
         if self.progress.iteration:
-            self.saves.restore(self.model.network, self.optimizer)
+            self.saves.restore(self.progress, self.model.network, self.optimizer)
             events.note(f"Resuming {self.folder} after iteration {self.progress.iteration:,}.")
         with ExitStack() as stack:
             if processes.is_leader():
@@ -76,6 +76,8 @@ class Trainer:
                 self.curves = stack.enter_context(writer)
             for round_number in range(self.progress.iteration // self.schedule.iterations, self.rounds):
                 self._train_round(round_number)
+            if not selection.contenders(self.progress.validations):  # every checkpoint was damaged
+                self._validate()
         best = selection.chosen(self.progress.validations).iteration
         if processes.is_leader() and best:
             self.model.network.load_state_dict(self.saves.checkpoint(best))
@@ -110,8 +112,7 @@ class Trainer:
                 if progress.iteration % ITERATIONS_PER_POINT == 0 or progress.iteration in validated_at:
                     self._plot("train", curves)
                 if progress.iteration in validated_at:
-                    with blended(self.model.network, self.first_weights, self.settings.step3.blend), self._smoothed():
-                        self._validate()
+                    self._validate()
                 if progress.iteration in validated_at or progress.iteration % train.save_every == 0:
                     self._save()
 
@@ -141,18 +142,16 @@ class Trainer:
         return smoothed(self.model.network, self.saves.checkpoint(last), self.settings.step3.smoothing)
 
     def _validate(self) -> None:
-        result = validate(self.folder.step, self.model, self.corpus, self.progress.iteration)
+        with blended(self.model.network, self.first_weights, self.settings.step3.blend), self._smoothed():
+            result = validate(self.folder.step, self.model, self.corpus, self.progress.iteration)
+            if processes.is_leader():
+                self.saves.save_checkpoint(result.iteration, self.model.network)
         self.progress.validations.append(result)
-        scores = result.model_dump(exclude={"iteration"}, exclude_none=True)
-        self._plot("validation", scores)
-        if processes.is_leader():
-            self.saves.save_checkpoint(result.iteration, self.model.network)
+        self._plot("validation", result.model_dump(exclude={"iteration"}, exclude_none=True))
 
     def _save(self) -> None:
         if processes.is_leader():
             self.saves.save(self.progress, self.model.network, self.optimizer)
-            # Only now, since a resume from the save before this one could still choose the others.
-            self.saves.keep_checkpoints(self.progress.needed_checkpoints)
 
     def _plot(self, group: str, values: Curves) -> None:
         if self.curves is not None:

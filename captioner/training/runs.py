@@ -21,7 +21,8 @@ FORMAT = 1
 DEFAULT_RUN = "default"
 SCRATCH = "scratch"  # as --from: what step I starts from
 BASE = "base"  # as --step: the pretrained model, with no training
-STATE_FILE = "state.safetensors"
+EARLIER = ".earlier-"  # with a number, it ends the name of a run that keeps replaced steps
+STATE_FILES = ("state.safetensors", "state-before.safetensors")
 STEPS = ("step1", "step2", "step3-xe", "step3-sol1", "step3-sol2")
 
 
@@ -60,7 +61,7 @@ class StepFolder:
     step: str
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"\w[\w.-]{0,99}", self.run):
+        if not re.fullmatch(rf"\w[\w.-]{{0,99}}({re.escape(EARLIER)}\d+)?", self.run):
             raise UserError(f"'{self.run}' cannot name a run. Use letters, digits, '.', '-' and '_'.")
         if self.step not in (*STEPS, BASE):
             raise UserError(f"'{self.step}' is not a step. Choose step3 or one of {', '.join(STEPS)}.")
@@ -102,6 +103,10 @@ class StepFolder:
     def record_file(self) -> Path:
         """Written last, so a step that has one is whole."""
         return self.path / "record.json"
+
+    def results(self) -> list[Path]:
+        """The files that evaluating its model has written."""
+        return [file for kind in ("predictions", "scores", "nocaps") for file in self.path.glob(f"{kind}-*")]
 
     @property
     def run_flag(self) -> str:

@@ -68,7 +68,7 @@ def where_to_begin(folder: StepFolder, spec: TrainingSpec, restart: bool) -> Pro
         if changes := _changes(earlier.spec, spec):
             raise UserError(
                 f"{folder} was {'begun' if progress else 'trained'} in another way ({'; '.join(changes)}). "
-                "Pass the same settings as then, or --run NAME to keep both, or --restart to replace it."
+                "Pass the same settings as then, or --run NAME to keep both, or --restart to train it anew."
             )
         events.note(f"The inputs of {folder} have changed, so it is trained anew.")
     return Progress(spec=spec)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from captioner.training.runs import SCRATCH, STATE_FILE, STEPS, StepFolder, data_fingerprints
+from captioner.training.runs import EARLIER, SCRATCH, STATE_FILES, STEPS, StepFolder, data_fingerprints
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog
@@ -71,7 +71,9 @@ def newest_of_line(folder: StepFolder) -> StepFolder:
 def step_status(folder: StepFolder, catalog: Catalog, pairs: PairStore) -> StepStatus:
     record = folder.record()
     # A restart that was stopped before its first save has left the finished step as it was.
-    if (folder.unfinished / STATE_FILE).is_file() or (folder.unfinished.is_dir() and record is None):
+    if any((folder.unfinished / name).is_file() for name in STATE_FILES) or (
+        folder.unfinished.is_dir() and record is None
+    ):
         return StepStatus(folder.step, "unfinished", "the same command, without --restart, resumes it")
     if record is None:
         return StepStatus(folder.step, "not trained")
@@ -89,6 +91,8 @@ def run_status(workspace: Workspace, run: str) -> tuple[list[StepStatus], str]:
     third = [folder for folder in folders[2:] if folder.path.is_dir()] or [StepFolder.named(workspace, run, "step3")]
     folders = [*folders[:2], *third]
     statuses = [step_status(folder, workspace.catalog, workspace.pairs) for folder in folders]
+    if EARLIER in run:
+        return statuses, f"captioner caption PHOTO --run {run}"
     # A run that began with --from does not need the steps before its first.
     first = next((number for number, status in enumerate(statuses) if status.state != "not trained"), 0)
     for folder, status in zip(folders[first:], statuses[first:], strict=True):

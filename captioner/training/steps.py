@@ -10,7 +10,7 @@ from captioner.families.presets import asked_family, refuse_foreign_tables, sett
 from captioner.families.registry import family_named
 from captioner.settings import DEFAULT_FAMILY
 from captioner.training.job import Job
-from captioner.training.runs import DEFAULT_RUN, SCRATCH, StepFolder
+from captioner.training.runs import DEFAULT_RUN, EARLIER, SCRATCH, StepFolder
 from synth.core import processes
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
@@ -38,6 +38,8 @@ def train(
         raise UserError(f"'{step}' is not a step. Choose {', '.join(STEP_NAMES)} or all.")
     if start_from and step == "step1":
         raise UserError("Step I starts from no other step. Use --from with step2, step3 or all.")
+    if EARLIER in run:
+        raise UserError(f"Run '{run}' only keeps earlier models. To train on from one, pass --from {run}:STEP.")
     family = _family(workspace, family or asked_family(workspace), run, step, start_from)
     refuse_foreign_tables(workspace.overrides, family)
     settings, hardware = settings_of(workspace, family), choose_device(device)

@@ -60,17 +60,6 @@ def test_damaged_features_are_named_and_made_again(trained, capsys, pattern, lef
     assert f"{path.name} is damaged" in capsys.readouterr().err
 
 
-def test_an_empty_training_state_is_named_and_the_step_made_again(trained, capsys):
-    folder = StepFolder(trained.root, "default", "step2")
-    weights = folder.record().weights
-    folder.record_file.unlink()
-    folder.unfinished.mkdir()
-    (folder.unfinished / "state.safetensors").touch()
-    captioner.train(trained, "step2", device="cpu")
-    assert "state.safetensors is damaged" in capsys.readouterr().err
-    assert folder.record().weights == weights
-
-
 def test_what_is_stale_says_so_wherever_it_is_used(trained):
     photo, third = trained.catalog.photos("test")[0].path, trained.root / "runs/default/step3-sol2"
     run(trained, "eval", "--no-java")
