@@ -10,6 +10,9 @@ from typing import Any, ClassVar, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from synth.core.errors import UserError, refuse_newer_format
+from synth.core.text_files import read_text
+
+MOST_LEVELS = 20  # of tables and lists within each other
 
 
 class Section(BaseModel):
@@ -25,9 +28,11 @@ S = TypeVar("S", bound=Section)
 def read_toml(path: Path, supported_format: int) -> dict[str, Any]:
     """A file that users edit, less its `format` key."""
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise UserError(f"{path} is not valid TOML in UTF-8: {error}. Correct the file.") from None
+        values = _parsed(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}. Correct the file.") from None
+    except RecursionError:
+        raise UserError(f"{path} is nested too deeply to hold settings. Correct the file.") from None
     if not isinstance(version := values.pop("format", supported_format), int):
         raise UserError(f"{path}: 'format' must be a whole number. Restore `format = {supported_format}`.")
     refuse_newer_format(path, version, supported_format)
@@ -42,10 +47,10 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         if not equals:
             raise UserError(f"--set {assignment} has no value. Write it as --set key=value.")
         try:
-            value = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
+            value = _parsed(f"value = {text}")["value"]
+        except (tomllib.TOMLDecodeError, RecursionError):
             value = text
-        for part in reversed(key.strip().split(".")):
+        for part in reversed(key.strip().split(".", MOST_LEVELS)):
             value = {part: value}
         tables = merged(tables, value)
     return tables
@@ -85,6 +90,17 @@ def validated(schema: type[S], values: Mapping[str, Any], source: str, *table: s
             else:
                 faults.append(f"'{key}': {fault['msg']}.")
         raise UserError(f"In {source}: {' '.join(faults)}") from None
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    """tomllib reads a dotted key of any depth, which would overflow the stack of whatever walks the tables."""
+    level: list[Any] = [values := tomllib.loads(text)]
+    for _ in range(MOST_LEVELS):
+        nested = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        level = [child for children in nested for child in children]
+    if level:
+        raise RecursionError
+    return values
 
 
 def _keys(schema: type[BaseModel]) -> Iterator[str]:

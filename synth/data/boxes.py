@@ -98,7 +98,7 @@ def clipped(rects: NDArray[np.float64], sizes: NDArray[np.float64]) -> NDArray[n
 def _parsed_mask(text: bytes | msgspec.Raw) -> Segmentation | None:
     try:
         return tidy_segmentation(msgspec.json.decode(text))
-    except msgspec.ValidationError:  # a number too large for a float
+    except (msgspec.ValidationError, RecursionError):  # a number too large for a float, or endless brackets
         return None
 
 

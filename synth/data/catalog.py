@@ -10,12 +10,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from synth.core import disk
 from synth.core.errors import UserError
-from synth.data import schema
+from synth.data import migrations, schema
 from synth.data.boxes import StoredBox
 from synth.data.hierarchy import Hierarchy
 from synth.data.records import Box, Part, Photo, PhotoId
-from synth.data.sources import Sources, formats_in
+from synth.data.sources import Sources
 from synth.words.lexicon import Lexicon
 from synth.words.naming import NameMatcher
 from synth.words.renaming import Renaming
@@ -60,7 +61,7 @@ class Catalog:
 
     @property
     def formats(self) -> list[str]:
-        return formats_in(self.fact("stamp"))
+        return list(self.fact("stamp")["formats"])
 
     def novel(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.sources.novel + self.added()))
@@ -127,11 +128,11 @@ class Catalog:
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
-        return Hierarchy(self.fact("broader") or ())
+        return Hierarchy(self.fact("broader"))
 
     def benchmark(self) -> dict[PhotoId, tuple[PhotoId, str | None]]:
         """The id and the domain that nocaps gives each of its photos."""
-        return {key: (own_id, domain) for key, own_id, domain in self.fact("benchmark") or ()}
+        return {key: (own_id, domain) for key, own_id, domain in self.fact("benchmark")}
 
     def out_of_domain(self, part: Part) -> set[PhotoId]:
         """The validation or test photos with a caption that names a novel object, added ones included."""
@@ -170,9 +171,8 @@ class Catalog:
         return list(self.fact("classes"))
 
     def fact(self, name: str) -> Any:
-        """Something that `synth init` recorded, or None if the release that ran it did not."""
-        rows = self._rows("SELECT value FROM facts WHERE name = ?", name)
-        return json.loads(rows[0][0]) if rows else None
+        """Something that `synth init` recorded."""
+        return json.loads(self._rows("SELECT value FROM facts WHERE name = ?", name)[0][0])
 
     def _boxes(self, photo_id: PhotoId) -> list[StoredBox]:
         query = "SELECT * FROM {}.boxes WHERE photo = ? ORDER BY rowid"
@@ -195,6 +195,8 @@ class Catalog:
 
     def _connect(self) -> sqlite3.Connection:
         connection = schema.connect(self.root / schema.CATALOG_FILE, "Run `synth init` to make it again.")
+        with disk.writing(self.root / schema.CATALOG_FILE):
+            migrations.migrate(connection, migrations.OF_CATALOG, self.sources)
         with closing(schema.connect_additions(self.root)):
             connection.execute("ATTACH ? AS additions", (str(self.root / schema.ADDITIONS_FILE),))
         connection.executescript(_PHOTOS_VIEW)

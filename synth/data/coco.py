@@ -11,7 +11,6 @@ import msgspec
 
 from synth.core.errors import UserError
 from synth.core.text_files import read_text
-from synth.data import nocaps
 from synth.data.problems import Problems, counted, listed
 from synth.data.records import PhotoId
 
@@ -62,7 +61,7 @@ class CocoFile:
     licenses: dict[PhotoId, tuple[str | None, str | None]] = field(default_factory=dict)
     captions: dict[PhotoId, list[str]] = field(default_factory=dict)
     objects: list[Annotation] = field(default_factory=list)
-    splits: dict[PhotoId, str] = field(default_factory=dict)  # where another format has its own
+    splits: dict[str, str] = field(default_factory=dict)  # by a photo's path, where another format has its own
     broader: list[tuple[str, str]] = field(default_factory=list)  # a class, and one that it is a kind of
     located: bool = False  # each file_name is known to be a path from the data's folder
 
@@ -119,8 +118,6 @@ def read_coco(path: Path, problems: Problems) -> CocoFile:
         if isinstance(entry, dict) and (key := id_or_none(entry.get("id"))) is not None:
             file.licenses[key] = text_or_none(entry.get("name")), text_or_none(entry.get("url"))
     _check_name_fits(file, problems)
-    if split := nocaps.split_of(path):
-        file.splits = dict.fromkeys(file.images, split)
     return file
 
 

@@ -1,18 +1,21 @@
 """All of a folder's annotation files, joined into photos with their captions and boxes."""
 
-from collections import defaultdict
-from collections.abc import Callable
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from synth.core.errors import UserError
 from synth.data import nocaps
+from synth.data.assignments import Assignment, matched
 from synth.data.boxes import Owner, StoredBox, boxes_in
 from synth.data.coco import CocoFile, Image, id_or_none, text_or_none
 from synth.data.image_files import MAX_PIXELS
 from synth.data.layout import PhotoFinder, climbs_out, is_absolute, subset_of
 from synth.data.photos import upright_size
 from synth.data.problems import Problems, counted, listed
+from synth.data.readers.folder import split_named
 from synth.data.records import Photo, PhotoId
 
 
@@ -28,6 +31,8 @@ class Entry:
     license_url: str | None
     url: str | None
     subset: str
+    long_id: PhotoId  # for when another photo has its id: its path, or its id with its subset in front
+    size: int  # of the file, in bytes
     benchmark: tuple[PhotoId, str | None] | None = None  # its id in nocaps, and its domain there
 
     def photo(self, root: Path) -> Photo:
@@ -42,6 +47,7 @@ class Dataset:
     boxes: list[StoredBox] = field(default_factory=list)
     categories: set[str] = field(default_factory=set)
     splits: dict[PhotoId, str] = field(default_factory=dict)  # the data's own
+    earlier: dict[str, Assignment] = field(default_factory=dict)  # by path, what an earlier `synth init` gave
     broader: list[tuple[str, str]] = field(default_factory=list)  # a class, and one that it is a kind of
     left_out: set[PhotoId] = field(default_factory=set)  # annotated, but missing or unreadable
     annotation_count: int = 0  # boxes and captions, as they stand in the files
@@ -60,7 +66,13 @@ class Dataset:
             self.left_out.add(key)
 
 
-def read_dataset(root: Path, files: list[CocoFile], canonical: Callable[[str], str], problems: Problems) -> Dataset:
+def read_dataset(
+    root: Path,
+    files: list[CocoFile],
+    canonical: Callable[[str], str],
+    problems: Problems,
+    earlier: Iterable[Assignment] = (),
+) -> Dataset:
     """Files are joined by the photo that they point to, so each may number its photos in its own way."""
     dataset = Dataset(root)
     # Captions first: theirs are the ids that results files and id lists use.
@@ -68,6 +80,7 @@ def read_dataset(root: Path, files: list[CocoFile], canonical: Callable[[str], s
     finder = PhotoFinder(root)
     by_path: dict[str, Entry] = {}
     located = [_locate(file, dataset, finder, by_path, problems) for file in files]
+    dataset.earlier = matched((Assignment(e.path, e.size, e.id) for e in by_path.values()), earlier)
     _settle_ids(list(by_path.values()), dataset, problems)
 
     for file, entries in zip(files, located, strict=True):
@@ -76,14 +89,20 @@ def read_dataset(root: Path, files: list[CocoFile], canonical: Callable[[str], s
         for key, captions in file.captions.items():
             if key in entries:
                 dataset.captions.setdefault(entries[key].id, []).extend(captions)
-        for key in file.splits.keys() & entries.keys():
-            dataset.splits.setdefault(entries[key].id, file.splits[key])
+        if split := nocaps.split_of(file.path):
+            dataset.splits |= {entry.id: split for entry in entries.values()}
+        for path in file.splits.keys() & by_path.keys():
+            dataset.splits.setdefault(by_path[path].id, file.splits[path])
         names = {key: canonical(name) for key, name in file.categories.items()}
         owners = {key: Owner(entry.id, entry.width, entry.height) for key, entry in entries.items()}
         dataset.boxes += boxes_in(file, owners, names, problems)
         dataset.broader += [(canonical(name), canonical(parent)) for name, parent in file.broader]
         dataset.categories.update(names.values())
         dataset.annotation_count += file.counts["annotations"]
+    # A folder's name counts only where nothing states the split.
+    for entry in (entry for file, own in zip(files, located, strict=True) if file.located for entry in own.values()):
+        if split := split_named(*entry.path.split("/")[:-1]):
+            dataset.splits.setdefault(entry.id, split)
     return dataset
 
 
@@ -132,7 +151,15 @@ def _entry(file: CocoFile, image: Image, root: Path, path: str, subset: str) -> 
     width, height = (image.width, image.height) if image.width and image.height else upright_size(root / path)
     if width * height > MAX_PIXELS:
         raise UserError(f"{root / path} is past the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down.")
-    return Entry(image.id, path, width, height, None, None, None, subset)
+    try:
+        path.encode()
+        size = os.stat(f"{root}/{path}").st_size  # noqa: PTH116 - a `Path` is slow, for 100,000 photos
+    except UnicodeEncodeError:
+        raise UserError(f"The name of {root / path} is not Unicode. Rename it.") from None
+    except OSError as error:
+        raise UserError(f"{root / path} cannot be read: {error.strerror}. Put the photo there.") from None
+    long_id = path if file.located else f"{subset}-{image.id}" if subset else image.id
+    return Entry(image.id, path, width, height, None, None, None, subset, long_id, size)
 
 
 def _reconcile(entry: Entry, image: Image, file: CocoFile) -> None:
@@ -147,10 +174,23 @@ def _reconcile(entry: Entry, image: Image, file: CocoFile) -> None:
 
 
 def _settle_ids(entries: list[Entry], dataset: Dataset, problems: Problems) -> None:
-    """Roboflow and CVAT number each subset from the start. Then every id gets its subset in front: "valid-0"."""
-    if len({(entry.subset, entry.id) for entry in entries}) > len({entry.id for entry in entries}):
-        for entry in entries:
-            entry.id = f"{entry.subset}-{entry.id}" if entry.subset else entry.id
+    """A photo keeps the id that it had, unless its annotations now give another. Others that share one get long ids.
+
+    Roboflow and CVAT number each subset from the start. Then every new id gets its subset in front: "valid-0".
+    """
+    times = Counter(entry.id for entry in entries)
+    numbered = [entry for entry in entries if entry.long_id != entry.path]
+    by_subset = len({(entry.subset, entry.id) for entry in numbered}) > len({entry.id for entry in numbered})
+    kept = {
+        entry.path: before.id
+        for entry in entries
+        if (before := dataset.earlier.get(entry.path)) and _still_fits(before.id, entry)
+    }
+    for entry in entries:
+        if entry.path in kept:
+            entry.id = kept[entry.path]
+        elif times[entry.id] > 1 or (by_subset and entry.long_id != entry.path):
+            entry.id = entry.long_id
     clashes: dict[PhotoId, str] = {}
     for entry in entries:
         if (first := dataset.photos.setdefault(entry.id, entry)) is not entry:
@@ -158,6 +198,11 @@ def _settle_ids(entries: list[Entry], dataset: Dataset, problems: Problems) -> N
     if clashes:
         message = f"{dataset.root}: the annotation files give one id to two photos: {listed(clashes.values())}."
         problems.error("repeated-id", f"{message} Give each photo its own id.", clashes)
+
+
+def _still_fits(key: PhotoId, entry: Entry) -> bool:
+    """A path that was its id stays so after the photo has moved."""
+    return key in (entry.id, entry.long_id) or str(key).rpartition("/")[2] == entry.path.rpartition("/")[2]
 
 
 def _borrowed_entries(

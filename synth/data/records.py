@@ -48,6 +48,6 @@ class Box:
     photo_id: PhotoId
     category: str  # the lexicon's name for the class, such as "racket"
     rect: Rect
-    crowd: bool = False
+    crowd: bool = False  # not one real object: a group or, in Open Images, also a drawing or an interior
     segmentation: Segmentation | None = None
     predicted: bool = False  # found by a detector, not labelled by a person

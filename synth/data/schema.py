@@ -1,7 +1,7 @@
 """The two SQLite files behind the catalog, and how they are written.
 
 `catalog.sqlite` is derived from the user's annotations, and `synth init` replaces it. `additions.sqlite` holds what
-cannot be derived again quickly or at all: objects from `synth add`, and a detector's boxes. `synth init` leaves it be.
+cannot be derived again quickly or at all: objects from `synth add`, a detector's boxes, and each photo's id and split.
 """
 
 import json
@@ -9,22 +9,24 @@ import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from synth.core import disk
 from synth.core.atomic import atomic_path
 from synth.core.errors import UserError, refuse_newer_format
+from synth.data import migrations
+from synth.data.assignments import Assignment
+from synth.data.records import PhotoId
 
 if TYPE_CHECKING:
-    from synth.data.survey import Survey
+    from synth.data.dataset import Dataset
 
 CATALOG_FILE = "catalog.sqlite"
 ADDITIONS_FILE = "additions.sqlite"
-FORMAT = 1
+FORMAT = 2
 
 # Id columns have no type, so that numbers stay numbers and strings stay strings.
-_COMMON = f"""
-PRAGMA user_version = {FORMAT};
+_COMMON = """
 CREATE TABLE photos (
     id PRIMARY KEY, part TEXT, path TEXT, width INT, height INT, license TEXT, license_url TEXT, url TEXT,
     out_of_domain INT
@@ -38,11 +40,13 @@ CREATE INDEX photos_by_part ON photos (part, id);
 CREATE INDEX boxes_by_photo ON boxes (photo);
 CREATE INDEX boxes_by_category ON boxes (category, photo);
 """
-_CATALOG = """
+_CATALOG = f"""
+PRAGMA user_version = {FORMAT};
 CREATE TABLE captions (photo PRIMARY KEY, texts TEXT) WITHOUT ROWID;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
 """
 _ADDITIONS = """
+PRAGMA user_version = 1;  -- the migrations add the rest
 CREATE TABLE objects (name TEXT PRIMARY KEY);
 CREATE TABLE origins (photo, object TEXT, folder TEXT, score REAL, PRIMARY KEY (photo, object)) WITHOUT ROWID;
 CREATE TABLE searches (photo, category TEXT, PRIMARY KEY (photo, category)) WITHOUT ROWID;
@@ -51,6 +55,13 @@ CREATE TABLE searches (photo, category TEXT, PRIMARY KEY (photo, category)) WITH
 _BULK_WRITING = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA cache_size = -700000;"
 INSERT_PHOTO = "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 INSERT_BOX = "INSERT INTO boxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+
+
+class Divided(Protocol):
+    dataset: "Dataset"
+    parts: dict[PhotoId, str]
+    out_of_domain: set[PhotoId]
+    seed: int | None
 
 
 def connect(path: Path, remedy: str) -> sqlite3.Connection:
@@ -70,7 +81,19 @@ def connect(path: Path, remedy: str) -> sqlite3.Connection:
 
 
 def connect_additions(root: Path) -> sqlite3.Connection:
-    return connect(root / ADDITIONS_FILE, "Restore it, or delete it and run `synth init` and `synth add` again.")
+    connection = connect(
+        root / ADDITIONS_FILE, "Restore it, or move it aside and run `synth init` and `synth add` again."
+    )
+    with disk.writing(root / ADDITIONS_FILE):
+        migrations.migrate(connection, migrations.OF_ADDITIONS, root / CATALOG_FILE)
+    return connection
+
+
+def read_assignments(root: Path) -> list[Assignment]:
+    if not (root / ADDITIONS_FILE).exists():
+        return migrations.assignments_in_catalog(root / CATALOG_FILE)
+    with closing(connect_additions(root)) as connection:
+        return [Assignment(*row) for row in connection.execute("SELECT * FROM assignments")]
 
 
 def create_additions(root: Path) -> None:
@@ -79,7 +102,7 @@ def create_additions(root: Path) -> None:
             connection.executescript(f"BEGIN; {_COMMON} {_INDEXES} {_ADDITIONS} COMMIT;")
 
 
-def write_catalog(root: Path, found: "Survey", facts: Mapping[str, Any]) -> None:
+def write_catalog(root: Path, found: Divided, facts: Mapping[str, Any]) -> None:
     dataset, parts = found.dataset, found.parts
     photos = (
         (key, parts[key], e.path, e.width, e.height, e.license, e.license_url, e.url, key in found.out_of_domain)
@@ -106,3 +129,17 @@ def write_catalog(root: Path, found: "Survey", facts: Mapping[str, Any]) -> None
         connection.executemany("INSERT INTO captions VALUES (?, ?)", captions)
         connection.executemany("INSERT INTO facts VALUES (?, ?)", ((k, json.dumps(v)) for k, v in facts.items()))
         connection.executescript(_INDEXES)
+        _write_assignments(root, found)
+
+
+def _write_assignments(root: Path, found: Divided) -> None:
+    """A photo that is gone or unused keeps its record, since it may come back."""
+    earlier, rows = found.dataset.earlier, []
+    for key, entry in found.dataset.photos.items():
+        part, before = found.parts.get(key), earlier.get(entry.path)
+        split = (part if part in ("val", "test") else "train", found.seed) if part else before[3:] if before else ()
+        rows.append(Assignment(entry.path, entry.size, key, *split))
+    with disk.writing(root / ADDITIONS_FILE), closing(connect_additions(root)) as connection, connection:
+        moved = ((before.path,) for path, before in earlier.items() if before.path != path)
+        connection.executemany("DELETE FROM assignments WHERE path = ?", moved)
+        connection.executemany("INSERT OR REPLACE INTO assignments VALUES (?, ?, ?, ?, ?)", rows)

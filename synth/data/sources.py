@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from synth.data.readers.table import COCO, files_in
+from synth.data.readers.table import files_in
 from synth.data.splits import list_files
 from synth.settings import DataSettings, ProtocolName
 from synth.words.lexicon import Lexicon
@@ -16,6 +16,7 @@ from synth.words.lexicon import Lexicon
 class Sources:
     """The [data] table, with its paths and words resolved."""
 
+    root: Path  # the workspace
     coco: Path
     splits: Path | None
     novel: tuple[str, ...]
@@ -28,24 +29,19 @@ class Sources:
         novel = tuple(dict.fromkeys(lexicon.canonical(name) for name in data.novel if name.strip()))
         words = tuple(sorted({word for name in novel for word in lexicon.split_words(name, data.protocol)}))
         splits = root / Path(data.splits).expanduser() if data.splits else None
-        return cls(root / Path(data.coco).expanduser(), splits, novel, data.protocol, data.seed, words)
+        return cls(root, root / Path(data.coco).expanduser(), splits, novel, data.protocol, data.seed, words)
 
     def stamp(self, formats: Sequence[str]) -> dict[str, Any]:
         """It holds no absolute path, so the workspace and the data can both be moved."""
-        files = {
-            name: [path.stat().st_size, path.stat().st_mtime_ns, _checksum(path)] for name, path in self._files(formats)
-        }
+        files = {name: file_stamp(path) for name, path in self._files(formats)}
         return {"choices": self._choices(), "files": files, "formats": list(formats)}
 
     def change_since(self, stamp: Mapping[str, Any]) -> str | None:
         """In words, the first thing that differs from `stamp`."""
         for key, value in self._choices().items():
-            before = stamp["choices"][key]
-            if isinstance(before, list) and key != "data.novel":  # release 876551e also listed "headphoneses"
-                before = [word for word in before if word in value or word.removesuffix("es") not in value]
-            if before != value:
+            if stamp["choices"][key] != value:
                 return f"{key} changed"
-        files = dict(self._files(formats_in(stamp)))
+        files = dict(self._files(stamp["formats"]))
         if differing := sorted(files.keys() ^ stamp["files"].keys()):
             return f"{differing[0]} is {'new' if differing[0] in files else 'gone'}"
         for name, path in files.items():
@@ -70,9 +66,8 @@ class Sources:
         return files + [(f"the {split} list", path) for split, path in lists.items()]
 
 
-def formats_in(stamp: Mapping[str, Any]) -> list[str]:
-    """Those that the catalog was read from. Release 876551e knew only one."""
-    return list(stamp.get("formats", [COCO]))
+def file_stamp(path: Path) -> list[int]:
+    return [path.stat().st_size, path.stat().st_mtime_ns, _checksum(path)]
 
 
 def _checksum(path: Path) -> int:

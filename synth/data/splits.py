@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -19,7 +20,7 @@ from synth.words.naming import NameMatcher
 
 LIST_NAMES = {
     "train": ("train.txt", "coco2014_cocoid.train.txt"),
-    "val": ("val.txt", "valid.txt", "coco2014_cocoid.val_val.txt"),
+    "val": ("val.txt", "valid.txt", "validation.txt", "coco2014_cocoid.val_val.txt"),
     "test": ("test.txt", "coco2014_cocoid.val_test.txt"),
 }
 SEEDED_SHARE = 0.1
@@ -39,10 +40,10 @@ class HeldOutSplit:
 def list_files(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give --splits a folder with train.txt, val.txt and test.txt.")
-    files = {}
+    files, present = {}, {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_file()}
     for split, names in LIST_NAMES.items():
-        choices = (folder / f"{name}{ending}" for name in names for ending in ("", ".gz"))
-        if found := next((path for path in choices if path.is_file()), None):
+        choices = (present.get(f"{name}{ending}") for name in names for ending in ("", ".gz"))
+        if found := next(filter(None, choices), None):
             files[split] = found
     if absent := [names[0] for split, names in LIST_NAMES.items() if split not in files]:
         raise UserError(f"{folder} has no {' or '.join(absent)}. Add a list with one photo id on each line.")
@@ -59,27 +60,44 @@ def read_id_lists(folder: Path, problems: Problems) -> IdLists:
     return lists
 
 
-def seeded_id_lists(captioned: Collection[PhotoId], others: Iterable[PhotoId], seed: int) -> IdLists:
-    """A tenth of the captioned photos each for validation and test, whatever the order of the files."""
-    shuffled = sorted(captioned, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest())
-    size = min(SEEDED_MOST, max(round(SEEDED_SHARE * len(shuffled)), int(len(shuffled) >= 3)))
-    return {"train": [*shuffled[2 * size :], *others], "val": shuffled[:size], "test": shuffled[size : 2 * size]}
+def drawn_id_lists(
+    scored: Collection[PhotoId],
+    others: Iterable[PhotoId],
+    stated: Mapping[PhotoId, str],
+    earlier: Mapping[PhotoId, str],
+    seed: int,
+) -> IdLists:
+    """The `stated` split, with the parts that it lacks drawn from the `scored` photos that it leaves to training.
 
+    A photo stays in its `earlier` part. A new one is placed by its own hash, so that no other photo moves it.
+    """
+    lacking = [split for split in ("val", "test") if all(stated.get(key) != split for key in scored)]
+    parts, new = {}, []
+    for key in in_order([*scored, *others]):
+        own, before = stated.get(key), earlier.get(key)
+        if own in ("val", "test"):
+            parts[key] = own
+        elif before and (own is None or before in lacking):
+            parts[key] = before
+        else:
+            parts[key] = "train"
+            new += [key] * (before is None and key in scored)
+    shares = {key: int.from_bytes(hashlib.sha256(f"{seed} {key}".encode()).digest()[:8]) / 2**64 for key in new}
+    new.sort(key=shares.__getitem__)
+    counts = Counter(parts[key] for key in scored)
 
-def own_id_lists(
-    splits: Mapping[PhotoId, str], captioned: Collection[PhotoId], others: Iterable[PhotoId], seed: int
-) -> IdLists | None:
-    """The split that came with the data, if one did. A missing part is drawn from its training photos."""
-    lists: IdLists = {split: [key for key in captioned if splits.get(key, "train") == split] for split in LIST_NAMES}
-    if not lists["train"] or not (lists["val"] or lists["test"]):
-        return None
-    drawn = seeded_id_lists(lists["train"], (), seed)
-    lists |= {split: drawn[split] for split in ("val", "test") if not lists[split]}
-    held = {*lists["val"], *lists["test"]}
-    lists["train"] = [key for key in lists["train"] if key not in held]
-    for key in others:
-        lists[splits.get(key, "train")].append(key)
-    return lists
+    def move(keys: Iterable[PhotoId], split: str, most: int) -> None:
+        for key in keys:
+            if counts[split] < most and counts[parts[key]] > 1:
+                counts.update({parts[key]: -1, split: 1})
+                parts[key] = split
+
+    for split in lacking:
+        tenth = ("val", "test").index(split)
+        move((key for key in new if shares[key] // SEEDED_SHARE == tenth), split, SEEDED_MOST)
+    for split in lacking if len(scored) >= 3 else ():
+        move(new, split, 1)
+    return {split: [key for key, part in parts.items() if part == split] for split in LIST_NAMES}
 
 
 def hold_out(lists: IdLists, captions: Mapping[PhotoId, Sequence[str]], novel: NameMatcher) -> HeldOutSplit:

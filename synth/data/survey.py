@@ -8,13 +8,15 @@ from pathlib import Path
 
 from synth.core import events
 from synth.core.errors import UserError
-from synth.data.dataset import Dataset, read_dataset
+from synth.data.dataset import Dataset, Entry, read_dataset
 from synth.data.photos import glance_at, read_photo
 from synth.data.problems import Problems, counted, listed
+from synth.data.readers.folder import split_named
 from synth.data.readers.table import FORMATS, Annotations, read_annotations
 from synth.data.records import Photo, PhotoId
+from synth.data.schema import read_assignments
 from synth.data.sources import Sources
-from synth.data.splits import IdLists, hold_out, in_order, own_id_lists, read_id_lists, seeded_id_lists
+from synth.data.splits import IdLists, drawn_id_lists, hold_out, in_order, read_id_lists
 from synth.settings import PAPER_NOVEL_OBJECTS
 from synth.words.lexicon import Lexicon
 
@@ -29,6 +31,7 @@ class Survey:
     parts: dict[PhotoId, str] = field(default_factory=dict)
     annotations: Annotations = field(default_factory=lambda: Annotations([], {}, []))
     has_own_split: bool = False
+    seed: int | None = None  # that drew the split
     out_of_domain: set[PhotoId] = field(default_factory=set)
 
 
@@ -36,23 +39,21 @@ def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False, formats:
     """Read and divide the data, gathering problems in place of raising them. `decode` reads every photo in full."""
     problems = Problems()
     result = Survey(Dataset(sources.coco), problems)
-    lists = None
+    lists, earlier = None, []
+    with problems.catching("workspace"):
+        earlier = read_assignments(sources.root)
     if sources.splits:
         with problems.catching("unreadable-splits"):
             lists = read_id_lists(sources.splits, problems)
     with problems.catching("no-annotations"):
         result.annotations = read_annotations(sources.coco, problems, formats)
-        result.dataset = read_dataset(sources.coco, result.annotations.files, lexicon.canonical, problems)
+        result.dataset = read_dataset(sources.coco, result.annotations.files, lexicon.canonical, problems, earlier)
         result.annotations.files.clear()  # they are large
     dataset = result.dataset
 
     # Drawn before photos are opened, so that a damaged one moves no other to another split.
     if not sources.splits:
-        scored = dict.fromkeys([*dataset.captions, *dataset.benchmark])  # nocaps' server keeps its test captions
-        uncaptioned = [key for key in dataset.photos if key not in scored]
-        lists = seeded_id_lists(dataset.captions, uncaptioned, sources.seed)
-        if own := own_id_lists(dataset.splits, scored, uncaptioned, sources.seed):
-            lists, result.has_own_split = own, True
+        lists = _drawn(result, sources.seed)
     if decode or len(dataset.photos) <= MOST_PHOTOS_OPENED_AT_INIT:
         _open_photos(dataset, read_photo if decode else glance_at, problems)
     else:
@@ -65,6 +66,28 @@ def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False, formats:
     if not problems.errors:
         _check_usable(result, sources, lexicon)
     return result
+
+
+def _drawn(result: Survey, seed: int) -> IdLists:
+    dataset = result.dataset
+    photos, stated, benchmark = dataset.photos, dataset.splits, dataset.benchmark
+    if benchmark:
+        barred = [key for key, entry in photos.items() if key not in benchmark and _is_held_out(entry, stated)]
+        if barred:
+            message = f"Left out {counted(len(barred), 'photo')} of other validation or test sets, as nocaps' rules ask"
+            result.problems.warning("against-rules", f"{message}: {listed(barred)}.", barred)
+        stated = {key: stated[key] if key in benchmark else "train" for key in photos}
+        photos = {key: photos[key] for key in in_order(photos.keys() - barred)}
+    scored = {key for key in photos if key in dataset.captions or key in benchmark}  # nocaps hides its test captions
+    parts = {stated.get(key, "train") for key in scored}
+    result.has_own_split, result.seed = "train" in parts and len(parts) > 1, seed
+    before = ((key, dataset.earlier.get(entry.path)) for key, entry in photos.items())
+    earlier = {key: old.split for key, old in before if old and old.split and old.seed in (None, seed)}
+    return drawn_id_lists(scored, photos.keys() - scored, stated if result.has_own_split else {}, earlier, seed)
+
+
+def _is_held_out(entry: Entry, stated: dict[PhotoId, str]) -> bool:
+    return {stated.get(entry.id), split_named(entry.subset, *entry.path.split("/")[:-1])} & {"val", "test"} != set()
 
 
 def _open_photos(dataset: Dataset, read: Callable[[Photo], object], problems: Problems) -> None:

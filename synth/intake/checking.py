@@ -73,9 +73,9 @@ def check_workspace(workspace: Workspace) -> CheckReport:
 def _compare_splits(catalog: Catalog, found: Survey) -> None:
     stored = catalog.stored_split()
     today = {key: (part, key in found.out_of_domain) for key, part in found.parts.items()}
-    if moved := in_order(key for key in stored.keys() & today.keys() if stored[key] != today[key]):
+    if moved := in_order(key for key in stored.keys() & found.dataset.photos.keys() if stored[key] != today.get(key)):
         message = (
-            f"Today's rule for finding names in captions would split {counted(len(moved), 'photo')} differently: "
+            f"`synth init` would now place {counted(len(moved), 'photo')} differently: "
             f"{listed(moved)}. The stored split stays in use. To split anew, run `synth init`; trained steps may "
             "then be stale."
         )

@@ -81,6 +81,17 @@ class Folder:
         """Those whose path is `stem` and a suffix."""
         return self._by_stem.get(folded_name(stem), [])
 
+    def spelling_of(self, path: str) -> str | None:
+        """A file's or folder's path as it is on the disk."""
+        return self._places.get(folded_name(path))
+
+    @cached_property
+    def _places(self) -> dict[str, str]:
+        folders = {
+            parent.as_posix() for each in {*map(posixpath.dirname, self.files)} for parent in Path(each, "_").parents
+        }
+        return {folded_name(path): path for path in (*folders, *self.files)}
+
     @cached_property
     def _photo_folders(self) -> set[str]:
         return {folded_name(posixpath.dirname(path)) for path in self.photos}
@@ -144,7 +155,7 @@ class Gathering:
         return self._boxes[photo][-1]
 
     def as_coco(self, source: str) -> CocoFile:
-        """A photo's id is its name without the suffix or, where two have the same, its path."""
+        """A photo's id is its name without the suffix. `read_dataset` settles it where two have the same."""
         path, photos = self.folder.root / source, sorted({*self._captions, *self._boxes})
         if self._missing:
             message = f"left out {counted(len(self._missing), 'photo')} that no file, or more than one, is named for"
@@ -161,17 +172,15 @@ class Gathering:
         file = CocoFile(
             path, {"images": len(photos), "annotations": count, "categories": len(self.classes)}, located=True
         )
-        file.categories, file.broader = dict(enumerate(self.classes)), self.broader
+        file.categories, file.broader, file.splits = dict(enumerate(self.classes)), self.broader, self.splits
         for photo in photos:
             key = short[photo] if times[short[photo]] == 1 else photo
-            file.images[key] = Image(key, photo, *self.sizes.get(photo, ()))
+            file.images[key] = Image(short[photo], photo, *self.sizes.get(photo, ()))
             if photo in self._captions:
                 file.captions[key] = self._captions[photo]
             for box in self._boxes.get(photo, ()):
                 box.image_id = key
                 file.objects.append(box)
-            if split := self.splits.get(photo) or split_named(*photo.split("/")[:-1]):
-                file.splits[key] = split
         return file
 
 

@@ -48,7 +48,7 @@ def read(files: list[str], found: Gathering) -> None:
         path = found.folder.root / file
         try:
             entries = msgspec.json.decode(read_text(path), type=_Document).images
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             raise UserError(f"{path} is not one of Karpathy's split files: {error}. Download it again.") from None
         names = [posixpath.join(entry.filepath or "", entry.filename) for entry in entries]
         if len(files) > 1 and not any(found.folder.photo_called(name, file) for name in names):

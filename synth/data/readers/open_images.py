@@ -3,20 +3,24 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from synth.core.errors import UserError
 from synth.core.text_files import read_text
 from synth.data.coco import read_json
 from synth.data.photos import upright_size
 from synth.data.readers.folder import Folder, Gathering
+from synth.words.lexicon import Lexicon, normalised
 
 _BOXES = re.compile(r"(?:^|/)[^/]*annotations-bbox\.csv$", re.IGNORECASE)
 _NAMES = re.compile(r"(?:^|/)[^/]*class-descriptions(?:-boxable)?\.csv$", re.IGNORECASE)
 _HIERARCHY = re.compile(r"(?:^|/)bbox_labels_\d+_hierarchy\.json$", re.IGNORECASE)
 _COLUMNS = ("ImageID", "LabelName", "XMin", "XMax", "YMin", "YMax")
+_NO_SINGLE_OBJECT = ("isgroupof", "isdepiction", "isinside")
+_MOST_BYTES_AT_ONCE = 1 << 27
 
 
 def find(folder: Folder) -> list[str]:
@@ -31,41 +35,73 @@ def read(files: list[str], found: Gathering) -> None:
         raise UserError(
             f"{root / files[0]} has no names for its classes. Put class-descriptions-boxable.csv beside it."
         )
-    for file in filter(_HIERARCHY.search, files):
-        try:
-            found.broader += _kinds_of(read_json(root / file), names)
-        except (AttributeError, TypeError, KeyError, RecursionError):
-            raise UserError(f"{root / file} is not Open Images' class hierarchy. Download it again.") from None
+    boxed = set[str]()
     for file in filter(_BOXES.search, files):
         path, table = root / file, None
         try:
-            # The training table is gigabytes long, and lists far more photos than most people fetch.
-            with path.open(encoding="utf-8-sig", newline="") as lines:
+            with _opened(path) as lines:
                 separator = _separator(heading := lines.readline())
                 columns = [cell.strip().strip('"').lower() for cell in heading.split(separator)]
                 if absent := [column for column in _COLUMNS if column.lower() not in columns]:
                     raise ValueError(f"it has no column {absent[0]} among its headings")
                 table = csv.DictReader(lines, columns, restval="", delimiter=separator, skipinitialspace=True)
                 for row in table:
+                    boxed.add(row["labelname"].strip())
                     if photo := found.folder.photo_with_stem(row["imageid"].strip()):
                         _take(row, photo, names, found)
         except (ValueError, csv.Error) as error:
             line = table.line_num + 1 if table else 1
             raise UserError(f"{path}, line {line}: {error}. Save it as Open Images publishes it.") from None
+    names = _class_names(names, boxed)
+    found.classes = [names[label] for label in found.classes]
+    for file in filter(_HIERARCHY.search, files):
+        try:
+            found.broader += _kinds_of(read_json(root / file), names)
+        except (AttributeError, TypeError, KeyError, RecursionError):
+            raise UserError(f"{root / file} is not Open Images' class hierarchy. Download it again.") from None
+
+
+def _opened(path: Path) -> IO[str]:
+    """The published table is gigabytes of ASCII, and lists far more photos than most people fetch: stream it."""
+    if path.stat().st_size > _MOST_BYTES_AT_ONCE:
+        return path.open(encoding="utf-8-sig", newline="")
+    return io.StringIO(read_text(path), newline="")
+
+
+def _class_names(names: dict[str, str], boxed: set[str]) -> dict[str, str]:
+    """By label. "Jaguar (Animal)" is called "jaguar", but no class takes a name that means another."""
+    lexicon = Lexicon.load()
+    short = {label: normalised(re.sub(r"\(.*\)", "", name)) for label, name in names.items()}
+    # The lexicon's "bat" is short for "baseball bat", and its "mouse" for "computer mouse".
+    taken = {lexicon.canonical(name) for name in short.values() if name.endswith(f" {lexicon.canonical(name)}")}
+    times = Counter(short[label] for label in boxed & names.keys())
+    result = {}
+    for label, name in names.items():
+        word, qualified = short[label], "(" in name
+        is_no_animal = word in lexicon.names() and "animal" not in lexicon.entry(word).groups
+        if qualified and (times[word] > 1 or word in taken or (is_no_animal and "(animal)" in name.lower())):
+            word = normalised(name)
+        elif word in taken:
+            word = "mouse animal" if word == "mouse" else f"plain {word}"
+        result[label] = word
+    first = {result[label]: label for label in reversed(result) if label in boxed}
+    return {label: word if first.get(word, label) == label else f"{word} {label}" for label, word in result.items()}
 
 
 def _take(row: dict[str, str], photo: str, names: dict[str, str], found: Gathering) -> None:
-    if (name := names.get(row["labelname"].strip())) is None:
-        raise ValueError(f"the class descriptions have no name for {row['labelname']:.40}")
+    if (label := row["labelname"].strip()) not in names:
+        raise ValueError(f"the class descriptions have no name for {label:.40}")
     with found.problems.catching("unreadable-photo"):
         if photo not in found.sizes:
             found.sizes[photo] = upright_size(found.folder.root / photo)
         width, height = found.sizes[photo]
         left, right, top, bottom = (float(row[column.lower()]) for column in _COLUMNS[2:])
-        box = found.box(photo, name, [left * width, top * height, (right - left) * width, (bottom - top) * height])
+        box = found.box(photo, label, [left * width, top * height, (right - left) * width, (bottom - top) * height])
         # People's boxes have a confidence of 1.
         confidence = float(row.get("confidence") or 1)
-        box.iscrowd, box.score = row.get("isgroupof", "").strip(), confidence if confidence < 1 else None
+        box.score = confidence if confidence < 1 else None
+        # Like a crowd, a drawing or a view from inside labels its photo, but is no object to cut out.
+        box.iscrowd = any(row.get(flag, "").strip().lower() in ("1", "1.0", "true") for flag in _NO_SINGLE_OBJECT)
 
 
 def _names(path: Path) -> Iterator[tuple[str, str]]:
@@ -73,7 +109,7 @@ def _names(path: Path) -> Iterator[tuple[str, str]]:
     for cells in csv.reader(io.StringIO(text, newline=""), delimiter=_separator(text)):
         # A label begins with a slash, as in /m/01g317.
         label, name, *_ = *sorted(map(str.strip, cells[:2]), key=lambda cell: cell[:1] != "/"), "", ""
-        if name := re.sub(r"\s*\(.*\)", "", name):  # "Jaguar (Animal)"
+        if name:
             yield label, name
 
 

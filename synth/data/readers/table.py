@@ -10,7 +10,7 @@ from synth.data.coco import CocoFile, NotCoco, read_coco
 from synth.data.folders import unread_message
 from synth.data.layout import coco_files, is_named_like_annotations
 from synth.data.problems import Problems
-from synth.data.readers import caption_files, caption_tables, karpathy, open_images, voc, yolo
+from synth.data.readers import caption_files, caption_tables, karpathy, open_images, split_lists, voc, yolo
 from synth.data.readers.folder import Folder, Gathering
 
 COCO = "COCO JSON"
@@ -21,6 +21,7 @@ class Format:
     holds: tuple[str, ...]
     find: Callable[[Folder], list[str]]
     read: Callable[[list[str], Folder, Problems], list[CocoFile]]
+    find_split_lists: Callable[[Folder], list[str]] = lambda _: []
 
 
 def _gathered(read: Callable[[list[str], Gathering], None]) -> Callable[[list[str], Folder, Problems], list[CocoFile]]:
@@ -59,8 +60,8 @@ FORMATS = {
     "a table from `captioner caption`": Format(
         ("captions",), caption_tables.find_psnocs, _gathered(caption_tables.read)
     ),
-    "YOLO text": Format(("boxes",), yolo.find, _gathered(yolo.read)),
-    "Pascal VOC XML": Format(("boxes",), voc.find, _gathered(voc.read)),
+    "YOLO text": Format(("boxes",), yolo.find, _gathered(yolo.read), split_lists.yolo_files),
+    "Pascal VOC XML": Format(("boxes",), voc.find, _gathered(voc.read), split_lists.voc_files),
     # Beside any others, since nocaps trains on COCO's boxes and on these.
     "Open Images CSV": Format(("more boxes",), open_images.find, _gathered(open_images.read)),
 }
@@ -76,7 +77,12 @@ class Annotations:
 
 def files_in(root: Path, formats: Iterable[str]) -> list[Path]:
     folder = Folder(root)
-    return [root / file for name in formats for file in FORMATS[name].find(folder)]
+    found = ((FORMATS[name], FORMATS[name].find(folder)) for name in formats)
+    return [root / file for each, files in found if files for file in (*files, *each.find_split_lists(folder))]
+
+
+def split_lists_in(root: Path, formats: Iterable[str]) -> list[str]:
+    return [file for name in formats for file in FORMATS[name].find_split_lists(Folder(root))]
 
 
 def read_annotations(root: Path, problems: Problems, formats: Iterable[str] = FORMATS) -> Annotations:

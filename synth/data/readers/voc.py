@@ -1,14 +1,13 @@
-"""Pascal VOC's boxes: an XML file for each photo, and the split in ImageSets/Main."""
+"""Pascal VOC's boxes: an XML file for each photo."""
 
 import re
-from pathlib import Path
 from xml.etree import ElementTree
 
 from synth.core.errors import UserError
 from synth.core.text_files import read_text
+from synth.data.readers import split_lists
 from synth.data.readers.folder import Folder, Gathering, without_suffix
 
-_SPLIT_LIST = re.compile(r"(?:^|/)ImageSets/Main/(train|val|test)\.txt$")
 _XML_FOLDER = re.compile(r"^(|.*/)(?:annotations?|labels|xmls?)/", re.IGNORECASE)
 
 
@@ -20,23 +19,21 @@ def find(folder: Folder) -> list[str]:
         for file in files[:5]
     ):
         return []
-    return files + [file for file in folder.files if _SPLIT_LIST.search(file)]
+    return files
 
 
 def read(files: list[str], found: Gathering) -> None:
-    root = found.folder.root
-    lists = {file: named[1] for file in files if (named := _SPLIT_LIST.search(file))}
-    splits = {stem: split for file, split in lists.items() for stem in read_text(root / file).split()}
-    for file in (file for file in files if file not in lists):
+    root, photos = found.folder.root, {}
+    for file in files:
         with found.problems.catching("unreadable-file"):
             try:
-                document = ElementTree.parse(root / file).getroot()
+                document = ElementTree.fromstring(read_text(root / file).lstrip())
                 if document.tag == "annotation" and (photo := _photo(file, document, found)):
                     _take(document, photo, found)
-                    if split := splits.get(Path(file).stem):
-                        found.splits[photo] = split
+                    photos[file] = photo
             except (ElementTree.ParseError, ValueError, LookupError, OverflowError) as error:
                 raise UserError(f"{root / file} is not Pascal VOC XML: {error}. Export it again.") from None
+    split_lists.read_voc(photos, found)
 
 
 def _photo(file: str, document: ElementTree.Element, found: Gathering) -> str | None:

@@ -4,11 +4,10 @@ import re
 from functools import cache
 from pathlib import Path
 
-import yaml
-
 from synth.core.errors import UserError
 from synth.core.text_files import read_text
 from synth.data.photos import upright_size
+from synth.data.readers import split_lists
 from synth.data.readers.folder import Folder, Gathering, without_suffix
 
 CLASS_LISTS = ("classes.txt", "obj.names", "_darknet.labels")
@@ -62,6 +61,7 @@ def read(files: list[str], found: Gathering) -> None:
             if line.strip():
                 with found.problems.catching("unreadable-box"):
                     found.box(photo, *_box(line, names, size, has_keypoints, f"{root / file}, line {number}"))
+    split_lists.read_yolo(found)
 
 
 def _stems(file: str) -> tuple[str, ...]:
@@ -73,12 +73,12 @@ def _stems(file: str) -> tuple[str, ...]:
 def _classes(path: Path) -> tuple[dict[int, str], bool]:
     if path.name.lower() in CLASS_LISTS:
         return dict(enumerate(line.strip() for line in read_text(path).strip().splitlines())), False
+    settings = split_lists.read_yaml(path)
     try:
-        settings = yaml.load(read_text(path), yaml.BaseLoader)  # all stays text, also a class called "no"
         names = settings["names"]
         numbered = enumerate(names) if isinstance(names, list) else names.items()
         return {int(number): name.strip() for number, name in numbered}, "kpt_shape" in settings
-    except (yaml.YAMLError, TypeError, KeyError, ValueError, AttributeError) as error:
+    except (TypeError, KeyError, ValueError, AttributeError) as error:
         raise UserError(f"{path} does not list the classes under 'names': {error}. Correct it.") from None
 
 

@@ -7,8 +7,8 @@ import unicodedata
 
 import pytest
 
+from synth.core import text_files
 from synth.core.errors import UserError
-from synth.data import text_files
 from synth.data.coco import photo_id, read_captions
 from synth.data.photos import read_photo
 from synth.data.records import Rect
