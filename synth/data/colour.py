@@ -62,7 +62,7 @@ def as_bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def srgb_curve(light: NDArray[Any]) -> NDArray[Any]:
-    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light.clip(0) ** (1 / 2.4) - 0.055)
+    return np.asarray(np.where(light <= 0.0031308, 12.92 * light, 1.055 * light.clip(0) ** (1 / 2.4) - 0.055))
 
 
 @lru_cache(16)
@@ -71,7 +71,7 @@ def _transform(profile: bytes | ColourSpace, mode: str) -> ImageCms.ImageCmsTran
     if profile == ColourSpace():
         return None
     bands = Image.getmodebands(mode)
-    corners = np.stack(np.meshgrid(*[np.arange(0, 256, 51, np.uint8)] * bands), axis=-1)
+    corners = np.stack(np.meshgrid(*[np.arange(0, 256, 51, dtype=np.uint8)] * bands), axis=-1)
     probe = Image.frombytes(mode, (corners.size // bands, 1), corners.tobytes())
     try:
         source = io.BytesIO(_icc(profile) if isinstance(profile, ColourSpace) else profile)

@@ -17,6 +17,10 @@ from synth.data.photos import upright_size
 from synth.data.problems import Problems, counted, listed
 from synth.data.readers.folder import split_named
 from synth.data.records import Photo, PhotoId
+from synth.words.lexicon import normalised
+
+# In COCO the short name means the thing. In a file that has both classes, it means the animal.
+_NAMESAKES = {"bat": "baseball bat", "mouse": "computer mouse"}
 
 
 @dataclass(slots=True)
@@ -93,7 +97,7 @@ def read_dataset(
             dataset.splits |= {entry.id: split for entry in entries.values()}
         for path in file.splits.keys() & by_path.keys():
             dataset.splits.setdefault(by_path[path].id, file.splits[path])
-        names = {key: canonical(name) for key, name in file.categories.items()}
+        names = _class_names(file.categories, canonical)
         owners = {key: Owner(entry.id, entry.width, entry.height) for key, entry in entries.items()}
         dataset.boxes += boxes_in(file, owners, names, problems)
         dataset.broader += [(canonical(name), canonical(parent)) for name, parent in file.broader]
@@ -104,6 +108,12 @@ def read_dataset(
         if split := split_named(*entry.path.split("/")[:-1]):
             dataset.splits.setdefault(entry.id, split)
     return dataset
+
+
+def _class_names(categories: dict[PhotoId, str], canonical: Callable[[str], str]) -> dict[PhotoId, str]:
+    written = {*map(normalised, categories.values())}
+    animals = {short: f"{short} animal" for short, long in _NAMESAKES.items() if long in written}
+    return {key: canonical(animals.get(normalised(name), name)) for key, name in categories.items()}
 
 
 def refuse_climbing(file: CocoFile, names: list[str], problems: Problems) -> None:

@@ -11,7 +11,7 @@ from urllib.request import Request, urlopen
 
 from synth.core import events
 from synth.core.atomic import put_in_place
-from synth.core.disk import MEGABYTE, require_room
+from synth.core.disk import MEGABYTE, require_room, writing
 from synth.core.errors import UserError
 from synth.data.photos import read_photo
 
@@ -33,9 +33,10 @@ def fetch(url: str, path: Path, *, most_bytes: int, show_progress: bool = False,
     failures = furthest = 0
     while True:
         try:
-            _continue(url, unfinished, most_bytes, show_progress)
-            _check(unfinished, path.suffix, md5)
-            put_in_place(unfinished, path)
+            with writing(path):
+                _continue(url, unfinished, most_bytes, show_progress)
+                _check(unfinished, path.suffix, md5)
+                put_in_place(unfinished, path)
             return
         except (OSError, HTTPException) as error:
             if isinstance(error, HTTPError) and error.code in (403, 404, 410):

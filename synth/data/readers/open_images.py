@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +14,7 @@ from synth.core.text_files import read_text
 from synth.data.coco import read_json
 from synth.data.photos import upright_size
 from synth.data.readers.folder import Folder, Gathering
+from synth.data.tables import MOST_TITLE_LINES
 from synth.words.lexicon import Lexicon, normalised
 
 _BOXES = re.compile(r"(?:^|/)[^/]*annotations-bbox\.csv$", re.IGNORECASE)
@@ -37,10 +39,12 @@ def read(files: list[str], found: Gathering) -> None:
         )
     boxed = set[str]()
     for file in filter(_BOXES.search, files):
-        path, table = root / file, None
+        path, table, start = root / file, None, 1
         try:
             with _opened(path) as lines:
-                separator = _separator(heading := lines.readline())
+                above = enumerate(islice(lines, MOST_TITLE_LINES), 1)
+                start, heading = next((each for each in above if "imageid" in each[1].lower()), (1, ""))
+                separator = _separator(heading)
                 columns = [cell.strip().strip('"').lower() for cell in heading.split(separator)]
                 if absent := [column for column in _COLUMNS if column.lower() not in columns]:
                     raise ValueError(f"it has no column {absent[0]} among its headings")
@@ -50,7 +54,7 @@ def read(files: list[str], found: Gathering) -> None:
                     if photo := found.folder.photo_with_stem(row["imageid"].strip()):
                         _take(row, photo, names, found)
         except (ValueError, csv.Error) as error:
-            line = table.line_num + 1 if table else 1
+            line = start + (table.line_num if table else 0)
             raise UserError(f"{path}, line {line}: {error}. Save it as Open Images publishes it.") from None
     names = _class_names(names, boxed)
     found.classes = [names[label] for label in found.classes]
@@ -95,10 +99,10 @@ def _take(row: dict[str, str], photo: str, names: dict[str, str], found: Gatheri
         if photo not in found.sizes:
             found.sizes[photo] = upright_size(found.folder.root / photo)
         width, height = found.sizes[photo]
-        left, right, top, bottom = (float(row[column.lower()]) for column in _COLUMNS[2:])
+        left, right, top, bottom = (_number(row[column.lower()]) for column in _COLUMNS[2:])
         box = found.box(photo, label, [left * width, top * height, (right - left) * width, (bottom - top) * height])
         # People's boxes have a confidence of 1.
-        confidence = float(row.get("confidence") or 1)
+        confidence = _number(row.get("confidence") or "1")
         box.score = confidence if confidence < 1 else None
         # Like a crowd, a drawing or a view from inside labels its photo, but is no object to cut out.
         box.iscrowd = any(row.get(flag, "").strip().lower() in ("1", "1.0", "true") for flag in _NO_SINGLE_OBJECT)
@@ -106,11 +110,15 @@ def _take(row: dict[str, str], photo: str, names: dict[str, str], found: Gatheri
 
 def _names(path: Path) -> Iterator[tuple[str, str]]:
     text = read_text(path)
-    for cells in csv.reader(io.StringIO(text, newline=""), delimiter=_separator(text)):
+    for cells in csv.reader(io.StringIO(text, newline=""), delimiter=_separator(text.rstrip().rpartition("\n")[2])):
         # A label begins with a slash, as in /m/01g317.
         label, name, *_ = *sorted(map(str.strip, cells[:2]), key=lambda cell: cell[:1] != "/"), "", ""
         if name:
             yield label, name
+
+
+def _number(cell: str) -> float:
+    return float(cell.replace(",", "."))  # all are shares, so a comma is a spreadsheet's decimal mark
 
 
 def _separator(text: str) -> str:

@@ -98,7 +98,7 @@ def _yolo_settings(folder: Folder) -> dict[str, list[tuple[str, str, str | None]
             for each in (value if isinstance(value, list) else [value])
             if isinstance(each, str) and each.strip().lower() not in ("", "null", "~", "none")
         ]
-        if any(split == "train" for split, _, _ in entries) and ("names" in settings or any(e[2] for e in entries)):
+        if entries and ("names" in settings or any(split == "train" and place for split, _, place in entries)):
             found[file] = entries
     return found
 

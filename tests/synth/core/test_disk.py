@@ -11,12 +11,12 @@ from synth.core import disk
 from synth.data.additions import Additions
 from synth.data.schema import create_additions
 
-resource = pytest.importorskip("resource")
 NOISE = np.random.default_rng(0).integers(0, 255, (300, 300), np.uint8)
 
 
 @contextmanager
 def files_limited_to(size):
+    resource = pytest.importorskip("resource")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:

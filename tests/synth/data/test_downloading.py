@@ -13,6 +13,7 @@ from PIL import Image
 from synth.core.errors import UserError
 from synth.data.downloading import coco2014, transfer
 from synth.intake.creation import init_workspace
+from tests.synth.core.test_disk import files_limited_to
 
 ANNOTATIONS = "/annotations/annotations_trainval2014.zip"
 
@@ -134,6 +135,12 @@ def test_what_does_not_fit_is_refused_before_it_is_fetched(server, tmp_path):
     with pytest.raises(UserError, match="Make room"):
         transfer.require_room(tmp_path, 10**18, "This")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_is_not_blamed_on_the_server(server, tmp_path):
+    with pytest.raises(UserError, match=r"Could not write .*a\.zip"), files_limited_to(100):
+        transfer.fetch(server.url + ANNOTATIONS, tmp_path / "a.zip", most_bytes=10**6)
+    assert len(server.requests) == 1
 
 
 def test_a_folder_with_other_files_is_left_alone(server, tmp_path):

@@ -42,6 +42,21 @@ def test_two_classes_stay_two(coco, classes):
     assert [catalog.boxes(f"p{n}")[0].category for n in range(len(classes))] == [*classes.values()]
 
 
+def test_namesakes_stay_apart_in_any_format(coco):
+    for category, name in zip(
+        coco.instances["categories"], ["Bat", "baseball_bat", "Mouse", "Computer mouse"], strict=True
+    ):
+        category["name"] = name
+    assert coco.init(novel=[]).catalog.annotated_classes() == ["bat", "bat animal", "mouse", "mouse animal"]
+
+
+def test_tables_with_title_rows_and_decimal_commas(coco):
+    open_images(coco, ["Bus"])
+    for table in coco.root.glob("more/*.csv"):
+        write(table, "sep=;\nBoxes, 2024\n" + table.read_text().replace(",", ";").replace(".", ","), "utf-16")
+    assert coco.init(splits=None, novel=["bus"]).catalog.boxes("p0")[0].rect == pytest.approx((4, 3, 32, 24))
+
+
 def test_drawings_interiors_and_groups_label_their_photos_but_are_no_donors(coco):
     open_images(coco, ["Bus"] * 5, {0: "1,0,0", 1: "0,1,0", 2: "0,0,1", 3: "-1,-1,-1"})
     table = coco.root / "more/train-annotations-bbox.csv"
