@@ -10,6 +10,6 @@ main = program(
         "Make pairs": ("generate", "score", "rewrite"),
         "Review them": ("review", "list", "flag", "accept"),
         "Share them": ("export", "card"),
-        "Tidy up": ("space",),
+        "Tidy up": ("space", "update"),
     },
 )

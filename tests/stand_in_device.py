@@ -144,6 +144,7 @@ def stand_in(kind, has_kernels=True):
     with ExitStack() as stack:
         for target, replacement in replacements.items():
             stack.enter_context(patch(target, replacement))
+        stack.enter_context(patch.dict("synth.vision.cache._models", clear=True))
         devices._default_device.cache_clear()
         stack.callback(devices._default_device.cache_clear)
         yield stack.enter_context(mode)

@@ -16,6 +16,7 @@ from captioner.settings import BatchSettings, DecodingSettings, Settings
 from synth.core.errors import UserError
 from synth.core.hardware import Precision
 from synth.core.layering import Section
+from synth.core.pretrained import Revisions
 
 NovelForms = Mapping[str, tuple[str, ...]]  # an object's first form is its plain name
 
@@ -52,7 +53,8 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def encoder_for(cls, settings: Any, root: Path) -> Encoder: ...
+    def encoder_for(cls, settings: Any, root: Path, recorded: Revisions | None = None) -> Encoder:
+        """At the `recorded` revision of its pretrained model, or else at the workspace's."""
 
     @classmethod  # noqa: B027
     def check(cls, settings: Any, root: Path, device: torch.device) -> None:
@@ -61,9 +63,16 @@ class Model(ABC):
     @classmethod
     @abstractmethod
     def begin(
-        cls, settings: Any, root: Path, captions: Iterable[str], novel: NovelForms, width: int, device: torch.device
+        cls,
+        settings: Any,
+        root: Path,
+        captions: Iterable[str],
+        novel: NovelForms,
+        width: int,
+        device: torch.device,
+        recorded: Revisions | None = None,
     ) -> Self:
-        """The model that step I starts from, given the paired captions."""
+        """The model that step I starts from, given the paired captions. A resumed step passes its `pretrained`."""
 
     @classmethod
     def untrained(cls, settings: Any, root: Path, device: torch.device) -> Self:

@@ -18,8 +18,10 @@ from synth.core.errors import UserError, refuse_newer_format
 from synth.core.hardware import Precision, is_out_of_memory
 
 FAMILIES = {"updown": "captioner.families.updown.model:UpDownModel", "vlm": "captioner.families.vlm.model:VlmModel"}
-FORMAT = 1
 DESCRIPTION_FILE = "model.json"
+# The nth turns a description of format n into the next. They run in memory, since a model's folder may be read-only.
+MIGRATIONS = (lambda stored: {"family": "updown", "pretrained": {}, **stored},)
+FORMAT = len(MIGRATIONS) + 1
 
 
 class _Common(BaseModel, from_attributes=True):
@@ -27,7 +29,7 @@ class _Common(BaseModel, from_attributes=True):
     strips_endings: bool
     read_held_out_captions: bool
     novel: dict[str, tuple[str, ...]]
-    pretrained: dict[str, list[str]] = {}
+    pretrained: dict[str, list[str]]
 
 
 def family_named(name: str = DEFAULT_FAMILY) -> type[Model]:
@@ -44,16 +46,16 @@ def save_model(model: Model, folder: Path) -> None:
 
 def family_in(folder: Path) -> str:
     with _reading(folder) as stored:
-        return str(stored.get("family", DEFAULT_FAMILY))
+        return str(stored["family"])
 
 
 def load_model(folder: Path, device: torch.device, precision: Precision = "auto", root: Path = Path()) -> Model:
     """The paths in its settings count from `root`."""
     with _reading(folder) as stored:
-        family, common = family_named(family_in(folder)), _Common.model_validate(stored)
+        family, common = family_named(stored["family"]), _Common.model_validate(stored)
         _present(folder / family.weights_file)
         model = family.read(folder, stored, device, precision, root)
-    vars(model).update(common, precision=precision)
+    vars(model).update(common, precision=precision, pretrained=common.pretrained | model.pretrained)
     return model
 
 
@@ -67,6 +69,8 @@ def _reading(folder: Path) -> Iterator[dict[str, Any]]:
     try:
         stored = json.loads(_present(folder / DESCRIPTION_FILE).read_bytes())
         refuse_newer_format(folder, stored["format"], FORMAT)
+        for migration in MIGRATIONS[stored["format"] - 1 :]:
+            stored = migration(stored)
         yield stored
     except (ValueError, TypeError, SafetensorError, KeyError, RuntimeError) as error:
         if is_out_of_memory(error):

@@ -15,14 +15,14 @@ from captioner.features.pixels import pixel_statistics
 from captioner.features.settings import FeatureSettings
 from synth.core.errors import UserError
 from synth.core.hardware import autocast, is_out_of_memory
-from synth.core.pretrained import Pretrained, hub_name
+from synth.core.pretrained import Pretrained
 
 
 class GridBackbone:
-    def __init__(self, settings: FeatureSettings, device: torch.device) -> None:
+    def __init__(self, source: Pretrained, settings: FeatureSettings, device: torch.device) -> None:
         from transformers import AutoModel
 
-        self.source = Pretrained(name := hub_name(settings.model), "features.model")
+        self.source, name = source, source.name
         network = self.source.network(AutoModel)
         network = getattr(network, "vision_model", network)  # the half of an image-text model that sees
         accepted = inspect.signature(network.forward).parameters

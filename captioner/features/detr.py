@@ -20,10 +20,10 @@ LONGEST_TO_SHORTER_SIDE = 1333 / 800  # as DETR was trained
 class DetrRegions:
     """A region is the decoder's output for one object query, from which DETR reads that object's class and box."""
 
-    def __init__(self, settings: FeatureSettings, device: torch.device) -> None:
+    def __init__(self, source: Pretrained, settings: FeatureSettings, device: torch.device) -> None:
         from transformers import AutoModelForObjectDetection
 
-        self.source = Pretrained(settings.model, "features.model")
+        self.source = source
         network = self.source.network(AutoModelForObjectDetection)
         if network.config.model_type != "detr":
             raise UserError(f"'{settings.model}' is not a DETR model. Leave features.model unset for the default.")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from synth.core.hardware import sent
-from synth.core.pretrained import Pretrained
+from synth.core.pretrained import Pretrained, Revisions
 
 Image = NDArray[np.uint8]  # (height, width, 3), RGB
 Regions = NDArray[np.float16]  # (regions, width)
@@ -29,6 +29,10 @@ class Encoder(Protocol):
     @property
     def key(self) -> str:
         """Names the folder of its features. All that changes them must change it."""
+
+    @property
+    def revisions(self) -> Revisions:
+        """At which it runs its pretrained model. Where that is not among them, the cached revision is used."""
 
     def extractor(self, device: torch.device, root: Path) -> Extractor:
         """Paths in the settings count from `root`."""

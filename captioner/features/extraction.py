@@ -15,6 +15,7 @@ from captioner.features.store import FeatureStore, FeatureTable
 from synth.core import events, processes
 from synth.core.errors import UserError
 from synth.core.hardware import within_memory
+from synth.core.pretrained import Revisions, recorded_revisions
 from synth.data.photos import read_photo
 from synth.data.records import Photo
 
@@ -27,7 +28,21 @@ PROBLEMS_SHOWN = 10
 
 
 def open_store(workspace_root: Path, encoder: Encoder) -> FeatureStore:
-    return FeatureStore(workspace_root / "features" / encoder.key)
+    """A store holds the vectors of one revision. The first has the plain key, and any other has a folder beside it."""
+    folder = workspace_root / "features" / encoder.key
+    for name, held in recorded_revisions(folder).items():
+        if held != [wanted := encoder.revisions.get(name, held)[-1]]:
+            return FeatureStore(folder.with_name(f"{encoder.key}@{wanted[:12]}"))
+    return FeatureStore(folder)
+
+
+def revisions_for(workspace_root: Path, key: str, recorded: Revisions | None) -> Revisions:
+    """For a new encoder: the `recorded` revisions, or else the workspace's, or else those of its stored features."""
+    revisions: dict[str, list[str]] = {}
+    stores = sorted(store for store in workspace_root.glob(f"features/{key}*") if "@" not in store.name)
+    for folder in (*reversed(stores), workspace_root):
+        revisions |= recorded_revisions(folder)
+    return {**revisions, **(recorded or {})}
 
 
 def path_of(source: Source) -> Path:
@@ -54,8 +69,10 @@ def features_of(
     @cache
     def extractor() -> Extractor:
         loaded = encoder.extractor(device, workspace_root)
-        if loaded.source:
-            loaded.source.record_in(store.folder)
+        if (source := loaded.source) and source.revision:
+            source.record_in(store.folder)
+            if recorded_revisions(store.folder)[source.name] != [source.revision]:
+                raise UserError(f"Another run has filled {store.folder} with another revision. Run this command again.")
         return loaded
 
     if not (batch_size := encoder.photos_at_once(device)):

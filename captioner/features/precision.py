@@ -8,6 +8,7 @@ import torch
 
 from captioner.features.encoder import Encoder, Extractor, Image, Regions
 from synth.core.hardware import Precision, computing_in, product_dtype
+from synth.core.pretrained import Revisions
 
 
 def at_precision(encoder: Encoder, device: torch.device, precision: Precision) -> Encoder:
@@ -24,6 +25,10 @@ class _Encoder:
     @property
     def key(self) -> str:
         return f"{self.usual.key}-{self.precision}"
+
+    @property
+    def revisions(self) -> Revisions:
+        return self.usual.revisions
 
     def extractor(self, device: torch.device, root: Path) -> Extractor:
         with computing_in(self.precision):

@@ -4,8 +4,8 @@ import hashlib
 import shutil
 import sqlite3
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from captioner.features.encoder import Regions
-from synth.core import events
+from synth.core import disk, events
 from synth.core.atomic import atomic_path, put_in_place
 from synth.core.errors import UserError, refuse_newer_format
 
@@ -71,19 +71,22 @@ class FeatureStore:
 
     def _open_index(self) -> bool:
         """Whether it is whole."""
-        with closing(self._connect()) as index:
+        with self._connect() as index:
             version = index.execute("PRAGMA user_version").fetchone()[0]
             refuse_newer_format(self.folder, version, FORMAT)
             if version == 0:
                 index.executescript(SCHEMA)
             return bool(index.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
 
-    def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.folder / "index.sqlite", timeout=600)
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        path = self.folder / "index.sqlite"
+        with disk.writing(path), closing(sqlite3.connect(path, timeout=600)) as index:
+            yield index
 
     def digests(self, paths: Sequence[Path]) -> list[str | None]:
         """Each file's content hash, or None if it cannot be read. A file is read again only once it has changed."""
-        with closing(self._connect()) as index:
+        with self._connect() as index:
             known = {row[:3]: row[3] for row in index.execute("SELECT * FROM files")}
             digests: list[str | None] = []
             fresh = []
@@ -104,7 +107,7 @@ class FeatureStore:
 
     def stored(self) -> set[str]:
         """What a damaged shard held is forgotten, and so is computed again."""
-        with self._lock, closing(self._connect()) as index:
+        with self._lock, self._connect() as index:
             for (shard,) in index.execute("SELECT DISTINCT shard FROM regions").fetchall():
                 try:
                     np.load(self.folder / shard, mmap_mode="r")
@@ -137,7 +140,7 @@ class FeatureStore:
 
     def _index(self, rows: Sequence[IndexRow]) -> None:
         if rows:
-            with closing(self._connect()) as index, index:
+            with self._connect() as index, index:
                 index.executemany("INSERT OR REPLACE INTO regions VALUES (?, ?, ?, ?)", rows)
 
     def table(self, digests: Sequence[str]) -> FeatureTable:
@@ -147,7 +150,7 @@ class FeatureStore:
 
     def _merge(self) -> None:
         """Each mapped shard keeps a file open, so many become a few. The index moves before the old ones go."""
-        with closing(self._connect()) as index:
+        with self._connect() as index:
             sizes = {
                 shard: (self.folder / shard).stat().st_size
                 for (shard,) in index.execute("SELECT DISTINCT shard FROM regions")
@@ -171,7 +174,7 @@ class FeatureStore:
                         (self.folder / shard).unlink()
 
     def _table(self, digests: Sequence[str]) -> FeatureTable:
-        with closing(self._connect()) as index:
+        with self._connect() as index:
             located = {row[0]: row[1:] for row in index.execute("SELECT * FROM regions")}
         numbers: dict[str, int] = {}
         places = [

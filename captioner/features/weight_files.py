@@ -27,7 +27,7 @@ def read_config(path: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
         raise UserError(f"{path} is its own _BASE_. Correct the file.")
     try:
         config = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
+    except (OSError, yaml.YAMLError, RecursionError) as error:
         cause = " ".join(str(error).split())
         raise UserError(f"{path} cannot be read as plain YAML: {cause}. Correct features.config.") from None
     if not isinstance(config, dict):

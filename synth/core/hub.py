@@ -14,7 +14,7 @@ _SMALL_FILES = re.compile(r"[^/]+\.(json|txt|model|jinja|tiktoken)|additional_ch
 
 
 class HubError(Exception):
-    """Its text is a cause and a remedy, to follow the model's name."""
+    """Its text is the cause and the remedy, as the end of a sentence."""
 
 
 def snapshot(name: str, revision: str) -> Path:
@@ -62,20 +62,19 @@ def _explained(error: Exception, name: str, revision: str | None) -> str:
     status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
     if revision and status == 404:
         return (
-            f"its revision {revision}, which your work was made with, is neither on this machine nor on the hub. "
-            f"Copy {snapshot(name, str(revision))} from a machine that has it, or run `synth update {name}`"
+            f"{constants.ENDPOINT} no longer has that revision. Copy {snapshot(name, revision)} from a machine that "
+            f"has it, or run `synth update {name}` and train or teach again"
         )
     if isinstance(error, errors.GatedRepoError):
         return "its authors ask you to accept their terms. Do that on its page, and run `hf auth login`"
     if isinstance(error, errors.HFValidationError) or status in (401, 403, 404):
-        return f"it is neither a folder nor a model that {constants.ENDPOINT} lets you read. Check its name"
+        return f"{constants.ENDPOINT} has no such model for you. Check its name"
     if isinstance(error, OSError) and error.errno:
         return f"it cannot be saved in {constants.HF_HUB_CACHE} ({error.strerror}). Free that disk or set HF_HOME"
-    absent = f"its revision {revision} is not whole on this machine" if revision else "it is not on this machine"
     if constants.HF_HUB_OFFLINE:
-        return f"{absent}, and HF_HUB_OFFLINE is set. Unset that once"
+        return "HF_HUB_OFFLINE is set. Unset that once"
     answer = f"answers with error {status}" if status else "does not answer"
-    return f"{absent}, and {constants.ENDPOINT} {answer}. Check the connection and try again"
+    return f"{constants.ENDPOINT} {answer}. Check the connection and try again"
 
 
 def _repository(name: str) -> Path:

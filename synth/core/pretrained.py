@@ -4,14 +4,14 @@ Only safetensors are read, none of a model's own code is run, and no weight is l
 a folder and never a name, since with a name they ask the hub about every file.
 """
 
-import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from filelock import FileLock
+from pydantic import Field, TypeAdapter, ValidationError
 
 from synth.core import events, hub
 from synth.core.atomic import write_json
@@ -20,6 +20,7 @@ from synth.core.errors import UserError
 T = TypeVar("T")
 Revisions = Mapping[str, list[str]]  # by model; the last of a list is the one in use
 REVISIONS_FILE = "pretrained.json"
+_RECORD = TypeAdapter(dict[str, Annotated[list[str], Field(min_length=1)]])
 _OUT_OF_MEMORY = ("memoryerror", "allocate memory", "out of memory")
 _DAMAGED = ("safetensorerror", "jsondecodeerror")
 
@@ -33,7 +34,8 @@ class Pretrained:
     def __init__(self, name: str, setting: str | None = None, *, recorded: Revisions | None = None) -> None:
         self.name, self._remedy = name, f", or change {setting}." if setting else "."
         self._is_folder = Path(name).is_dir()
-        self._revision = next(reversed((recorded or {}).get(name, [])), None)
+        self._history = (recorded or {}).get(name, [])
+        self._revision = self._history[-1] if self._history else None
 
     @property
     def revision(self) -> str | None:
@@ -46,6 +48,11 @@ class Pretrained:
     def revisions(self) -> dict[str, list[str]]:
         """Its revision, in the form in which it is recorded. This needs neither the hub nor torch."""
         return {self.name: [self.revision]} if self.revision else {}
+
+    @property
+    def cache_key(self) -> str:
+        """For a workspace's cached results. Those of the first revision that it used go under the plain name."""
+        return f"{self.name}@{self.revision}" if self._history[:1] != self._history[-1:] else self.name
 
     def network(self, kind: Any, device: Any = "cpu", dtype: Any = "float32", config: Any = None) -> Any:
         """`kind` is a class of transformers, such as `AutoModel`. `config` replaces the model's own."""
@@ -95,9 +102,13 @@ class Pretrained:
                     try:  # another program may have cached only a part of it
                         hub.fetch(self.name, self.revision, weights)
                     except hub.HubError as failure:
-                        raise hub.HubError(f"{self._cause(error)}. To fetch it again: {failure}") from error
+                        raise hub.HubError(f"{self._cause(error)}, and {failure}") from error
             else:
-                self._revision = hub.fetch(self.name, self.revision, weights)
+                try:
+                    self._revision = hub.fetch(self.name, self.revision, weights)
+                except hub.HubError as failure:
+                    what = f"its revision {self.revision}" if self.revision else "it"
+                    raise hub.HubError(f"{what} is not on this machine, and {failure}") from failure
             return read(str(hub.snapshot(self.name, str(self.revision))))
 
     def warn_unless(self, earlier: Revisions, work: object) -> None:
@@ -106,12 +117,15 @@ class Pretrained:
                 events.warn(f"'{name}' is now at revision {revision}, and {work} was made with {earlier[name][-1]}.")
 
     def record_in(self, folder: Path) -> None:
-        """Note the revision beside what it produces."""
-        with FileLock(folder / f".{REVISIONS_FILE}.lock"):
-            recorded = recorded_revisions(folder)
-            if self.revision and self.revision not in recorded.setdefault(self.name, []):
-                recorded[self.name].append(self.revision)
-                write_json(folder / REVISIONS_FILE, recorded)
+        """Note the revision beside what it produces, unless one is noted there already."""
+        if self.revision and self.name not in recorded_revisions(folder):
+            with _changing_record(folder) as recorded:
+                recorded.setdefault(self.name, [self.revision])
+
+    def pin_in(self, root: Path) -> None:
+        """If `root` is a workspace that may be written, it goes on with this revision until `update`."""
+        if (root / "psnoc.toml").is_file() and os.access(root, os.W_OK):
+            self.record_in(root)
 
     @contextmanager
     def loading(self) -> Iterator[None]:
@@ -150,13 +164,42 @@ class Pretrained:
 
 def recorded_revisions(folder: Path) -> dict[str, list[str]]:
     path = folder / REVISIONS_FILE
-    return json.loads(path.read_bytes()) if path.is_file() else {}
+    try:
+        return _RECORD.validate_json(path.read_bytes()) if path.is_file() else {}
+    except ValidationError:
+        raise UserError(
+            f"{path} is damaged. Restore it, or delete it to go on with the revisions that are on this machine."
+        ) from None
+
+
+def update(name: str, root: Path | None) -> tuple[str | None, str]:
+    """Fetch the hub's newest revision, and move the workspace to it. Return the revision before, and the one now."""
+    name = hub_name(name)
+    before = Pretrained(name, recorded=recorded_revisions(root) if root else {}).revision
+    try:
+        now = hub.fetch(name)
+    except hub.HubError as error:
+        raise UserError(f"The model '{name}' could not be updated: {error}.") from error
+    if root:
+        with _changing_record(root) as recorded:
+            if (history := recorded.setdefault(name, [before or now]))[-1] != now:
+                history.append(now)
+    return before, now
+
+
+@contextmanager
+def _changing_record(folder: Path) -> Iterator[dict[str, list[str]]]:
+    with FileLock(folder / f".{REVISIONS_FILE}.lock"):
+        yield (recorded := recorded_revisions(folder))
+        write_json(folder / REVISIONS_FILE, recorded)
 
 
 def hub_name(name: str) -> str:
     """timm's own names, such as "resnet18", are on the hub under "timm/", with the tag of their default weights."""
     name = name.removeprefix("hf-hub:").removeprefix("hf_hub:").removeprefix("local-dir:")
     if "/" not in name and not Path(name).is_dir():
+        if hub.cached_revision(f"timm/{name}"):  # importing timm takes seconds
+            return f"timm/{name}"
         import timm
 
         if timm.is_model(name):

@@ -10,12 +10,14 @@ import numpy as np
 
 from synth.core.errors import UserError
 from synth.core.memo import remembered
+from synth.core.pretrained import Pretrained, recorded_revisions
 from synth.data.geometry import length, side, window
 from synth.data.masks import bounds_of, encode_mask
 from synth.data.photos import read_photo
 from synth.data.records import Box, Photo, Rect
 from synth.generation.scenes import stands_in_front
 from synth.quality.records import Host
+from synth.vision.cache import loaded
 
 if TYPE_CHECKING:
     from synth.vision.segmenter import Segmenter
@@ -30,14 +32,16 @@ MOST_SPARED = 2  # of the people and named things that touch an old object
 
 class Outliner:
     def __init__(self, model: str, device: str | None, workspace_root: Path) -> None:
-        self._model, self._device, self._root = model, device, workspace_root
+        setting = 'generate.mask_model ("none" does without)'
+        self._source = Pretrained(model, setting, recorded=recorded_revisions(workspace_root))
+        self._device, self._root = device, workspace_root
         self.has_model = model != "none"
 
     def outlined(self, photo: Photo, box: Box) -> Box:
         """With a mask, unless the model finds none that can be believed."""
         if box.segmentation or box.crowd or not self.has_model:
             return box
-        inputs = FORMAT, self._model, photo.id, photo.width, photo.height, box.rect
+        inputs = FORMAT, self._source.cache_key, photo.id, photo.width, photo.height, box.rect
         try:
             found = remembered(self._root / "cache" / "masks", inputs, lambda: self._find(photo, box.rect))
         except _Unreadable:
@@ -81,8 +85,8 @@ class Outliner:
     def _segmenter(self) -> "Segmenter":
         from synth.vision.segmenter import Segmenter
 
-        segmenter = Segmenter(self._model, self._device)
-        segmenter.source.record_in(self._root)
+        segmenter = loaded(Segmenter, self._source, self._device)
+        self._source.pin_in(self._root)
         return segmenter
 
 

@@ -18,13 +18,14 @@ from cv2.typing import MatLike
 
 from synth.core import atomic, events
 from synth.core.errors import UserError
-from synth.core.pretrained import Pretrained, hub_name
+from synth.core.pretrained import Pretrained, hub_name, recorded_revisions
 from synth.data.geometry import side
 from synth.data.records import PhotoId
 from synth.pairs.records import Signal
 from synth.quality.cutouts import Cutout, cut_out, resized
 from synth.quality.noise import ramp, strongest
 from synth.quality.records import Donor
+from synth.vision.cache import loaded
 
 FORMAT = 2  # part of the cache's name, so another release never reads it
 TILE = 160
@@ -64,7 +65,8 @@ class DonorViewer:
     ) -> list[tuple[Donor, Look]]:
         """Each readable donor with its look: cut out, or with `rectangles` as its whole box."""
         subject = (novel, "rectangles") if rectangles else (novel,)
-        path = self.cache / "donors" / f"{_digest(FORMAT, self.model_name, *subject)}.json"
+        model = self._source.cache_key.replace(self._source.name, self.model_name)  # under the name as it was set
+        path = self.cache / "donors" / f"{_digest(FORMAT, model, *subject)}.json"
         looks = {key: Look(**look) for key, look in json.loads(path.read_bytes()).items()} if path.exists() else {}
         keys = [_digest(donor.key, donor.box.segmentation) for donor in donors]
         unseen = [(key, donor) for key, donor in zip(keys, donors, strict=True) if key not in looks]
@@ -90,18 +92,27 @@ class DonorViewer:
         return cutouts
 
     @cached_property
-    def _network(self) -> Any:
-        import torch
-        from transformers import AutoModelForImageClassification
+    def _source(self) -> Pretrained:
+        setting = 'generate.donor_model ("none" does without)'
+        return Pretrained(hub_name(self.model_name), setting, recorded=recorded_revisions(self.root))
 
-        source = Pretrained(hub_name(self.model_name), 'generate.donor_model ("none" does without)')
-        classifier = source.network(AutoModelForImageClassification)
-        with source.loading():
-            network = classifier.timm_model
-            network(torch.zeros(1, 3, TILE, TILE))
-        network.pretrained_cfg = classifier.config.pretrained_cfg
-        source.record_in(self.root)
-        return network.to(memory_format=torch.channels_last)
+    @property
+    def _network(self) -> Any:
+        network = loaded(_classifier, self._source)
+        self._source.pin_in(self.root)
+        return network
+
+
+def _classifier(source: Pretrained) -> Any:
+    import torch
+    from transformers import AutoModelForImageClassification
+
+    classifier = source.network(AutoModelForImageClassification)
+    with source.loading():
+        network = classifier.timm_model
+        network(torch.zeros(1, 3, TILE, TILE))
+    network.pretrained_cfg = classifier.config.pretrained_cfg
+    return network.to(memory_format=torch.channels_last)
 
 
 def _look(network: Any, cutouts: dict[str, Cutout]) -> dict[str, Look]:

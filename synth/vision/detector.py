@@ -1,7 +1,6 @@
 """OWL-ViT, which finds objects by name. Importing this module imports torch."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +12,10 @@ from torchvision.ops import box_convert, nms
 
 from synth.core import events
 from synth.core.devices import choose_device
-from synth.core.pretrained import Pretrained, Revisions
+from synth.core.pretrained import Pretrained, Revisions, recorded_revisions
 from synth.data.records import Rect
 from synth.settings import DetectorSettings
+from synth.vision.cache import loaded
 
 SHARE_OF_BEST_SCORE = 0.6
 MOST_OVERLAP = 0.3
@@ -106,12 +106,10 @@ class Detector:
         return torch.stack([self._vectors[phrase] for phrase in phrases])
 
 
-_loaded = cache(Detector)
-
-
 def load_detector(settings: DetectorSettings, workspace_root: Path) -> Detector:
-    detector = _loaded(settings.model, settings.device)
-    detector.source.record_in(workspace_root)
+    revisions = Pretrained(settings.model, recorded=recorded_revisions(workspace_root)).revisions()
+    detector = loaded(Detector, settings.model, settings.device, recorded=revisions)
+    detector.source.pin_in(workspace_root)
     return detector
 
 

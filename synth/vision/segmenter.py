@@ -14,17 +14,14 @@ MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class Segmenter:
-    def __init__(self, model: str, device: str | None) -> None:
+    def __init__(self, source: Pretrained, device: str | None) -> None:
         from transformers import Sam2Config, Sam2Model
 
-        self._device, self.source = (
-            choose_device(device),
-            Pretrained(model, 'generate.mask_model ("none" does without)'),
-        )
-        config = self.source.part(Sam2Config)
+        self._device = choose_device(device)
+        config = source.part(Sam2Config)
         config.vision_config.backbone_feature_sizes = [[SIDE // stride] * 2 for stride in (4, 8, 16)]
         config.prompt_encoder_config.image_size = SIDE
-        self._network = self.source.network(Sam2Model, self._device, config=config)
+        self._network = source.network(Sam2Model, self._device, config=config)
 
     @torch.inference_mode()
     def outline(self, crop: NDArray[np.uint8], rect: Rect) -> tuple[NDArray[np.bool_], float]:

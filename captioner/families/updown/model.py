@@ -14,12 +14,13 @@ from captioner.families.updown.settings import ModelSettings, UpDownSettings, Ve
 from captioner.families.updown.vectors import glove_path
 from captioner.families.updown.vocabulary import Vocabulary
 from captioner.families.updown.words import first_words, more_words
-from captioner.features.regions import RegionEncoder
-from captioner.features.settings import FeatureSettings, pinned
+from captioner.features.extraction import revisions_for
+from captioner.features.regions import RegionEncoder, source_of
+from captioner.features.settings import FeatureSettings, extractor_key, pinned
 from synth.core.atomic import write_bytes
 from synth.core.hardware import Precision, product_dtype
 from synth.core.layering import Section
-from synth.core.pretrained import Pretrained
+from synth.core.pretrained import Pretrained, Revisions
 from synth.words.tokens import caption_words
 
 
@@ -33,8 +34,9 @@ class UpDownModel(Model):
     vectors: VectorSettings
 
     @classmethod
-    def encoder_for(cls, settings: UpDownSettings, root: Path) -> RegionEncoder:
-        return RegionEncoder(pinned(settings.features, root))
+    def encoder_for(cls, settings: UpDownSettings, root: Path, recorded: Revisions | None = None) -> RegionEncoder:
+        features = pinned(settings.features, root)
+        return RegionEncoder(features, revisions_for(root, extractor_key(features), recorded))
 
     @classmethod
     def check(cls, settings: UpDownSettings, root: Path, device: torch.device) -> None:
@@ -43,24 +45,37 @@ class UpDownModel(Model):
 
     @classmethod
     def begin(
-        cls, settings: Any, root: Path, captions: Iterable[str], novel: NovelForms, width: int, device: torch.device
+        cls,
+        settings: Any,
+        root: Path,
+        captions: Iterable[str],
+        novel: NovelForms,
+        width: int,
+        device: torch.device,
+        recorded: Revisions | None = None,
     ) -> Self:
-        vocabulary, vectors = first_words(map(caption_words, captions), novel, settings.vectors, root)
+        encoder = cls.encoder_for(settings, root, recorded)
+        vocabulary, vectors = first_words(
+            map(caption_words, captions), novel, settings.vectors, root, encoder.revisions
+        )
         torch.manual_seed(settings.train.seed)
         network = UpDown(settings.model, width, vectors).to(device)
-        model = cls._of(
-            network, vocabulary, cls.encoder_for(settings, root), settings.vectors, settings.train.precision
-        )
+        model = cls._of(network, vocabulary, encoder, settings.vectors, settings.train.precision)
+        sources = []
         if settings.vectors.source == "embeddings":
-            model.pretrained = Pretrained(settings.vectors.model).revisions()
+            sources.append(Pretrained(settings.vectors.model, recorded=encoder.revisions))
+        if settings.features.extractor in ("backbone", "detr"):
+            sources.append(source_of(encoder.settings, root, encoder.revisions))
+        for source in sources:
+            source.pin_in(root)
+            model.pretrained |= source.revisions()
         return model
 
     def add_names(self, novel: NovelForms, settings: UpDownSettings, root: Path) -> None:
         """No weight depends on the vocabulary, so none is trained again."""
-        source = self.vectors.model_copy(
-            update={"file": settings.vectors.file or self.vectors.file}
-        )  # it may have moved
-        found = more_words(self.tokenizer, self.network.vectors, novel, source, root)
+        file = settings.vectors.file or self.vectors.file  # it may have moved
+        source = self.vectors.model_copy(update={"file": file})
+        found = more_words(self.tokenizer, self.network.vectors, novel, source, root, self.pretrained)
         self.tokenizer = Vocabulary([*self.tokenizer.words, *found])
         self.network.vectors = torch.vstack([self.network.vectors, *(each.to(self.device) for each in found.values())])
 
@@ -82,7 +97,8 @@ class UpDownModel(Model):
             vectors = torch.empty(len(stored["words"]), weights["vectors"].shape[1])
             network = UpDown(ModelSettings(**stored["model"]), stored["region_width"], vectors)
         network.load_state_dict(weights, assign=True)
-        encoder = RegionEncoder(FeatureSettings(**stored["features"]))
+        features = FeatureSettings(**stored["features"])
+        encoder = RegionEncoder(features, revisions_for(root, extractor_key(features), stored["pretrained"]))
         return cls._of(network, Vocabulary(stored["words"]), encoder, VectorSettings(**stored["vectors"]), precision)
 
     @classmethod

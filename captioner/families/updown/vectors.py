@@ -12,7 +12,7 @@ from torch import Tensor
 from captioner.families.updown.settings import VectorSettings
 from captioner.families.updown.vocabulary import RESERVED
 from synth.core.errors import UserError
-from synth.core.pretrained import Pretrained
+from synth.core.pretrained import Pretrained, Revisions
 
 # GloVe's vectors are about this long. It sets how sharply a tanh projection can choose a word.
 EMBEDDING_LENGTH = 5.0
@@ -26,10 +26,10 @@ class WordVectors(Protocol):
 class ModelEmbeddings:
     """A language model's input embeddings: centred, averaged over a word's pieces, and cut to their main axes."""
 
-    def __init__(self, name: str, width: int) -> None:
+    def __init__(self, name: str, width: int, recorded: Revisions | None = None) -> None:
         from transformers import AutoModel, AutoTokenizer
 
-        source = Pretrained(name, "vectors.model")
+        source = Pretrained(name, "vectors.model", recorded=recorded)
         self.tokenizer = source.part(AutoTokenizer)
         table = source.network(AutoModel).get_input_embeddings().weight.detach().double()
         self.table = table - table.mean(dim=0)
@@ -79,9 +79,9 @@ def _is_number(field: bytes) -> bool:
         return False
 
 
-def load_vectors(settings: VectorSettings, workspace_root: Path) -> WordVectors:
+def load_vectors(settings: VectorSettings, workspace_root: Path, recorded: Revisions | None) -> WordVectors:
     if settings.source == "embeddings":
-        return ModelEmbeddings(settings.model, settings.width)
+        return ModelEmbeddings(settings.model, settings.width, recorded)
     return GloveFile(glove_path(settings, workspace_root))
 
 

@@ -12,15 +12,20 @@ from captioner.families.updown.vectors import load_vectors, reserved_vectors
 from captioner.families.updown.vocabulary import RESERVED, Vocabulary
 from synth.core import events
 from synth.core.errors import UserError
+from synth.core.pretrained import Revisions
 from synth.words.tokens import caption_words
 
 
 def first_words(
-    captions: Iterable[Sequence[str]], novel: NovelForms, settings: VectorSettings, workspace_root: Path
+    captions: Iterable[Sequence[str]],
+    novel: NovelForms,
+    settings: VectorSettings,
+    root: Path,
+    recorded: Revisions | None = None,
 ) -> tuple[Vocabulary, Tensor]:
     """The paired captions' frequent words and the novel objects' words, with their vectors."""
     frequent = Vocabulary.from_captions(captions, settings.min_count).words[len(RESERVED) :]
-    found = _lookup(list(dict.fromkeys([*frequent, *_words_of(novel)])), novel, settings, workspace_root)
+    found = _lookup(list(dict.fromkeys([*frequent, *_words_of(novel)])), novel, settings, root, recorded)
     if lacking := [word for word in frequent if word not in found]:
         events.note(f"{len(lacking):,} words have no vector and are read as unknown, such as '{lacking[0]}'.")
     vectors = torch.stack(list(found.values()))
@@ -28,12 +33,12 @@ def first_words(
 
 
 def more_words(
-    vocabulary: Vocabulary, vectors: Tensor, novel: NovelForms, source: VectorSettings, workspace_root: Path
+    vocabulary: Vocabulary, vectors: Tensor, novel: NovelForms, source: VectorSettings, root: Path, recorded: Revisions
 ) -> dict[str, Tensor]:
     """The vectors of those of the objects' words that the vocabulary lacks."""
     if not (new_words := [word for word in _words_of(novel) if word not in vocabulary]):
         return {}
-    found = _lookup([vocabulary.words[-1], *new_words], novel, source, workspace_root)
+    found = _lookup([vocabulary.words[-1], *new_words], novel, source, root, recorded)
     again, stored = found.pop(vocabulary.words[-1], None), vectors[-1].cpu()
     if again is None or again.shape != stored.shape or not torch.allclose(again, stored, atol=1e-2):
         raise UserError(
@@ -47,8 +52,10 @@ def _words_of(novel: NovelForms) -> list[str]:
     return sorted({word for forms in novel.values() for form in forms for word in caption_words(form)})
 
 
-def _lookup(words: list[str], novel: NovelForms, settings: VectorSettings, workspace_root: Path) -> dict[str, Tensor]:
-    found = load_vectors(settings, workspace_root).lookup(words)
+def _lookup(
+    words: list[str], novel: NovelForms, settings: VectorSettings, root: Path, recorded: Revisions | None
+) -> dict[str, Tensor]:
+    found = load_vectors(settings, root, recorded).lookup(words)
     for name, forms in novel.items():
         for word in caption_words(forms[0]):
             if word in words and word not in found:

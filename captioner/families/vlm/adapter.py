@@ -51,6 +51,7 @@ class Adapter:
         config = replace(
             self._peft.peft_config["default"],
             base_model_name_or_path=self._base.table.model,
+            revision=self._base.source.revision,
             inference_mode=True,
             trainable_token_indices=dict.fromkeys(tables, added) or None,
         )

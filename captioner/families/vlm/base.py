@@ -16,7 +16,7 @@ from captioner.features.encoder import Image
 from captioner.features.weight_files import located
 from synth.core.errors import UserError
 from synth.core.hardware import keep_few_kernels
-from synth.core.pretrained import Pretrained
+from synth.core.pretrained import Pretrained, Revisions
 
 _ANSWER = "Xyzzy"  # stands for a caption, to show what the template puts around one
 
@@ -32,10 +32,12 @@ class Frame(NamedTuple):
 
 
 class Base:
-    def __init__(self, table: VlmTable, root: Path) -> None:
+    def __init__(self, table: VlmTable, root: Path, recorded: Revisions) -> None:
         self.table = table
         folder = located(root, table.model)
-        self.source = Pretrained(str(folder.resolve()) if folder.is_dir() else table.model, "vlm.model")
+        self.source = Pretrained(
+            str(folder.resolve()) if folder.is_dir() else table.model, "vlm.model", recorded=recorded
+        )
 
     def refusal(self, reason: str) -> UserError:
         return UserError(f"psnoc cannot tune '{self.table.model}': {reason}. Set vlm.model to another model.")

@@ -22,12 +22,14 @@ from captioner.features.encoder import Image, Regions
 from captioner.features.weight_files import fingerprint, located
 from synth.core.errors import UserError
 from synth.core.hardware import product_dtype, side_by_side
+from synth.core.pretrained import Revisions
 
 
 @dataclass(frozen=True)
 class PictureEncoder:
     table: VlmTable
     fingerprint: str | None  # of a model in a folder, since a path says nothing of what is there
+    revisions: Revisions = field(default_factory=dict, compare=False)
     loaded: Any = field(default=None, compare=False, repr=False)  # a captioner's network, so that one copy serves both
 
     @classmethod
@@ -47,7 +49,7 @@ class PictureEncoder:
                 f"{located(root, self.table.model)} does not hold the model that this captioner was trained on. "
                 "Put that model there."
             )
-        return Base(self.table, root)
+        return Base(self.table, root, self.revisions)
 
     def extractor(self, device: torch.device, root: Path) -> "PictureExtractor":
         base, network, dtype = self.base(root), self.loaded, product_dtype(device)

@@ -21,9 +21,11 @@ from captioner.families.vlm.pieces import Pieces
 from captioner.families.vlm.probe import checked_decoder
 from captioner.families.vlm.settings import VlmSettings, VlmTable
 from captioner.features.encoder import Regions
+from captioner.features.extraction import revisions_for
 from synth.core.atomic import write_bytes
 from synth.core.hardware import Precision, product_dtype
 from synth.core.layering import Section
+from synth.core.pretrained import Pretrained, Revisions
 
 UNTUNED_MIN_TOKENS = 8  # or a base would stop at "Stop sign"
 
@@ -39,8 +41,9 @@ class VlmModel(Model):
     adapter: Adapter
 
     @classmethod
-    def encoder_for(cls, settings: VlmSettings, root: Path) -> PictureEncoder:
-        return PictureEncoder.of(settings.vlm, root)
+    def encoder_for(cls, settings: VlmSettings, root: Path, recorded: Revisions | None = None) -> PictureEncoder:
+        encoder = PictureEncoder.of(settings.vlm, root)
+        return replace(encoder, revisions=revisions_for(root, encoder.key, recorded))
 
     @classmethod
     def check(cls, settings: VlmSettings, root: Path, device: torch.device) -> None:
@@ -48,9 +51,16 @@ class VlmModel(Model):
 
     @classmethod
     def begin(
-        cls, settings: Any, root: Path, captions: Iterable[str], novel: NovelForms, width: int, device: torch.device
+        cls,
+        settings: Any,
+        root: Path,
+        captions: Iterable[str],
+        novel: NovelForms,
+        width: int,
+        device: torch.device,
+        recorded: Revisions | None = None,
     ) -> Self:
-        return cls._fresh(settings, root, device)
+        return cls._fresh(settings, root, device, recorded)
 
     @classmethod
     def untrained(cls, settings: VlmSettings, root: Path, device: torch.device) -> Self:
@@ -60,9 +70,12 @@ class VlmModel(Model):
         return model
 
     @classmethod
-    def _fresh(cls, settings: VlmSettings, root: Path, device: torch.device) -> Self:
+    def _fresh(cls, settings: VlmSettings, root: Path, device: torch.device, recorded: Revisions | None = None) -> Self:
         torch.manual_seed(settings.train.seed)
-        return cls._on(cls.encoder_for(settings, root), root, device, settings.train.precision, checked_decoder)
+        encoder = cls.encoder_for(settings, root, recorded)
+        model = cls._on(encoder, root, device, settings.train.precision, checked_decoder)
+        Pretrained(settings.vlm.model, recorded=model.pretrained).pin_in(root)
+        return model
 
     def add_names(self, novel: NovelForms, settings: Any, root: Path) -> None:
         """Its pieces can spell any name."""
@@ -101,6 +114,7 @@ class VlmModel(Model):
     @classmethod
     def read(cls, folder: Path, stored: dict[str, Any], device: torch.device, precision: Precision, root: Path) -> Self:
         encoder = PictureEncoder(VlmTable(**stored["vlm"]), stored["fingerprint"])
+        encoder = replace(encoder, revisions=revisions_for(root, encoder.key, stored["pretrained"]))
         model = cls._on(encoder, root, device, precision, TunedDecoder)
         model.adapter.read(folder, stored["words"])
         return model
@@ -124,7 +138,7 @@ class VlmModel(Model):
         return cls(
             network=decoder,
             tokenizer=decoder.pieces,
-            encoder=replace(encoder, loaded=network),
+            encoder=replace(encoder, revisions=base.source.revisions(), loaded=network),
             adapter=Adapter(base, network, decoder),
             device=device,
             width=decoder.language.embeddings.weight.shape[1],
@@ -134,17 +148,19 @@ class VlmModel(Model):
 
     def _card(self) -> str:
         table, pieces = self.encoder.table, self.tokenizer
+        revision = self.encoder.revisions.get(table.model, [None])[-1]
         size = pieces.base_size + len(pieces.words)
         too_small = size > len(self.network.language.embeddings.weight)
         read = (
             "Training read captions that name them." if self.read_held_out_captions else "Their captions were held out."
         )
-        return Template(resources.files(__package__).joinpath("card_template.md").read_text()).substitute(
+        return Template(resources.files(__package__).joinpath("card_template.md").read_text("utf-8")).substitute(
             base=json.dumps(table.model),
             prompt=json.dumps(table.prompt, ensure_ascii=False),
             objects=", ".join(forms[0] for forms in self.novel.values()) or "none",
             captions=read,
-            revision=", ".join(self.pretrained.get(table.model, ["none, since it is a folder"])),
+            revision=revision or "none, since it is a folder",
+            at_revision=f', revision="{revision}"' if revision else "",
             resize=f"model.resize_token_embeddings({size}, mean_resizing=False)  # for the new words\n" * too_small,
             tokens=table.max_tokens + 2,
             beam=self.decoding.beam,

@@ -12,6 +12,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from captioner.families.presets import settings_without_workspace
 from captioner.families.registry import family_named
+from captioner.settings import CaptioningSettings
 from captioner.training.steps import train
 from synth.data.photos import read_photo
 from synth.generation.generate import generate
@@ -127,7 +128,10 @@ def tiny_qwen(tiny_tokenizer, tmp_path_factory):
 @pytest.fixture(scope="session")
 def untrained():
     def make(name, device=CPU, precision="fp32", **vlm):
-        overrides = {"vlm": {**({"model": str(name)} if name else {}), **vlm}, "train": {"precision": precision}}
+        overrides = {
+            "vlm": {"model": str(name or CaptioningSettings().model), **vlm},
+            "train": {"precision": precision},
+        }
         return family_named("vlm").begin(settings_without_workspace(overrides, "vlm"), Path(), [], {}, 0, device)
 
     return make

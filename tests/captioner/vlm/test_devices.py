@@ -8,6 +8,7 @@ from PIL import Image
 import captioner
 from captioner.features.regions import load_extractor
 from captioner.features.settings import FeatureSettings
+from synth.core.pretrained import Pretrained
 from synth.data.records import Rect
 from synth.vision.detector import Detector
 from synth.vision.matching import Matcher
@@ -63,6 +64,6 @@ def test_a_grid_of_seven_is_pooled_to_four_on_mps(photos):
 def test_the_models_that_make_pairs_run_on_mps(photos, tmp_path):
     with stand_in("mps"):
         found = Detector("google/owlvit-base-patch32", None).find(photos[0], {"thing": ["thing"]}, 0)
-        mask, _ = Segmenter("facebook/sam2.1-hiera-tiny", None).outline(photos[0], Rect(10, 10, 60, 60))
+        mask, _ = Segmenter(Pretrained("facebook/sam2.1-hiera-tiny"), None).outline(photos[0], Rect(10, 10, 60, 60))
         odds = Matcher("google/siglip-base-patch16-224", None, tmp_path).log_odds(Image.fromarray(photos[0]), ["a"])
     assert found["thing"] and mask.any() and np.isfinite(odds).all()

@@ -5,6 +5,8 @@ from transformers import AutoModel, ViTConfig, ViTModel
 from synth.core.errors import UserError
 from synth.core.pretrained import Pretrained
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def folder(tmp_path):
