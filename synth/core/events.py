@@ -1,4 +1,4 @@
-"""How work tells of its progress. Each event goes to the callback that `listening` set, or else to stderr."""
+"""Progress reports and warnings. Each event goes to the callback that `listening` set, or else to stderr."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager

@@ -19,7 +19,7 @@ class Section(BaseModel):
     """A frozen table of settings."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-    may_change: ClassVar[tuple[str, ...]] = ()  # in a table that step I fixes, the keys that it does not
+    may_change: ClassVar[tuple[str, ...]] = ()  # the keys that may still change after step I has fixed the table
 
 
 S = TypeVar("S", bound=Section)

@@ -29,7 +29,7 @@ class StoredBox(NamedTuple):
     width: float
     height: float
     crowd: bool
-    predicted: float  # our detector's confidence; or minus the data's own, which changes no picture; or 0
+    predicted: float  # above 0: our detector's confidence; below 0: minus the annotation's own score; else 0
     segmentation: bytes | msgspec.Raw
 
     @property
@@ -125,7 +125,7 @@ def _numbers(annotation: Annotation) -> tuple[float, ...]:
 def _check_convention(
     file: CocoFile, objects: list[Annotation], rects: NDArray[Any], sizes: NDArray[Any], problems: Problems
 ) -> None:
-    """One odd box is a slip. A whole file of them is another convention, and clipping would hide it."""
+    """Refuse a file whose boxes are normalised or corner pairs throughout. Clipping them would hide the mistake."""
     stated = rects.any(axis=1)
     if not stated.any():
         return

@@ -191,7 +191,7 @@ def _take_annotations(file: CocoFile, annotations: list[Annotation], problems: P
     blank: list[PhotoId] = []
     for annotation in annotations:
         owner = annotation.image_id = id_or_none(annotation.image_id)
-        # A file with no list of photos leans on the files beside it.
+        # A file with no list of photos uses the ids of the files beside it.
         if owner is None or (file.images and owner not in file.images):
             orphans.append("(none)" if owner is None else owner)
             continue

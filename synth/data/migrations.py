@@ -26,7 +26,7 @@ def migrate(connection: sqlite3.Connection, steps: Steps, context: object) -> No
 
 
 def assignments_in_catalog(path: Path) -> list[Assignment]:
-    """None if it is gone or damaged."""
+    """Empty if the catalog is gone or damaged."""
     query = """SELECT path, NULL, id, CASE WHEN part IN ('val', 'test') THEN part ELSE 'train' END,
                (SELECT json_extract(value, '$.choices."data.seed"') FROM facts WHERE name = 'stamp') FROM photos"""
     if not path.is_file():

@@ -57,8 +57,8 @@ def upright_size(path: Path) -> tuple[int, int]:
         return _sizes(image)[0]
 
 
-def glance_at(photo: Photo) -> None:
-    """Raise what `read_photo` would for a wrong size or a cut file. A file that ends properly is not decoded."""
+def check_photo(photo: Photo) -> None:
+    """Raise for a wrong size or a truncated file, as `read_photo` would, but decode only a file that ends oddly."""
     with _opened(photo) as image:
         if image.size != (photo.width, photo.height):
             _has_size_upright(image, photo)

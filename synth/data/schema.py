@@ -51,7 +51,7 @@ CREATE TABLE objects (name TEXT PRIMARY KEY);
 CREATE TABLE origins (photo, object TEXT, folder TEXT, score REAL, PRIMARY KEY (photo, object)) WITHOUT ROWID;
 CREATE TABLE searches (photo, category TEXT, PRIMARY KEY (photo, category)) WITHOUT ROWID;
 """
-# The file appears by rename, so it needs no journal. The cache (in kB) spares the indexes from reading it back.
+# The file is renamed into place, so it needs no journal. A large cache (in kB) makes indexing faster.
 _BULK_WRITING = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA cache_size = -700000;"
 INSERT_PHOTO = "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 INSERT_BOX = "INSERT INTO boxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
@@ -65,7 +65,7 @@ class Divided(Protocol):
 
 
 def connect(path: Path, remedy: str) -> sqlite3.Connection:
-    """Open one of the two files, which must exist and have a format that this release reads."""
+    """Open one of the two files, which must exist and have a format that this psnoc reads."""
     if not path.is_file():
         raise UserError(f"{path} is missing. Run `synth init`.")
     with disk.writing(path):
@@ -115,7 +115,7 @@ def write_catalog(root: Path, found: Divided, facts: Mapping[str, Any]) -> None:
         for box in dataset.boxes
         if box.photo in parts
     )
-    # The captions of partial photos have decided the split, and go no further.
+    # Partial photos' captions are not stored, so that training cannot see them.
     captions = (
         (key, json.dumps(dataset.captions[key]))
         for key, part in parts.items()

@@ -9,7 +9,7 @@ from pathlib import Path
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.dataset import Dataset, Entry, read_dataset
-from synth.data.photos import glance_at, read_photo
+from synth.data.photos import check_photo, read_photo
 from synth.data.problems import Problems, counted, listed
 from synth.data.readers.folder import split_named
 from synth.data.readers.table import FORMATS, Annotations, read_annotations
@@ -51,11 +51,11 @@ def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False, formats:
         result.annotations.files.clear()  # they are large
     dataset = result.dataset
 
-    # Drawn before photos are opened, so that a damaged one moves no other to another split.
+    # The split is drawn before photos are opened, so that a damaged photo changes no other photo's split.
     if not sources.splits:
         lists = _drawn(result, sources.seed)
     if decode or len(dataset.photos) <= MOST_PHOTOS_OPENED_AT_INIT:
-        _open_photos(dataset, read_photo if decode else glance_at, problems)
+        _open_photos(dataset, read_photo if decode else check_photo, problems)
     else:
         events.note(f"The {len(dataset.photos):,} photos were found but not opened. `synth check` reads each.")
 

@@ -12,7 +12,10 @@ _STRAY_IN_PROGRESSIVE = re.compile(rb"\xff[^\x00\xd0-\xd7\xff\xc4\xda\xdd]")
 
 
 def closed_if_whole(data: bytes) -> bytes | None:
-    """The file with an end marker, or None if it lacks pixels. Those would depend on what is put in their place."""
+    """The file with an end marker added, or None if it is truncated.
+
+    It is decoded twice, with different padding. Missing pixels are read from the padding, so the results then differ.
+    """
     place, stray = 2, _STRAY_MARKER
     while place + 4 < len(data) and (marker := data[place + 1]) != _START_OF_SCAN:
         stray = _STRAY_IN_PROGRESSIVE if marker == _PROGRESSIVE else stray

@@ -49,7 +49,7 @@ def check_workspace(workspace: Workspace) -> CheckReport:
     """Read the user's data afresh, every photo in full, and change nothing."""
     try:
         formats = workspace.catalog.formats
-    except UserError:  # which is told below
+    except UserError:  # it is reported below
         formats = list(FORMATS)
     found = survey(workspace.sources, workspace.lexicon, decode=True, formats=formats)
     dataset, problems = found.dataset, found.problems

@@ -26,7 +26,7 @@ ReviewerOption = Annotated[str | None, Option(help="Whose verdict it is. Default
 
 
 def recorded(context: Context, folder: Path | None) -> AbstractContextManager[None]:
-    """A long command is a job of its workspace, which the app shows."""
+    """Record a long command as a job of its workspace, so that the app can show it."""
     if (name := context.command.name or "") not in JOB_COMMANDS:
         return nullcontext()
     from synth.jobs import recording, records

@@ -22,13 +22,13 @@ _SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev"), "val")
 
 
 def split_named(*words: str) -> str | None:
-    """By the last that names one, as "valid" and "val2017" do."""
+    """The split of the last word that names one, such as "valid" or "val2017"."""
     named = (_SPLITS.get(word.strip().lower().rstrip("0123456789")) for word in reversed(words))
     return next(filter(None, named), None)
 
 
 class Folder:
-    """Files are named by their path within it."""
+    """A data folder. Its methods take and give paths relative to it, with forward slashes."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -112,7 +112,7 @@ class Folder:
 
 @dataclass
 class Gathering:
-    """What a reader has found, by photo."""
+    """Collects the captions and boxes that a reader finds, and gives them as a COCO file."""
 
     folder: Folder
     problems: Problems
@@ -132,7 +132,7 @@ class Gathering:
         return found
 
     def owner_of(self, file: str, *stems: str) -> str | None:
-        """The photo that a file of its own describes."""
+        """The photo that a sidecar file describes: the one at the first of `stems` that has any."""
         photos = next(filter(None, map(self.folder.photos_of, stems)), [])
         if len(photos) > 1:
             message = f"{' and '.join(photos)} would share {file}, so they are left out. Rename one, with its own file."

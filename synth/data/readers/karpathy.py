@@ -38,7 +38,7 @@ def is_one(path: Path) -> bool:
 
 
 def find(folder: Folder) -> list[str]:
-    """They are published together, so the one whose photos are here is sorted out in the reading."""
+    """The three files are published together. `read` skips those whose photos are not here."""
     places = (path for pattern in ("", "*/") for name in NAMES for path in folder.root.glob(pattern + name))
     return [path.relative_to(folder.root).as_posix() for path in places if is_one(path)]
 

@@ -1,4 +1,4 @@
-"""The formats that a data folder may be in, and how one is found out."""
+"""The table of annotation formats, and detecting which of them a folder holds."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

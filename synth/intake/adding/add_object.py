@@ -17,7 +17,7 @@ from synth.data.own_photos import Annotated, OwnPhoto, load_own_photo, photo_fil
 from synth.data.problems import Problems, listed
 from synth.data.readers.table import PER_PHOTO_BOXES, files_in
 from synth.data.records import Box, PhotoId
-from synth.intake.adding.candidates import Candidate, CandidateScales
+from synth.intake.adding.candidates import Candidate, CandidateRanker
 from synth.intake.adding.sheet import sheet_path, write_sheet
 from synth.settings import DetectorSettings
 from synth.vision.predicted import predict_missing_boxes, search_phrases
@@ -83,14 +83,14 @@ def add_object(
         )
     additions = Additions(workspace.root)
     parts = _assign_parts(list(gathered.photos), additions.parts())
-    weighed = _candidates(workspace.catalog, workspace.settings.detector, name, chosen, found)
+    ranked = _candidates(workspace.catalog, workspace.settings.detector, name, chosen, found)
 
     kept = {key for key, part in parts.items() if part == "kept"}
     sheet = sheet_path(workspace.root, name)
     write_sheet(sheet, found, kept)
-    stay = bool(chosen) and candidates is None  # writing them again would drop its further candidates
+    stay = bool(chosen) and candidates is None  # rewriting them would drop the lexicon's `more_candidates`
     extend_lexicon(
-        workspace.root / "lexicon.toml", name, plural=plural, candidates=None if stay else [one.name for one in weighed]
+        workspace.root / "lexicon.toml", name, plural=plural, candidates=None if stay else [one.name for one in ranked]
     )
     withdrawn = additions.save_object(name, folder, found, parts)
 
@@ -106,7 +106,7 @@ def add_object(
         repeated=gathered.repeated,
         withdrawn=withdrawn,
         boxes=sum(len(own.boxes) for own in found),
-        candidates=weighed,
+        candidates=ranked,
         paired_photos_naming_it=len(updated.lexicon.matcher_of(name).photos_naming(updated.catalog.captions("paired"))),
         sheet=sheet,
     )
@@ -185,7 +185,7 @@ def _gather(
             else:
                 _detect(catalog, settings, name, own, np.asarray(image))
         if own.boxes:
-            # Given boxes may fit a photo only as it is stored, against its EXIF tag; then the earlier copy stands.
+            # The sizes differ if earlier boxes were drawn on the unrotated photo. The copy that they fit is kept.
             if image.size == (own.photo.width, own.photo.height):
                 save_copy(image, own.photo)
             gathered.photos[key] = own
@@ -215,11 +215,11 @@ def _assign_parts(ids: list[PhotoId], before: Mapping[PhotoId, str]) -> dict[Pho
 def _candidates(
     catalog: Catalog, settings: DetectorSettings, name: str, chosen: list[str], photos: list[OwnPhoto]
 ) -> list[Candidate]:
-    scales = CandidateScales(catalog, name, [box.rect for own in photos for box in own.boxes])
+    ranker = CandidateRanker(catalog, name, [box.rect for own in photos for box in own.boxes])
     if chosen:
-        return [scales.weigh(candidate) for candidate in chosen]
+        return [ranker.measure(candidate) for candidate in chosen]
     from synth.vision.detector import load_detector
 
-    if not (proposed := scales.propose(load_detector(settings, catalog.root).word_vectors)):
+    if not (proposed := ranker.propose(load_detector(settings, catalog.root).word_vectors)):
         raise UserError(f"No paired caption names a known class for '{name}' to replace. Name some with --candidates.")
     return proposed

@@ -13,7 +13,7 @@ from synth.data.records import Rect
 
 PhraseEmbedder = Callable[[Sequence[str]], NDArray[np.float32]]
 
-CLASSES_WEIGHED = 12
+CLASSES_RANKED = 12
 PLENTY_OF_HOSTS = 40
 USUAL_CANDIDATES = 3
 MOST_CANDIDATES = 5
@@ -48,8 +48,8 @@ class Candidate:
         return reasons + ["listed in the lexicon"] * self.in_lexicon
 
 
-class CandidateScales:
-    """Weighs classes for one object. It reads paired captions only."""
+class CandidateRanker:
+    """Ranks the classes that one object could replace. It reads paired captions only."""
 
     def __init__(self, catalog: Catalog, name: str, donors: Sequence[Rect]) -> None:
         self._catalog, self._lexicon, self._name = catalog, catalog.lexicon, name
@@ -57,7 +57,7 @@ class CandidateScales:
         self._annotated = set(self._catalog.annotated_classes())
         self._donor_shapes = np.log([rect.width / rect.height for rect in donors])
 
-    def weigh(self, candidate: str, similarity: float | None = None) -> Candidate:
+    def measure(self, candidate: str, similarity: float | None = None) -> Candidate:
         matcher = self._lexicon.matcher_of(candidate, synonyms=True)
         shapes = self._catalog.shapes_of(candidate, "paired") if candidate in self._annotated else []
         boxed = {key: self._captions[key] for key, _, _ in shapes}
@@ -76,15 +76,15 @@ class CandidateScales:
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         barred = {self._name, *self._catalog.novel(), *NEVER_PROPOSED}
 
-        weighed: list[Candidate] = []
+        ranked: list[Candidate] = []
         for similarity, name in sorted(zip((vectors[1:] @ vectors[0]).tolist(), classes, strict=True), reverse=True):
-            if name not in barred and len(weighed) < CLASSES_WEIGHED and (one := self.weigh(name, similarity)).hosts:
-                weighed.append(one)
-        weighed.sort(key=lambda one: -one.score)
+            if name not in barred and len(ranked) < CLASSES_RANKED and (one := self.measure(name, similarity)).hosts:
+                ranked.append(one)
+        ranked.sort(key=lambda one: -one.score)
 
         chosen: list[Candidate] = []
-        for one in weighed[:MOST_CANDIDATES]:
+        for one in ranked[:MOST_CANDIDATES]:
             wanted = len(chosen) < USUAL_CANDIDATES or sum(other.hosts for other in chosen) < ENOUGH_HOSTS_IN_ALL
-            if wanted and one.score >= SHARE_OF_BEST_SCORE * weighed[0].score:
+            if wanted and one.score >= SHARE_OF_BEST_SCORE * ranked[0].score:
                 chosen.append(one)
         return chosen

@@ -29,6 +29,7 @@ def score(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_the_published_scores(shared):
     oracle = shared / "metric-oracle"
     files = [str(oracle / name) for name in ("captions_val2014_fakecap_results.json", "references.json")]
@@ -103,6 +104,7 @@ def test_a_list_in_a_file_named_like_json_lines(tmp_path):
     assert read_results(path) == {row["image_id"]: row["caption"] for row in RESULTS}
 
 
+@pytest.mark.slow
 def test_the_published_scores_of_each_nocaps_domain(shared):
     files = [str(shared / "nocaps" / name) for name in ("results.json", "references.json.gz")]
     report = json.loads(CliRunner().invoke(main, ["score", *files, "--json", "--no-java"]).stdout)

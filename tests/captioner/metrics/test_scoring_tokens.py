@@ -38,6 +38,7 @@ def test_awkward_text_gives_the_clean_tokens(caption):
 
 
 @pytest.mark.skipif(not shutil.which("java"), reason="needs Java")
+@pytest.mark.slow
 def test_tokens_equal_stanfords_on_real_captions(shared):
     ptb = pytest.importorskip("pycocoevalcap.tokenizer.ptbtokenizer")
     annotations = json.loads((shared / "metric-oracle/references.json").read_text())["annotations"]

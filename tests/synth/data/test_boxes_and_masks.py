@@ -58,6 +58,7 @@ def test_a_rectangular_polygon_fills_its_box(x, y, width, height):
 
 
 @given(json_values | st.fixed_dictionaries({"size": st.just([6, 8]) | json_values, "counts": json_values}))
+@pytest.mark.slow
 def test_any_value_gives_a_mask_of_the_photo_or_none(value):
     mask = mask_of(box_with(tidy_segmentation(value)), 8, 6)
     assert mask is None or (mask.shape == (6, 8) and mask.any())

@@ -145,6 +145,7 @@ def test_threads_and_copies_share_a_catalog(coco):
     assert pickle.loads(pickle.dumps(catalog)).photos("val") == catalog.photos("val")
 
 
+@pytest.mark.slow
 def test_the_sample_has_its_stated_split(shared, tmp_path):
     sample = shared / "coco-sample"
     catalog = init_workspace(tmp_path, sample, sample / "splits", protocol="dcc").catalog
@@ -153,6 +154,7 @@ def test_the_sample_has_its_stated_split(shared, tmp_path):
     assert (len(catalog.out_of_domain("val")), len(catalog.out_of_domain("test"))) == (84, 165)
 
 
+@pytest.mark.slow
 def test_dcc_gives_the_official_out_of_domain_ids(shared, synth):
     folder = shared / "heldout-coco"
     options = "--captions", folder / "captions_val2014.json.gz", "--splits", folder, "--protocol", "dcc"

@@ -36,6 +36,7 @@ def matches(box, truth):
     return box.predicted and overlap / (box.rect.area + truth.area - overlap) > 0.5
 
 
+@pytest.mark.slow
 def test_a_bare_folder_and_captions_without_boxes(coco, example, tmp_path):
     for key, name in ((2, "dog"), (3, "pizza")):
         shutil.copy(example(name)[0], coco.root / f"images/{key}.jpg")

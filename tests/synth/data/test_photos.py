@@ -6,7 +6,7 @@ from PIL import Image
 
 from synth.core.errors import UserError
 from synth.data import survey
-from synth.data.photos import glance_at, read_alpha, read_photo
+from synth.data.photos import check_photo, read_alpha, read_photo
 from synth.data.records import Photo
 
 ORANGE = (230, 120, 20)
@@ -108,7 +108,7 @@ def test_in_large_data_they_are_found_by_check(coco, synth, monkeypatch):
 def test_no_metadata_or_trailer_stops_a_photo(shared, name):
     plain, path = read_photo(shared / "odd-photos/plain.jpg"), shared / "odd-photos" / name
     assert np.abs(read_photo(path).astype(int) - plain).mean() < 5
-    glance_at(Photo(1, path, *plain.shape[1::-1]))
+    check_photo(Photo(1, path, *plain.shape[1::-1]))
 
 
 @pytest.mark.parametrize("progressive", [False, True])
@@ -136,6 +136,7 @@ def test_heic_and_avif_are_read_upright(tmp_path):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_a_phones_200_megapixels_are_read_at_half_size(tmp_path):
     Image.new("L", (16_320, 12_240), 90).save(tmp_path / "a.jpg")
     assert read_photo(tmp_path / "a.jpg").shape == (6120, 8160, 3)

@@ -23,6 +23,7 @@ def files_of(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_files_and_another_seed_other_pictures(tmp_path, drawn_data):
     first, second = (files_of(draw_dataset(tmp_path / name, 40, seed=1).coco) for name in "ab")
     assert first == second
@@ -78,6 +79,7 @@ def test_captions_name_what_is_shown_in_the_right_number(drawn_data, instances):
 
 
 @pytest.mark.parametrize("recipe", ["paper", "clean"])
+@pytest.mark.slow
 def test_both_recipes_find_hosts_and_donors(workspace, recipe):
     reports = generate(workspace, k=10, recipe=recipe, workers=1)
     assert {novel: report["pairs"] for novel, report in reports.items()} == {"pizza": 10, "zebra": 10}
