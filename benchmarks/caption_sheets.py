@@ -2,8 +2,8 @@
 
     python -m benchmarks.caption_sheets OUT --workspace DIR
 
-Run `captioner eval` first. The photos are chosen by their ids alone. benchmarks/caption_labels.csv has model-made
-labels for the sample that docs/pretrained.md describes, and caption_labels_contrast.csv for its second recipe.
+Run `captioner eval` first. The photos are chosen by their ids alone. benchmarks/caption_labels.csv is the
+model-labelled sample that docs/pretrained.md describes.
 """
 
 import argparse

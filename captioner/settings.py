@@ -9,7 +9,7 @@ import synth.settings
 from synth.core.layering import Section, merged, validated
 
 Variant = Literal["sol1", "sol2", "xe"]
-DEFAULT_FAMILY = "updown"  # also that of a model or a run which names none
+DEFAULT_FAMILY = "updown"
 PRETRAINED_FAMILY = "vlm"  # the one that captions before any training
 
 
@@ -19,17 +19,17 @@ class TrainSettings(Section):
     optimizer: Literal["sgd", "adamw"]
     momentum: float = Field(0.9, ge=0, lt=1)
     weight_decay: NonNegativeFloat
-    gradient_norm: PositiveFloat = 12.5
-    warmup: NonNegativeInt = 0
+    gradient_norm: PositiveFloat = 12.5  # gradients are clipped to it
+    warmup: NonNegativeInt = 0  # iterations over which the learning rate rises
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     save_every: PositiveInt  # iterations between the saves that a killed run resumes from
     all_captions: bool = False  # for baselines: train on the held-out captions too
-    start_competes: bool = False  # the checkpoint rule may keep the model that a step starts from
+    start_competes: bool = False  # a step that only harms a pretrained model then keeps the one that it started from
 
 
 class Schedule(Section):
     iterations: PositiveInt  # in each round
-    rate: PositiveFloat
+    rate: PositiveFloat  # the learning rate
     batch: PositiveInt
     validations: PositiveInt  # in each round
 
@@ -38,39 +38,41 @@ class Step2Settings(Schedule):
     synthetic_share: float | None = Field(None, gt=0, lt=1)  # of each batch; unset, it is their share of the captions
     most_pairs: dict[str, NonNegativeInt] = Field(default_factory=dict)  # by novel object; of others, all are used
     pairs_first: Literal["planned", "least-noisy"] = "planned"  # which pairs `most_pairs` keeps
-    # An object gets no pairs if the model names it in this share of its partial photos already.
+    # An object gets no pairs if the model already names it in this share of its partial photos: they would do harm.
     known_recall: float | None = Field(None, gt=0, le=1)
-    most_passes: PositiveFloat | None = None  # over the pairs; with few of them, the step ends that much sooner
+    most_passes: PositiveFloat | None = None  # epochs over the pairs, since a few pairs are soon memorised
 
 
 class Step3Settings(Schedule):
     variant: Variant = "sol2"
     rounds: PositiveInt = 4
-    decay: float = Field(gt=0, le=1)
+    decay: float = Field(gt=0, le=1)  # multiplies the learning rate each round
     partial_share: float | None = Field(None, gt=0, lt=1)  # of each batch; unset, it is their share of the photos
     balance: float = Field(0, ge=0, le=1)  # 0 draws partial photos evenly, and 1 draws objects evenly
     pseudo_labels: Literal["both", "cbs", "none"] = "both"  # none leaves the partial photos out
-    hint: bool | Literal["missed"] = False  # the prompt for a constrained pseudo-label asks for the labels too
-    label_words: NonNegativeInt = 0  # the least length of a pseudo-label, where it is above decoding.min_words
-    label_bonus: NonNegativeFloat = 0  # stands for decoding.word_bonus in pseudo-labels, where it is higher
-    alpha: NonNegativeFloat = 1
-    pseudo_weight: NonNegativeFloat = 1  # of CIDEr-D against pseudo-labels, which a model can match word for word
-    neighbours: NonNegativeInt = 0  # similar paired photos whose captions join a partial photo's pseudo-labels
-    samples: int = Field(5, ge=2)
+    # The prompt for a constrained pseudo-label asks for the labels, or the search forces them into the wrong sentence.
+    hint: bool = False
+    # A pseudo-label's minimum length. Beam search favours short captions, so a model that imitates its own grows terse.
+    label_words: NonNegativeInt = 0
+    alpha: NonNegativeFloat = 1  # the weight of the reward's naming term
+    # A model can match its own pseudo-labels word for word, which on small data swamps the rest of the reward. So that
+    # CIDEr-D can be weighted down, and the captions of the most similar paired photos can join the references.
+    pseudo_weight: NonNegativeFloat = 1
+    neighbours: NonNegativeInt = 0
+    samples: int = Field(5, ge=2)  # captions sampled for each photo
+    temperature: float = Field(1, gt=0, le=2)  # below 1, the samples stay near what beam search would find
+    baseline: Literal["others", "greedy"] = "others"  # the mean reward of the photo's other samples, or the greedy one
     imitation: NonNegativeFloat = 0  # the weight, beside SCST, of cross-entropy on captions and constrained labels
-    contrast: NonNegativeFloat = 0  # the weight of the lead that captions which name the labels must have over others
-    missed_repeats: PositiveInt = 1  # how much oftener a partial photo is drawn if its free pseudo-label misses a label
-    temperature: float = Field(1, gt=0, le=2)  # of the samples
-    baseline: Literal["others", "greedy"] = "others"
-    blend: float = Field(0, ge=0, lt=1)  # the share of step I's weights in each checkpoint
-    smoothing: float = Field(0, ge=0, lt=1)  # the share of the checkpoint before it in each checkpoint
+    # The share of step I's weights in a checkpoint. It undoes the habit of naming novel objects that are not there.
+    blend: float = Field(0, ge=0, lt=1)
+    smoothing: float = Field(0, ge=0, lt=1)  # the share of the previous checkpoint, which averages out SCST's noise
 
 
 class DecodingSettings(Section):
     beam: int = Field(5, ge=1, le=100)
-    repeat_penalty: NonNegativeFloat = 0
+    repeat_penalty: NonNegativeFloat = 0  # taken off a word's log-probability for each time that it was said before
     min_words: NonNegativeInt = 0
-    word_bonus: NonNegativeFloat = 0
+    word_bonus: NonNegativeFloat = 0  # for each token; unlike `min_words`, it adds only what the model is sure of
 
 
 class PhotoSettings(Section):

@@ -19,14 +19,14 @@ DRAWINGS = "drawn"
 
 
 @dataclass(frozen=True)
-class Example:
+class BeforeAndAfter:
     photo: Path
     novel: str
     before: str  # what the step I model says
     after: str  # and the step III model
 
 
-def run_demo(folder: Path, device: str | None = None) -> tuple[list[dict[str, Any]], list[Example]]:
+def run_demo(folder: Path, device: str | None = None) -> tuple[list[dict[str, Any]], list[BeforeAndAfter]]:
     """Each step's test scores, and the captions of the first test photos of each novel object. A rerun resumes."""
     if folder.is_dir() and any(folder.iterdir()) and not (folder / DRAWINGS).is_dir():
         raise UserError(f"{folder} holds other files. Name a new or empty folder for the demo.")
@@ -42,7 +42,7 @@ def run_demo(folder: Path, device: str | None = None) -> tuple[list[dict[str, An
     )
     labels = workspace.catalog.labels("test")
     examples = [
-        Example(workspace.catalog.photo(key).path, novel, before[key], after[key])
+        BeforeAndAfter(workspace.catalog.photo(key).path, novel, before[key], after[key])
         for novel in data.novel
         for key in [key for key in before if novel in labels.get(key, ())][:EXAMPLES_PER_OBJECT]
     ]

@@ -9,7 +9,7 @@ SAME_WITHIN = 2.5  # points; the paper's own seeds differ by up to 2.3 in F1
 
 
 def finding(low: float, high: float, expected: Literal["higher", "lower", "same"]) -> Finding:
-    """From the interval of a difference."""
+    """`low` and `high` bound the confidence interval of a difference."""
     if expected == "same":
         if low >= -SAME_WITHIN and high <= SAME_WITHIN:
             return "holds"

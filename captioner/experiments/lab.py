@@ -37,13 +37,14 @@ class Lab:
         self._generated: set[str] = set()
         self._trained: dict[str, StepFolder] = {}
 
-    def pairs(self, recipe: Recipe, k: int) -> tuple[str, Counter[str]]:
+    def pairs(self, recipe: Recipe | None = None, k: int | None = None) -> tuple[str, Counter[str]]:
         """A set that only experiments use, and its curated pairs by object. The current set stays current."""
-        settings = self.settings.generate.model_copy(update={"recipe": recipe, "k": k})
-        name = f"experiment-{recipe}-{k}-{_digest(settings.recorded())}"
+        usual = self.settings.generate
+        settings = usual.model_copy(update={"recipe": recipe or usual.recipe, "k": k or usual.k})
+        name = f"experiment-{settings.recipe}-{settings.k}-{_digest(settings.model_dump())}"
         if name not in self._generated:
             with self._waiting_for(name):
-                generate(self.workspace, k=k, recipe=recipe, set_name=name, make_current=False)
+                generate(self.workspace, k=k, recipe=settings.recipe, set_name=name, make_current=False)
             self._generated.add(name)
         return name, Counter(pair.novel for pair in self.workspace.pairs.curated(name))
 
@@ -52,8 +53,8 @@ class Lab:
         workspace = self.workspace.overridden(stage.settings)
         settings = settings_of(workspace)
         step = f"step3-{settings.step3.variant}" if stage.step == "step3" else stage.step
-        spec = spec_for(workspace.catalog, workspace.pairs, step, settings, parent, stage.pairs)
-        run = f"experiment-{_digest(spec.model_dump(exclude={'inputs'}))}"
+        spec = spec_for(workspace.catalog, workspace.pairs, step, settings, {}, parent, stage.pairs)
+        run = f"experiment-{_digest([spec.settings, spec.parent, spec.pairs])}"
         if run not in self._trained:
             start = str(parent) if parent else None if step == "step1" else SCRATCH
             with self._waiting_for(run):
@@ -62,7 +63,7 @@ class Lab:
         return self._trained[run]
 
     def validation(self, stage: Stage) -> Validation:
-        """Of the checkpoint that the stage kept."""
+        """The validation scores of the checkpoint that the stage kept."""
         record = self.trained(stage).trained()
         return next(each for each in record.validations if each.iteration == record.chosen_iteration)
 

@@ -20,8 +20,8 @@ def recipes(lab: Lab) -> Plan:
     k, equal = lab.settings.generate.k, _equal_counts(lab)
     surplus = lab.pairs("clean", round(k * SURPLUS))
     searched = [
-        _with_best_alpha(lab, "paper", lab.pairs("paper", k), equal),
-        _with_best_alpha(lab, "clean", lab.pairs("clean", k), equal),
+        _with_best_alpha(lab, "paper", lab.pairs("paper"), equal),
+        _with_best_alpha(lab, "clean", lab.pairs("clean"), equal),
         _with_best_alpha(lab, "clean, least noisy", surplus, equal, pairs_first="least-noisy"),
     ]
     rows = [row for row, _ in searched]
@@ -40,14 +40,13 @@ def recipes(lab: Lab) -> Plan:
 
 
 def default(lab: Lab) -> Plan:
-    k = lab.settings.generate.k
-    pairs, _ = lab.pairs(lab.settings.generate.recipe, k)
+    pairs, _ = lab.pairs()
     firsts = [first_step(lab, seed) for seed in SEEDS]
     seconds = [second_step(first, pairs) for first in firsts]
     everything = first_step(lab, all_captions=True)
     ours = Row("I + II + III, the default", [third_step(second) for second in seconds])
     first = Row("I", firsts)
-    paper, _ = _with_best_alpha(lab, "I + II + III, recipe paper", lab.pairs("paper", k), _equal_counts(lab))
+    paper, _ = _with_best_alpha(lab, "I + II + III, recipe paper", lab.pairs("paper"), _equal_counts(lab))
     complete, complete_scst = Row("All captions", [everything]), Row("All captions + SCST", [plain_scst(everything)])
     return Plan(
         "The default pipeline",
@@ -68,8 +67,7 @@ def default(lab: Lab) -> Plan:
 
 def _equal_counts(lab: Lab) -> dict[str, int]:
     """For each object, the pairs that both recipes reach."""
-    k = lab.settings.generate.k
-    both = lab.pairs("paper", k)[1] & lab.pairs("clean", k)[1]
+    both = lab.pairs("paper")[1] & lab.pairs("clean")[1]
     return {name: both[name] for name in lab.workspace.catalog.novel()}
 
 
@@ -77,7 +75,7 @@ def _with_best_alpha(
     lab: Lab, label: str, pairs: tuple[str, Counter[str]], most: Mapping[str, int], **step2: Any
 ) -> tuple[Row, str]:
     set_name, counts = pairs
-    # Only limits that bite, so that an uncut row shares its runs with the other experiments.
+    # A limit that cuts nothing is left out, so that the row shares its runs with the other experiments.
     limits = {name: limit for name, limit in most.items() if counts[name] > limit}
     seconds = [second_step(first_step(lab, seed), set_name, most_pairs=limits, **step2) for seed in SEEDS]
     alphas = [lab.settings.step3.alpha * factor for factor in ALPHA_FACTORS]

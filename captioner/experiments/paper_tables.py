@@ -37,7 +37,7 @@ def baseline(lab: Lab) -> Plan:
 
 def ablation(lab: Lab) -> Plan:
     first = first_step(lab)
-    pairs, counts = lab.pairs(lab.settings.generate.recipe, lab.settings.generate.k)
+    pairs, counts = lab.pairs()
     second = second_step(first, pairs)
     third_of_pairs = second_step(first, pairs, most_pairs={name: -(-count // 3) for name, count in counts.items()})
 
@@ -79,7 +79,7 @@ def ablation(lab: Lab) -> Plan:
 
 
 def seeds(lab: Lab) -> Plan:
-    second = second_step(first_step(lab), lab.pairs(lab.settings.generate.recipe, lab.settings.generate.k)[0])
+    second = second_step(first_step(lab), lab.pairs()[0])
     first, *others = (
         Row(f"Seed {seed}", [third_step(second, seed, variant="sol2")], {} if number else HEADLINE)
         for number, seed in enumerate(range(lab.settings.train.seed, lab.settings.train.seed + 4))
@@ -97,7 +97,7 @@ def seeds(lab: Lab) -> Plan:
 
 
 def complete(lab: Lab) -> Plan:
-    pairs, counts = lab.pairs(lab.settings.generate.recipe, lab.settings.generate.k)
+    pairs, counts = lab.pairs()
     schedule = lab.settings.step1.model_dump()
     schedule |= {"iterations": round(schedule["iterations"] * TABLE_8_ITERATIONS), "synthetic_share": None}
     alone = Row("All captions", [first_step(lab, all_captions=True)], ALL_CAPTIONS_ON_TEST)

@@ -46,18 +46,21 @@ def apply_users_settings(model: Model, settings: Any, asked: Mapping[str, Any]) 
     model.decoding, model.batches = model.decoding.model_copy(update=decoding), settings.batches
 
 
+def presets_of(family: str) -> dict[str, Any]:
+    package = family_named(family).__module__.rpartition(".")[0]
+    return tomllib.loads(resources.files(package).joinpath("presets.toml").read_text("utf-8"))
+
+
 def _layered(family: str, preset_name: Preset, asked: Mapping[str, Any], source: str) -> Any:
-    presets = resources.files(family_named(family).__module__.rpartition(".")[0]).joinpath("presets.toml")
-    preset = tomllib.loads(presets.read_text())[preset_name]
-    edition, second_edition = asked.get("edition"), preset.pop("edition2", {})
-    if isinstance(features := asked.get("features"), dict) and features.keys() & {"extractor", "model"}:
-        second_edition.pop("features", None)  # they suit the default backbone, and perhaps no other
-    preset = merged(preset, second_edition if edition == 2 else {})
+    preset = presets_of(family)[preset_name]
+    backbone, features = preset.pop("default_backbone", None), asked.get("features")
+    if backbone and not (isinstance(features, dict) and features.keys() & {"extractor", "model"}):
+        preset["features"] = backbone
     variants, step3 = preset.pop("variants"), asked.get("step3")
     variant = str(step3.get("variant", "sol2")) if isinstance(step3, dict) else "sol2"
     layers = (
         {"data": {"coco": ""}},  # captioning needs none
-        preset_values(preset_name, edition),
+        preset_values(preset_name),
         preset,
         {"step3": variants.get(variant, variants["sol2"])},  # an unknown variant is reported by the validation
         {table: values for table, values in asked.items() if table not in _foreign_tables(family)},

@@ -1,4 +1,4 @@
-"""Step III's checkpoints are means: with step I, which brings back what was forgotten, and with each other."""
+"""Weight averaging for step III's checkpoints: with step I's weights (WiSE-FT), and with the previous checkpoint."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from synth.core import events
 
 
 def first_weights(parent: StepFolder | None, model: Model) -> list[Tensor]:
-    """Those of the step I that `parent` is or comes from. A mean with any other model's would be nonsense."""
+    """The weights of the step I that `parent` is or descends from. Unrelated models cannot be averaged."""
     wanted, seen = None, set()
     while parent is not None and parent not in seen:
         seen.add(parent)
@@ -31,7 +31,7 @@ def first_weights(parent: StepFolder | None, model: Model) -> list[Tensor]:
 
 @contextmanager
 def blended(network: Decoder, first: list[Tensor], share: float) -> Iterator[None]:
-    """Training goes on from the weights as they were."""
+    """Within the block the network holds the average, and afterwards its own weights again."""
     if not first:
         yield
         return

@@ -12,10 +12,10 @@ from synth.pairs.store import PairStore
 
 
 def some_of(photos: Sequence[Photo], most: int | None) -> list[Photo]:
-    """The choice hangs on the ids alone, and a larger one holds a smaller, so stored features stay useful."""
+    """Chosen by a hash of the id, so a larger sample contains a smaller one and reuses its stored features."""
     if most is None:
         return list(photos)
-    chosen = {photo.id for photo in sorted(photos, key=_lot)[:most]}
+    chosen = {photo.id for photo in sorted(photos, key=_hash_of_id)[:most]}
     return [photo for photo in photos if photo.id in chosen]
 
 
@@ -53,5 +53,5 @@ def _some_of_each(photos: Sequence[Photo], kinds: Mapping[PhotoId, Collection[st
     return [photo for photo in photos if photo.id in chosen]
 
 
-def _lot(photo: Photo) -> bytes:
+def _hash_of_id(photo: Photo) -> bytes:
     return hashlib.sha256(str(photo.id).encode()).digest()

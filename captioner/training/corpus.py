@@ -32,7 +32,7 @@ class Labelled:
 
 
 class Corpus:
-    """It asks for all features at once, so that a bad path shows before the first iteration."""
+    """All features are loaded here, so that an unreadable photo shows before the first iteration."""
 
     def __init__(
         self,

@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -22,7 +22,7 @@ from captioner.training.known_words import known_objects
 from captioner.training.loop import Trainer
 from captioner.training.runs import Record, StepFolder
 from captioner.training.saves import Progress
-from captioner.training.specs import spec_for, where_to_begin
+from captioner.training.specs import spec_for, where_to_begin, with_values_of
 from captioner.training.status import why_stale
 from captioner.training.validating import validate
 from synth.core import events, processes
@@ -40,18 +40,20 @@ class Job:
     set_name: str | None
     family: type[Model]
     settings: Settings
-    asked: Mapping[str, Any]  # the settings that the user gave
+    user_settings: Mapping[str, Any]  # from psnoc.toml and --set
     device: torch.device
     restart: bool
 
     def train(self, folder: StepFolder, parent: StepFolder | None) -> None:
-        settings = self.settings
-        spec = spec_for(self.catalog, self.pairs, folder.step, settings, parent, self.set_name)
+        spec = spec_for(self.catalog, self.pairs, folder.step, self.settings, self.user_settings, parent, self.set_name)
         if (progress := where_to_begin(folder, spec, self.restart)) is None:
             if processes.is_leader() and folder.unfinished.is_dir():  # of a restart that left no whole save
                 discard(folder.unfinished, folder)
             events.note(f"{folder} is up to date.")
-            return
+        else:
+            replace(self, settings=with_values_of(progress.spec, self.settings))._train(folder, parent, progress)
+
+    def _train(self, folder: StepFolder, parent: StepFolder | None, progress: Progress) -> None:
         if parent and (reason := why_stale(parent, self.catalog, self.pairs)):
             events.warn(f"{parent} is stale ({reason}), and is used as it is.")
         for name, why in java_metric_obstacles().items():
@@ -113,7 +115,7 @@ class Job:
         return model
 
     def _improve(self, folder: StepFolder, model: Model, corpus: Corpus, progress: Progress) -> int:
-        """Train, and return the chosen iteration. 0 stands for the model as it came."""
+        """Train, and return the chosen iteration. 0 stands for the starting model."""
         idle = folder.step == "step2" and not corpus.synthetic
         if (idle or self.settings.train.start_competes) and not progress.validations:
             progress.validations.append(validate(folder.step, model, corpus, 0))
@@ -130,7 +132,7 @@ class Job:
     def _refuse_other_architecture(self, model: Model, parent: StepFolder) -> None:
         """Later steps take these settings from their checkpoint, so one that the user set must agree with it."""
         for table, stored in model.fixed_settings().items():
-            for key in self.asked.get(table, {}):
+            for key in self.user_settings.get(table, {}):
                 wanted, fixed = getattr(getattr(self.settings, table), key), getattr(stored, key)
                 if wanted != fixed and key not in stored.may_change:
                     raise UserError(
@@ -140,7 +142,7 @@ class Job:
 
 
 def _finish(folder: StepFolder, model: Model, progress: Progress, chosen_iteration: int) -> None:
-    """A kill anywhere in here leaves the saved state, from which the same command comes here again."""
+    """The saved state goes last, so after a kill in here the same command finishes the step."""
     keep_earlier(folder)
     for outdated in (folder.record_file, *folder.results()):
         outdated.unlink(missing_ok=True)

@@ -25,7 +25,7 @@ from synth.core.atomic import write_json
 from synth.core.errors import UserError
 from synth.core.hardware import within_memory
 
-ITERATIONS_PER_POINT = 10  # on a curve
+ITERATIONS_PER_POINT = 10  # of a TensorBoard curve
 
 
 def rate_at(schedule: Schedule, warmup: int, iteration: int) -> float:
@@ -36,7 +36,7 @@ def rate_at(schedule: Schedule, warmup: int, iteration: int) -> float:
 
 
 def shortened(step2: Step2Settings, pairs: int, paired: int) -> Step2Settings:
-    """A few pairs, seen over and over, are learnt by heart at the cost of all else."""
+    """Cap step II at `most_passes` epochs over the pairs, or a few pairs would be overfitted."""
     if step2.most_passes is None:
         return step2
     in_a_batch = step2.batch * (step2.synthetic_share or pairs / (pairs + paired))

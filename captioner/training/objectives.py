@@ -17,13 +17,12 @@ from captioner.families.protocol import Decoder, PackingDecoder, Tokenizer
 from captioner.features.encoder import RegionBatch
 from captioner.features.store import FeatureTable
 from captioner.metrics.cider import Floats, Integers
-from captioner.training.contrast import shortfall
 from captioner.training.mixture import Mixture
 from captioner.training.reward import Reward, Target
 from synth.core import processes
 
 Curves = dict[str, float]  # this process's part of each mean
-Loss = Tensor | Iterator[Tensor]  # whole, or as terms that are computed in turn, so that one's activations are held
+Loss = Tensor | Iterator[Tensor]  # or its terms, for gradient accumulation
 
 
 class Example(NamedTuple):
@@ -64,7 +63,7 @@ class CrossEntropy:
 
 @dataclass
 class PackedCrossEntropy:
-    """Each of `photos` is all the examples of one photo, and counts the same however many they are."""
+    """Scores all of a photo's captions in one pass. Each photo has the same weight, however many captions it has."""
 
     features: FeatureTable
     photos: Mixture[Sequence[Example]]
@@ -79,8 +78,7 @@ class PackedCrossEntropy:
 
     def loss(self, decoder: PackingDecoder, batch: Batch) -> tuple[Loss, Curves]:
         weights = -_shares(batch.targets) / self.photos.batch
-        parts = _scores(decoder, batch.regions, batch.targets, self.photos_at_once)
-        return ((scores * weights[own].to(scores)).sum() for own, scores in parts), {}
+        return _terms(decoder, batch.regions, batch.targets, weights, self.photos_at_once), {}
 
 
 @dataclass
@@ -124,23 +122,19 @@ class SelfCritical:
         return torch.from_numpy(rewards - baselines).flatten(), curves
 
     def _rewards(self, places: Integers, tokens: Tensor, end: int) -> Floats:
-        return self.reward(places, self._texts(tokens, end))
-
-    def _texts(self, tokens: Tensor, end: int) -> list[str]:
-        return [self.tokenizer.text(each for each in row if each != end) for row in tokens.tolist()]
+        captions = [self.tokenizer.text(each for each in row if each != end) for row in tokens.tolist()]
+        return self.reward(places, captions)
 
 
 @dataclass(kw_only=True)
 class PackedSelfCritical(SelfCritical):
     """Samples without a gradient, and then scores a photo's samples in one pass, with the captions that it imitates.
 
-    A few hundred updates by the reward alone are mostly noise. Imitation holds the model's way of writing meanwhile.
+    A few hundred updates by the reward alone are mostly noise, so cross-entropy on those captions keeps it fluent.
     """
 
     imitated: Sequence[Sequence[str]]  # for each target
     imitation: float  # the weight of their cross-entropy
-    rivals: Sequence[Sequence[str]]  # for each target, more captions to contrast with
-    contrast: float
     photos_at_once: int | None = None
 
     def loss(self, decoder: Any, batch: Batch) -> tuple[Loss, Curves]:
@@ -149,21 +143,11 @@ class PackedSelfCritical(SelfCritical):
         advantages, curves = self._advantages(decoder, batch, tokens)
         rows = torch.cat([torch.arange(len(tokens))[:, None] // self.samples, tokens.cpu()], dim=1)
         weights = advantages.float() / self.samples
-        for texts, weight in ((self.imitated, self.imitation), (self.rivals, 0)):
-            captions = [[*map(self.tokenizer.encode, texts[place])] for place in batch.targets.tolist()]
-            if (weight or self.contrast) and any(captions):
-                shown = _packed(captions, self.max_words - 1, decoder.end)
-                rows, weights = torch.cat([rows, shown]), torch.cat([weights, weight * _shares(shown)])
-        return self._terms(decoder, batch, rows, -weights / self.places.batch), curves
-
-    def _terms(self, decoder: PackingDecoder, batch: Batch, rows: Tensor, weights: Tensor) -> Iterator[Tensor]:
-        for own, scores in _scores(decoder, batch.regions, rows, self.photos_at_once):
-            term = (scores * weights[own].to(scores)).sum()
-            if self.contrast:
-                photos, captions = rows[own, 0], self._texts(rows[own, 1:], decoder.end)
-                naming = torch.from_numpy(self.reward.naming(batch.targets[photos].numpy(), captions))
-                term = term + self.contrast * shortfall(scores, photos, naming) / self.places.batch
-            yield term
+        if self.imitation:
+            captions = [[*map(self.tokenizer.encode, self.imitated[place])] for place in batch.targets.tolist()]
+            shown = _packed(captions, self.max_words - 1, decoder.end)
+            rows, weights = torch.cat([rows, shown]), torch.cat([weights, self.imitation * _shares(shown)])
+        return _terms(decoder, batch.regions, rows, -weights / self.places.batch, self.photos_at_once), curves
 
 
 def _packed(photos: Sequence[Sequence[Sequence[int]]], max_words: int, end: int) -> Tensor:
@@ -172,16 +156,17 @@ def _packed(photos: Sequence[Sequence[Sequence[int]]], max_words: int, end: int)
     return torch.tensor([[place, *words, *[end] * (max_words + 1 - len(words))] for place, words in captions])
 
 
-def _scores(
-    decoder: PackingDecoder, photos: RegionBatch, rows: Tensor, photos_at_once: int | None
-) -> Iterator[tuple[Tensor, Tensor]]:
-    """For a few photos at a time: which rows are theirs, and those rows' log-probabilities."""
+def _terms(
+    decoder: PackingDecoder, photos: RegionBatch, rows: Tensor, weights: Tensor, photos_at_once: int | None
+) -> Iterator[Tensor]:
+    """The weighted sum of the rows' log-probabilities, a few photos at a time."""
     size = photos_at_once or len(photos.mask)
     for number, part in enumerate(map(RegionBatch, photos.regions.split(size), photos.mask.split(size))):
         own = rows[:, 0] // size == number
         places, tokens = rows[own, 0] % size, rows[own, 1:]
         lengths = ((tokens != decoder.end).sum(dim=1) + 1).clamp(max=tokens.shape[1])  # the limit may have cut a sample
-        yield own, decoder.caption_scores(part, places.tolist(), tokens, lengths)
+        scores = decoder.caption_scores(part, places.tolist(), tokens, lengths)
+        yield (scores * weights[own].to(scores)).sum()
 
 
 def _shares(rows: Tensor) -> Tensor:

@@ -21,6 +21,7 @@ from synth.core import events, processes
 from synth.core.atomic import write_bytes
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
+from synth.core.text_files import read_text
 from synth.data.catalog import Catalog
 from synth.data.records import Part, Photo, PhotoId
 from synth.pairs.store import PairStore
@@ -67,7 +68,7 @@ def import_features(workspace: Workspace, paths: Sequence[Path | str], set_name:
 
 
 def _photos(catalog: Catalog) -> list[Photo]:
-    """With the unlabelled ones, on which all-captions baselines train."""
+    """Includes the unlabelled photos, on which all-captions baselines train."""
     photos = [*(photo for part in get_args(Part) for photo in catalog.photos(part)), *catalog.unlabelled_photos()]
     return list({photo.id: photo for photo in photos}.values())
 
@@ -90,7 +91,7 @@ def _chosen(catalog: Catalog, store: PairStore, set_name: str | None, settings: 
 
 
 def _every_image(catalog: Catalog, store: PairStore) -> dict[PhotoId, Path]:
-    """With the flagged pairs and the other sets, so that a change of mind needs no second import."""
+    """Includes flagged pairs and the other sets, so that a change of mind needs no second import."""
     pairs = (each.pair for info in store.sets() for each in store.pairs(info.name))
     photos = {photo.id: photo.path for photo in _photos(catalog)}
     return {**{pair.id: store.root / pair.image for pair in pairs}, **photos}
@@ -98,7 +99,7 @@ def _every_image(catalog: Catalog, store: PairStore) -> dict[PhotoId, Path]:
 
 def _choose(path: Path, settings: FeatureSettings) -> None:
     """Edit in place, so that the user's other settings and comments stay."""
-    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    document = tomlkit.parse(read_text(path))
     table = document.setdefault("features", tomlkit.table())
     chosen = {"extractor": settings.extractor, "name": settings.name}
     if any(table.get(key) != value for key, value in chosen.items()):

@@ -37,7 +37,7 @@ def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, l
         places = _balanced(corpus.partial, settings.step3.balance)
         extra = [[Example(corpus.partial[place].row, caption) for caption in labels[place]] for place in places]
         share, batch = settings.step3.partial_share, settings.step3.batch
-        # Of the photos, as under SCST. By captions, it would change with the number of pseudo-labels.
+        # A share of photos, as under SCST. A share of captions would change with the number of pseudo-labels.
         share = share or len(extra) / (len(extra) + len(corpus.paired))
     paired, sizes = _examples(model, corpus.paired), (model.max_tokens, model.network.end)
     if isinstance(model.network, PackingDecoder):
@@ -74,16 +74,10 @@ def _self_critical(
         for photo, own, others in zip(corpus.partial, labels, borrowed, strict=True)
     ]
     targets = [*paired, *partial]
-    # What is common in captions is better counted over all of them, encoded or not.
+    # CIDEr's document frequencies also count the captions of photos that `photos.paired` left out.
     counted = [*paired, *(Target(-1, captions) for captions in corpus.other_captions)]
     reward = Reward(targets, counted, novel, step3.alpha, BAD_ENDINGS if model.strips_endings else (), model.max_tokens)
-    free = [model.tokenizer.text(own[-1]) for own in labels]
-    misses = [None if each.labels <= novel.named(text) else text for each, text in zip(partial, free, strict=True)]
-    extra = [
-        len(paired) + place
-        for place in _balanced(corpus.partial, step3.balance)
-        for _ in range(step3.missed_repeats if misses[place] else 1)
-    ]
+    extra = [len(paired) + place for place in _balanced(corpus.partial, step3.balance)]
     places = Mixture(range(len(paired)), extra, step3.partial_share, step3.batch, seed)
     data = corpus.features, targets, places, reward, model.tokenizer, model.max_tokens
     if not isinstance(model.network, PackingDecoder):
@@ -96,8 +90,6 @@ def _self_critical(
         step3.temperature,
         imitated=imitated,
         imitation=step3.imitation,
-        rivals=[*(() for _ in paired), *([text] if text else [] for text in misses)],
-        contrast=step3.contrast,
         photos_at_once=settings.batches.gradient,
     )
 

@@ -6,18 +6,19 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from captioner.settings import DEFAULT_FAMILY
+from captioner.training.migrations import FORMAT, migrated
 from synth.core.atomic import write_bytes
-from synth.core.errors import UserError, refuse_newer_format
-from synth.data.catalog import Catalog
-from synth.pairs.store import PairStore
+from synth.core.errors import UserError
 from synth.workspace import Workspace
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from synth.data.catalog import Catalog
+    from synth.pairs.store import PairStore
+
 DEFAULT_RUN = "default"
 SCRATCH = "scratch"  # as --from: what step I starts from
 BASE = "base"  # as --step: the pretrained model, with no training
@@ -34,20 +35,19 @@ class Validation(BaseModel):
 
 
 class TrainingSpec(BaseModel):
-    """All that decides a step's weights."""
+    """Everything that determines a step's weights."""
 
     settings: dict[str, Any]  # flat, as in --set
+    given: list[str]  # the keys that came from psnoc.toml or --set, and not from the preset
+    preset: str | None  # None if it is not known
     inputs: dict[str, str]  # fingerprints of the data and of the model it starts from
     parent: str | None = None  # RUN:STEP
     pairs: str | None = None  # as --pairs gave it
 
 
-class Specified(BaseModel, validate_by_name=True, serialize_by_alias=True):
-    spec: TrainingSpec = Field(validation_alias="recipe", serialization_alias="recipe")  # its key in format 1
-
-
-class Record(Specified):
+class Record(BaseModel):
     format: int = FORMAT
+    spec: TrainingSpec
     versions: dict[str, str]
     weights: str  # a fingerprint
     chosen_iteration: int
@@ -118,10 +118,10 @@ class StepFolder:
         return f"captioner train {step}{f' --variant {variant}' if variant not in ('', 'sol2') else ''}{self.run_flag}"
 
     def family(self) -> str | None:
-        """That of the step if it is trained, or else that of what was last begun in its run."""
+        """The step's family if it is trained, or else the one that its run last began to train."""
         if record := self.record():
-            return str(record.spec.settings.get("train.family", DEFAULT_FAMILY))
-        return self._family_file.read_text().strip() if self._family_file.is_file() else None
+            return str(record.spec.settings["train.family"])
+        return self._family_file.read_text("utf-8").strip() if self._family_file.is_file() else None
 
     def note_family(self, family: str) -> None:
         write_bytes(self._family_file, f"{family}\n".encode())
@@ -134,10 +134,8 @@ class StepFolder:
         if not self.record_file.is_file():
             return None
         try:
-            stored = json.loads(self.record_file.read_bytes())
-            refuse_newer_format(self.record_file, stored["format"], FORMAT)
-            return Record.model_validate(stored)
-        except (ValueError, KeyError, TypeError):
+            return Record.model_validate(migrated(json.loads(self.record_file.read_bytes()), self.record_file))
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise UserError(
                 f"{self.record_file} is damaged. Restore it, or delete it and train the step again."
             ) from None
@@ -148,8 +146,8 @@ class StepFolder:
         return record
 
 
-def data_fingerprints(catalog: Catalog, pairs: PairStore, step: str, set_name: str | None) -> dict[str, str]:
-    """Of the data that `step` would train on now."""
+def data_fingerprints(catalog: "Catalog", pairs: "PairStore", step: str, set_name: str | None) -> dict[str, str]:
+    """Hashes of the data that `step` would train on now."""
     inputs = {"paired": _fingerprint(catalog.captions("paired").items())}
     if step == "step2":
         inputs["pairs"] = _fingerprint((pair.id, pair.captions) for pair in pairs.curated(set_name))

@@ -7,24 +7,25 @@ from contextlib import suppress
 from pathlib import Path
 
 import torch
-from pydantic import Field
+from pydantic import BaseModel, Field
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
 from captioner.families.protocol import Decoder
-from captioner.training.runs import STATE_FILES, Specified, Validation
+from captioner.training.migrations import FORMAT, migrated
+from captioner.training.runs import STATE_FILES, TrainingSpec, Validation
 from captioner.training.selection import contenders
 from synth.core import events
 from synth.core.atomic import atomic_path, write_bytes
-from synth.core.errors import UserError, refuse_newer_format
+from synth.core.errors import UserError
 
-FORMAT = 1
 Tensors = Mapping[str, Tensor]
 
 
-class Progress(Specified):
+class Progress(BaseModel):
     format: int = FORMAT
+    spec: TrainingSpec
     iteration: int = 0  # how many are done, over all rounds
     validations: list[Validation] = Field(default_factory=list)
     pseudo_labels: list[list[list[int]]] = Field(default_factory=list)  # of the round under way
@@ -33,7 +34,7 @@ class Progress(Specified):
     @property
     def smoothed_with(self) -> int:
         """The iteration of the checkpoint that the next one is mixed with, or 0 for none."""
-        return self.validations[-1].iteration if self.validations and "step3.smoothing" in self.spec.settings else 0
+        return self.validations[-1].iteration if self.validations and self.spec.settings.get("step3.smoothing") else 0
 
     @property
     def needed_checkpoints(self) -> set[int]:
@@ -48,7 +49,7 @@ class Saves:
         self._needed_before: set[int] = set()
 
     def progress(self) -> Progress | None:
-        """That of the newest whole state, or None if there is none. It warns of what damage has cost."""
+        """The progress of the newest whole state, or None if there is none. It warns of what damage has cost."""
         states = {path: progress for path, progress, _ in self._whole_states()}
         if not states:
             if damaged := [path for path in (self.state, self.state_before) if path.is_file()]:
@@ -107,9 +108,7 @@ class Saves:
         for path in (self.state, self.state_before):
             if whole := _read(path):
                 with suppress(ValueError, KeyError):
-                    stored = json.loads(whole[1])
-                    refuse_newer_format(path, stored["format"], FORMAT)
-                    yield path, Progress.model_validate(stored), whole[0]
+                    yield path, Progress.model_validate(migrated(json.loads(whole[1]), path)), whole[0]
 
     def _lost_checkpoints(self, progress: Progress) -> list[int]:
         return [each for each in sorted(progress.needed_checkpoints) if not _read(self._checkpoint(each))]

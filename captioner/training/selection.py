@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from captioner.training.runs import Validation
 
 CIDER_TOLERANCE = 1.0
-F1_FOR_A_POINT = 2.0  # of CIDEr, against the model that the step began with
+F1_FOR_A_POINT = 2.0  # the F1 that makes up for a point of CIDEr lost against the starting model
 
 
 def contenders(validations: Sequence[Validation]) -> list[Validation]:
@@ -14,7 +14,7 @@ def contenders(validations: Sequence[Validation]) -> list[Validation]:
 
 
 def chosen(validations: Sequence[Validation]) -> Validation:
-    """Iteration 0 is the start. It would otherwise beat a step that taught the novel words for two points of CIDEr."""
+    """Iteration 0 is the starting model. A checkpoint with a lower CIDEr still beats it if it gains enough F1."""
     winner = _best(_near_the_highest(validations))
     if winner.iteration or not (trained := contenders(validations)):
         return winner

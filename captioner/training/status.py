@@ -3,14 +3,16 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from captioner.training.runs import EARLIER, SCRATCH, STATE_FILES, STEPS, StepFolder, data_fingerprints
 from synth.core import events
 from synth.core.errors import UserError
-from synth.data.catalog import Catalog
-from synth.pairs.store import PairStore
 from synth.workspace import SETTINGS_FILE, Workspace
+
+if TYPE_CHECKING:
+    from synth.data.catalog import Catalog
+    from synth.pairs.store import PairStore
 
 WHY_STALE = {
     "paired": "the paired captions have changed",
@@ -27,7 +29,7 @@ class StepStatus:
     detail: str | None = None
 
 
-def why_stale(folder: StepFolder, catalog: Catalog, pairs: PairStore, seen: tuple[str, ...] = ()) -> str | None:
+def why_stale(folder: StepFolder, catalog: "Catalog", pairs: "PairStore", seen: tuple[str, ...] = ()) -> str | None:
     """Why training the step now would use other inputs than it had, if it would."""
     spec = folder.trained().spec
     for name, fingerprint in data_fingerprints(catalog, pairs, folder.step, spec.pairs).items():
@@ -44,7 +46,7 @@ def why_stale(folder: StepFolder, catalog: Catalog, pairs: PairStore, seen: tupl
 
 
 def warn_if_stale(path: Path) -> None:
-    """For a model or a file of captions that lies in a step's folder. Without the data, nothing can be told."""
+    """Warn if `path` is the model or the captions of a stale step. It says nothing if the data cannot be read."""
     place = path.resolve().parent
     if len(place.parents) > 2 and place.parents[1].name == "runs" and (place.parents[2] / SETTINGS_FILE).is_file():
         with suppress(UserError):
@@ -57,7 +59,7 @@ def warn_if_stale(path: Path) -> None:
 
 
 def newest_of_line(folder: StepFolder) -> StepFolder:
-    """The step itself, or the last of the run's steps before it that has been trained again since."""
+    """The step itself, unless an earlier step of its run was trained again after it: then that one."""
     record = folder.record()
     if record is None or record.spec.parent is None:
         return folder
@@ -68,7 +70,7 @@ def newest_of_line(folder: StepFolder) -> StepFolder:
     return newest if newest != parent or before.weights != record.spec.inputs["parent"] else folder
 
 
-def step_status(folder: StepFolder, catalog: Catalog, pairs: PairStore) -> StepStatus:
+def step_status(folder: StepFolder, catalog: "Catalog", pairs: "PairStore") -> StepStatus:
     record = folder.record()
     # A restart that was stopped before its first save has left the finished step as it was.
     if any((folder.unfinished / name).is_file() for name in STATE_FILES) or (
@@ -103,7 +105,7 @@ def run_status(workspace: Workspace, run: str) -> tuple[list[StepStatus], str]:
     return statuses, f"captioner {'caption PHOTO' if evaluated else 'eval'}{last.run_flag}"
 
 
-def command_to_train(folder: StepFolder, catalog: Catalog, store: PairStore) -> str:
+def command_to_train(folder: StepFolder, catalog: "Catalog", store: "PairStore") -> str:
     if folder.step == "step2" and store.current_set() is None:
         return catalog.command_for_first_pairs()
     record = folder.record()

@@ -28,11 +28,12 @@ def trained_model(workspace: Workspace, run: str, step: str | None) -> Path | No
 
 
 def base_overrides(workspace: Workspace, run: str) -> dict[str, Any]:
-    """They choose the base that the run's step I was tuned from, unless `--set` names another."""
-    from captioner.families.presets import settings_of  # imports torch
-
+    """Overrides that name the base that the run's step I was, or would be, tuned from. `--set` wins over them."""
     record = StepFolder(workspace.root, run, "step1").record()
     prefix, flat = f"{PRETRAINED_FAMILY}.", record.spec.settings if record else {}
     table = {key.removeprefix(prefix): value for key, value in flat.items() if key.startswith(prefix)}
-    table = table or {"model": settings_of(workspace, PRETRAINED_FAMILY).vlm.model}
+    if not table and workspace.has_data:
+        from captioner.families.presets import settings_of  # imports torch
+
+        table = {"model": settings_of(workspace, PRETRAINED_FAMILY).vlm.model}
     return merged({PRETRAINED_FAMILY: table}, workspace.overrides)

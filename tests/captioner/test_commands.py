@@ -13,6 +13,8 @@ from captioner.training.status import command_to_train
 from synth.core.errors import UserError
 from synth.intake.creation import init_workspace
 
+pytestmark = pytest.mark.slow
+
 
 def run(workspace, *arguments):
     return CliRunner().invoke(main, [*map(str, arguments), "--workspace", str(workspace.root)], catch_exceptions=False)

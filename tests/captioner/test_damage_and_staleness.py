@@ -19,6 +19,8 @@ from captioner.training.validating import validate
 from synth.core.errors import UserError
 from synth.data.photos import read_photo
 
+pytestmark = pytest.mark.slow
+
 CPU = torch.device("cpu")
 
 

@@ -1,7 +1,10 @@
+import pytest
 from click.testing import CliRunner
 
 from captioner.cli import main
 from captioner.experiments.demo import run_demo
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_demo_teaches_the_novel_objects_and_says_that_its_data_is_drawn(tmp_path):

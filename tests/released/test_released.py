@@ -14,6 +14,7 @@ import synth
 import synth.cli
 
 pytestmark = pytest.mark.slow
+QUICKLY = ("--set", "captioning.model=tiny", "--device", "cpu")  # the names do not depend on what writes the captions
 both = pytest.mark.parametrize("release", ["v1", "v2"])
 
 
@@ -137,7 +138,7 @@ def test_names_are_known_and_recognised_as_before(unpack):
         assert roles[0] == roles[1]
         assert all(Path(each["crop"]).is_file() for each in now["examples"])
     assert {each["role"] for name in expected["names"] for each in name["examples"]} == {"photo", "not", "look-alike"}
-    names = {row["file"]: row["names"] for row in printed(captioner, "caption", "album", "--device", "cpu")}
+    names = {row["file"]: row["names"] for row in printed(captioner, "caption", "album", *QUICKLY)}
     assert names == {row["file"]: row["names"] for row in expected["album"]}
     assert (names["album/bolt.jpg"], names["album/other-robot.jpg"]) == (["Bolt"], [])
 
@@ -162,7 +163,7 @@ def test_the_users_edits_stay_and_a_rename_reaches_the_other_captions(unpack):
     assert all("Bolt" in captions[file] for captions in before.values() for file in ("bolt.jpg", "bolt-edited.jpg"))
     captioner.rename_name(synth.Workspace.open(), "Bolt", "Rivet")
     for read, flags in outputs.items():
-        assert printed(captioner, "caption", "album", *flags, "--device", "cpu")["kept"] == 1
+        assert printed(captioner, "caption", "album", *flags, *QUICKLY)["kept"] == 1
         now = read()
         assert now.keys() == before[read].keys()
         assert now["bolt-edited.jpg"] == before[read]["bolt-edited.jpg"]

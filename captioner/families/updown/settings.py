@@ -33,8 +33,7 @@ class UpDownSettings(Settings):
 
     @field_validator("step3")
     @classmethod
-    def _without_packed_losses(cls, step3: Step3Settings) -> Step3Settings:
-        for key in ("imitation", "contrast"):
-            if getattr(step3, key):
-                raise ValueError(f"{key} is for the family vlm")
+    def _without_imitation(cls, step3: Step3Settings) -> Step3Settings:
+        if step3.imitation:
+            raise ValueError("imitation is for the family vlm")
         return step3

@@ -18,6 +18,8 @@ from captioner.training.runs import StepFolder
 from synth import Workspace
 from synth.core.errors import UserError
 
+pytestmark = pytest.mark.slow
+
 BRIEF = {
     "generate": {"k": 6},
     "step3": {"rounds": 1, "iterations": 2},

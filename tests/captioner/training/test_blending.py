@@ -6,6 +6,8 @@ from captioner.training import loop, selection
 from captioner.training.runs import Validation
 from captioner.training.steps import train
 
+pytestmark = pytest.mark.slow
+
 
 def weights(folder):
     return load_file(folder / "model.safetensors")

@@ -15,6 +15,8 @@ from captioner.training.evaluation import evaluate
 from captioner.training.steps import train
 from synth.core.errors import UserError
 
+pytestmark = pytest.mark.slow
+
 # Each child is forked after the imports, and dies by SIGKILL at its next rename or update, whichever the plan names.
 KILLER = """
 import itertools, os, pathlib, signal, sys

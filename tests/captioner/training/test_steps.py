@@ -23,6 +23,8 @@ from captioner.training.steps import train
 from synth import Workspace, add_object, generate, init_workspace
 from synth.core.errors import UserError
 
+pytestmark = pytest.mark.slow
+
 STEPS = ("step1", "step2", "step3-sol2")
 
 

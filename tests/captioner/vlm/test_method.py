@@ -3,7 +3,6 @@
 import json
 import re
 import weakref
-from collections import Counter
 
 import pytest
 import torch
@@ -13,18 +12,18 @@ from captioner import Captioner, evaluate, extract_features, run_experiment, run
 from captioner.families.presets import settings_of
 from captioner.families.registry import load_model
 from captioner.features.encoder import RegionBatch
-from captioner.training import loop, pseudo_labels, rounds
+from captioner.training import loop, pseudo_labels
 from captioner.training.choosing import some_of
 from captioner.training.corpus import Corpus
 from captioner.training.known_words import known_objects
 from captioner.training.runs import StepFolder
-from captioner.training.update import new_optimizer, update
 from synth.core.errors import UserError
 from synth.core.events import listening
 from synth.core.pretrained import Pretrained
 from synth.data.photos import read_photo
 from synth.review.results import evaluated_steps
 
+pytestmark = pytest.mark.slow
 CPU = torch.device("cpu")
 
 
@@ -63,27 +62,22 @@ def step_three(workspace, start="step2", **step3):
     return model, corpus, settings
 
 
-@pytest.mark.parametrize("hint", [True, "missed"])
-def test_a_hint_asks_for_a_photos_own_labels_and_only_in_the_constrained_pseudo_label(tuned, hint, monkeypatch):
-    model, corpus, settings = step_three(tuned, hint=hint)
+def test_a_hint_asks_for_a_photos_own_labels_and_only_in_the_constrained_pseudo_label(tuned, monkeypatch):
+    model, corpus, settings = step_three(tuned, hint=True)
     decode, prompts, matcher = pseudo_labels.decode, {}, tuned.catalog.f1_matcher()
-    complete = model.tokenizer.encode(" and ".join(model.novel[name][0] for name in corpus.partial[0].to_name))
 
     def overheard(model, photos, *constraints, **options):
         for photo in photos:
             prompts.setdefault(photo.tobytes(), []).append(model.tokenizer.text(model.network.frame.after))
         if constraints:
             return decode(model, photos, *constraints, **options)
-        return [complete, *[model.tokenizer.encode("a road")] * (len(photos) - 1)]
+        return [model.tokenizer.encode("a road")] * len(photos)
 
     monkeypatch.setattr(pseudo_labels, "decode", overheard)
     labels = pseudo_labels.pseudo_label(model, corpus, settings)
     asked = [[*map(matcher.named, prompts[corpus.features[photo.row].tobytes()])] for photo in corpus.partial]
     assert len({photo.to_name for photo in corpus.partial}) > 1
     expected = [[set(), set(photo.to_name)] for photo in corpus.partial]
-    if hint == "missed":
-        assert labels[0] == [complete, complete]
-        expected[0] = [set()]
     assert asked == expected
     for photo, (constrained, _) in zip(corpus.partial, labels, strict=True):
         assert matcher.named(model.tokenizer.text(constrained)) >= set(photo.to_name)
@@ -98,47 +92,6 @@ def test_pseudo_labels_have_a_least_length_and_other_captions_do_not(tuned):
     usual = shortest(settings)
     assert shortest(settings_of(tuned.overridden({"step3": {"label_words": usual + 2}}), "vlm")) >= usual + 2
     assert shortest(settings) == usual
-
-
-def test_a_bonus_lengthens_pseudo_labels_and_no_other_caption(tuned):
-    model, corpus, settings = step_three(tuned)
-
-    def tokens(settings):
-        return sum(len(ids) for both in pseudo_labels.pseudo_label(model, corpus, settings) for ids in both)
-
-    usual = tokens(settings)
-    assert tokens(settings_of(tuned.overridden({"step3": {"label_bonus": 3}}), "vlm")) > usual
-    assert tokens(settings) == usual
-
-
-def test_photos_whose_free_caption_misses_a_label_are_drawn_more_often(tuned):
-    model, corpus, settings = step_three(tuned, missed_repeats=3, balance=0)
-    complete = model.tokenizer.encode(" and ".join(forms[0] for forms in model.novel.values()))
-    labels = [[complete, model.tokenizer.encode("a road")], *[[complete, complete]] * (len(corpus.partial) - 1)]
-    drawn = Counter(rounds.objective_for("step3-sol2", model, corpus, settings, labels).places.extra.items)
-    assert [drawn[len(corpus.paired) + place] for place in range(len(labels))] == [3, *[1] * (len(labels) - 1)]
-
-
-def test_contrast_alone_puts_the_caption_that_names_the_labels_ahead_of_the_free_one(tuned, monkeypatch):
-    monkeypatch.setattr("captioner.training.reward.Reward.__call__", lambda _, photos, __: 0.0 * photos)
-    model, corpus, settings = step_three(tuned, "step1", contrast=1, imitation=0, partial_share=0.75)
-    labels, end = pseudo_labels.pseudo_label(model, corpus, settings), model.network.end
-    photos = RegionBatch.of([corpus.features[photo.row] for photo in corpus.partial])
-    tokens = torch.tensor([[*ids, *[end] * (20 - len(ids))] for both in labels for ids in both])
-
-    @torch.no_grad()
-    def leads():
-        places = [place // 2 for place in range(len(tokens))]
-        scores = model.network.caption_scores(photos, places, tokens, (tokens != end).sum(dim=1) + 1)
-        return scores[::2] - scores[1::2]
-
-    before, optimizer = leads(), new_optimizer(model.network, settings.train)
-    objective = rounds.objective_for("step3-sol2", model, corpus, settings, labels)
-    for iteration in range(8):
-        update(model.network, optimizer, objective, objective.batch(iteration), 0.005, 1)
-    assert (leads() - before).mean() > 2
-    with pytest.raises(UserError, match="contrast is for the family vlm"):
-        settings_of(tuned.overridden({"step3": {"contrast": 1}}), "updown")
 
 
 @pytest.mark.parametrize("step", ["step1", "step3"])
@@ -185,7 +138,7 @@ def test_two_processes_give_the_update_of_one_and_finish_every_step(tuned, torch
 
 @pytest.mark.parametrize(("step", "start"), [("step1", None), ("step3", "default:step2")])
 def test_an_update_in_parts_is_that_of_the_whole_batch(tuned, step, start):
-    tuned = tuned.overridden({"train": {"optimizer": "sgd"}, "step3": {"rounds": 1, "contrast": 1}})
+    tuned = tuned.overridden({"train": {"optimizer": "sgd"}, "step3": {"rounds": 1}})
     for run, batches in (("whole", {}), ("parts", {"gradient": 3})):
         once = tuned.overridden({step: {"iterations": 1, "rate": 1}, "batches": batches})
         train(once, step, run=run, start_from=start, device="cpu", family="vlm")
