@@ -60,6 +60,7 @@ class Job:
             events.note(f"`captioner eval` will leave out {name.upper()}. {why}")
 
         model, corpus = self._prepare(folder.step, parent, progress)
+        progress.pretrained = model.pretrained
         if model.read_held_out_captions:
             events.warn(f"{folder} learns from the held-out captions. It is a baseline, and no object is novel to it.")
         if processes.is_leader() and not progress.iteration:
@@ -71,7 +72,7 @@ class Job:
         if processes.is_leader():
             if not chosen_iteration and progress.iteration:
                 del model  # so that two are never in memory
-                model = self._start(folder.step, parent, corpus)
+                model = self._start(folder.step, parent, corpus, progress)
             _finish(folder, model, progress, chosen_iteration)
         processes.wait_for_all()
         if chosen_iteration:
@@ -84,17 +85,17 @@ class Job:
         data = self.catalog, self.pairs, step, self.set_name, settings
         if parent is None:
             self.family.check(settings, root, self.device)
-            encoder = at_precision(self.family.encoder_for(settings, root), self.device, settings.train.precision)
-            corpus = Corpus(*data, encoder, self.device)
-            return self._start(step, None, corpus), corpus
-        model = self._start(step, parent, None)
+            encoder = self.family.encoder_for(settings, root, progress.pretrained)
+            corpus = Corpus(*data, at_precision(encoder, self.device, settings.train.precision), self.device)
+            return self._start(step, None, corpus, progress), corpus
+        model = self._start(step, parent, None, progress)
         if step == "step2" and progress.known is None:
             progress.known = known_objects(model, self.catalog, settings)
         corpus = Corpus(*data, model.running_encoder, self.device, model.width, progress.known or ())
         model.pretrained.update(recorded_revisions(open_store(root, model.running_encoder).folder))
         return model, corpus
 
-    def _start(self, step: str, parent: StepFolder | None, corpus: Corpus | None) -> Model:
+    def _start(self, step: str, parent: StepFolder | None, corpus: Corpus | None, progress: Progress) -> Model:
         """The parent's model, or else a new one for the corpus."""
         catalog, settings, root = self.catalog, self.settings, self.catalog.root
         novel = {name: forms_to_say(catalog.renaming.forms(name)) for name in catalog.novel()}
@@ -106,9 +107,9 @@ class Job:
         else:
             assert corpus is not None
             captions = (text for photo in events.track(corpus.paired, "Reading captions") for text in photo.captions)
-            model = self.family.begin(settings, root, captions, novel, corpus.features.width, self.device)
+            width = corpus.features.width
+            model = self.family.begin(settings, root, captions, novel, width, self.device, progress.pretrained)
             model.precision = settings.train.precision
-            model.pretrained.update(recorded_revisions(open_store(root, model.running_encoder).folder))
         model.novel.update(novel)
         model.decoding, model.batches, model.strips_endings = settings.decoding, settings.batches, step == "step3-sol2"
         model.read_held_out_captions |= settings.train.all_captions

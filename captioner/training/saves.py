@@ -30,6 +30,7 @@ class Progress(BaseModel):
     validations: list[Validation] = Field(default_factory=list)
     pseudo_labels: list[list[list[int]]] = Field(default_factory=list)  # of the round under way
     known: list[str] | None = None  # the objects on which step II spends no pairs, once that is decided
+    pretrained: dict[str, list[str]] = {}  # the revisions that it began with, since the workspace may be updated
 
     @property
     def smoothed_with(self) -> int:

@@ -121,7 +121,6 @@ def test_the_adapters_config_and_card_name_the_revision(hub, publish, set_up, ru
     assert run_card(folder, photo_files[0])["model"].get_input_embeddings().weight.equal(own)
 
 
-@pytest.mark.xfail(reason="a saved state does not hold its revisions yet")
 @pytest.mark.parametrize("family", OWN)
 def test_a_resumed_step_goes_on_with_the_revisions_that_it_began_with(family, hub, publish, set_up, monkeypatch):
     workspace, _ = set_up(family), publish()
