@@ -15,6 +15,7 @@ from captioner.training.reward import Reward, Target
 from captioner.training.update import new_optimizer, update
 from synth.words.naming import NameMatcher
 
+pytestmark = pytest.mark.slow
 ZEBRA, BUS = 7, 8
 WORDS = Vocabulary([*RESERVED, "red", "green", "hot", "dog", "on", "zebra", "bus"])
 NOVEL = NameMatcher({name: [name] for name in ("zebra", "bus", "hot dog")})
