@@ -63,7 +63,8 @@ def _work(root, words):
     from synth.generation import filling
 
     # Saving at every chance puts more of the kills inside a save.
-    extraction.SECONDS_PER_SHARD = updating.SECONDS_BETWEEN_SAVES = filling.SECONDS_BETWEEN_SAVES = 0
+    extraction.SECONDS_PER_SHARD = filling.SECONDS_BETWEEN_SAVES = 0
+    updating.MOST_TIME_SAVING = 1e9
     os.chdir(root)
     os.environ.pop("PSNOC_WORKSPACE", None)  # or the commands would run, and be killed, in that one
     with (root.parent / "log.txt").open("w") as log:

@@ -2,9 +2,12 @@
 
 import argparse
 import json
+import sqlite3
 from pathlib import Path
 
-from captioner.names.lesson import Lesson, shots_of
+from captioner.index.migrations import migrate
+from captioner.index.store import Index
+from captioner.names.lesson import Lesson, scenes_of
 from captioner.names.store import Name
 from synth.core.errors import UserError
 
@@ -28,12 +31,19 @@ def parser(description):
     return made
 
 
-def read_subjects(folder, eyes, groups="ab"):
-    """Each subject's entry, with `shots` of its three photos."""
+def temporary_index():
+    migrate(database := sqlite3.connect(""), path := Path("temporary/index.sqlite"))
+    return Index({path: database})
+
+
+def read_subjects(folder, index, models, groups="ab"):
+    """Each subject's entry, with `scenes` of its three photos."""
     subjects = json.loads((folder / "subjects.json").read_text(encoding="utf-8"))
     subjects = [each for each in subjects if each["group"] in groups]
     for each in subjects:
-        each["shots"] = list(shots_of(sorted((folder / "teach" / each["folder"]).iterdir()), eyes, each["name"]))
+        each["scenes"] = list(
+            scenes_of(sorted((folder / "teach" / each["folder"]).iterdir()), index, models, each["name"])
+        )
     return subjects
 
 
@@ -48,14 +58,14 @@ def look_alikes(catalog, folder):
     return paths[::2], paths[1::2]
 
 
-def lesson_without(subject, left_out, eyes, threshold):
-    lesson = Lesson(Name(name=subject["name"], kind=subject["kind"]), [], eyes, threshold)
-    shots = [shot for number, shot in enumerate(subject["shots"]) if number != left_out]
+def lesson_without(subject, left_out, models, threshold):
+    lesson = Lesson(Name(name=subject["name"], kind=subject["kind"]), [], models, threshold)
+    scenes = [scene for number, scene in enumerate(subject["scenes"]) if number != left_out]
     try:
-        lesson.add(shots)
+        lesson.add(scenes)
     except UserError:  # the two disagree, and the user insists
-        lesson.add(shots[:1])
-        lesson.add(shots[1:], [shot.path for shot in shots])
+        lesson.add(scenes[:1])
+        lesson.add(scenes[1:], [scene.photo.file for scene in scenes])
     return lesson
 
 

@@ -1,6 +1,7 @@
 """Seconds to teach a name, to correct it and to caption a photo, each as a command of its own, start-up included."""
 
 import argparse
+import os
 import resource
 import subprocess
 import sys
@@ -23,7 +24,8 @@ def main():
 
     def seconds(*arguments):
         start = time.monotonic()
-        subprocess.run([sys.executable, "-c", program, *arguments], cwd=folder, check=True, capture_output=True)
+        command, unused_index = [sys.executable, "-c", program, *arguments], os.environ | {"XDG_DATA_HOME": folder}
+        subprocess.run(command, cwd=folder, env=unused_index, check=True, capture_output=True)
         return time.monotonic() - start
 
     with tempfile.TemporaryDirectory() as folder:

@@ -1,14 +1,16 @@
-"""From raw photos to captions, with nothing but a model's folder."""
+"""The entry point for captioning from Python: it joins an engine, the taught names and the index."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from captioner.engines.loading import ready_model, root_of
-from captioner.engines.speaker import Speaker
-from captioner.families.registry import DESCRIPTION_FILE
+from captioner.engines.local import DESCRIPTION_FILE, LocalEngine
+from captioner.index.store import Index
+from captioner.library.caption_file import CaptionFile
 from captioner.library.describing import Describer
 from captioner.library.descriptions import Description
+from captioner.library.sidecars import TextFiles
 from captioner.library.updating import Written, write_captions
 from captioner.names import store
 from captioner.settings import NameSettings
@@ -16,14 +18,13 @@ from captioner.training.runs import BASE, DEFAULT_RUN
 from captioner.training.status import warn_if_stale
 from captioner.training.trained import base_overrides, trained_model
 from synth.core import events
-from synth.core.devices import choose_device
 from synth.core.errors import UserError
-from synth.data.folders import Places, as_paths, photos_in
-from synth.workspace import Workspace
+from synth.data.folders import Places, as_paths, photos_in, unread_message
+from synth.workspace import Workspace, nearest_root
 
 
 class Captioner:
-    """A trained model, or without a folder the pretrained base. Public weights are fetched by name on first use."""
+    """A trained model, or without a folder the pretrained base. It is loaded when a caption is first needed."""
 
     def __init__(
         self,
@@ -39,6 +40,7 @@ class Captioner:
         A workspace supplies its settings, the folder from which paths count, and its names if `folder` is left out.
         `overrides` are as `--set`.
         """
+        overrides = overrides or {}
         path = None if folder is None else Path(folder).expanduser()
         taught_in = Path(names).expanduser() if names else path or (workspace and workspace.root / store.FOLDER)
         if names and not Path(taught_in or "", store.FILE).is_file():
@@ -48,18 +50,15 @@ class Captioner:
         if path:
             warn_if_stale(path)
         taught = store.Taught.read(taught_in) if taught_in else store.Taught()
-        threshold = NameSettings.of(workspace.user_settings if workspace else {}, overrides or {}).threshold
-        hardware, root = choose_device(device), root_of(workspace)
-        speaker = Speaker(ready_model(path, hardware, workspace, overrides), root)
-
-        def namer() -> Speaker:
-            if speaker.model.writes_sentences:
-                return speaker
-            return Speaker(ready_model(None, hardware, workspace, overrides), root)
-
+        threshold = NameSettings.of(workspace.user_settings if workspace else {}, overrides).threshold
+        engine = LocalEngine(path, device, workspace, overrides)
+        needs_base = taught.names and not engine.follows_prompts
+        namer = LocalEngine(None, device, workspace, overrides) if needs_base else engine
         self.folder, self.names = path, [each.name for each in taught.names]
-        self._describer = Describer(speaker, namer, taught, threshold)
-        self._journal = workspace.root / "cache" / "captions.sqlite" if workspace else None
+        self._root = workspace.root if workspace else nearest_root()
+        self._describer = partial(
+            Describer, engine=engine, namer=namer, taught=taught, threshold=threshold, device=device
+        )
 
     @classmethod
     def for_workspace(
@@ -81,19 +80,29 @@ class Captioner:
 
     def caption_all(self, photos: Sequence[Path | str], must: Sequence[str] | str = ()) -> list[str]:
         captions = []
-        for each, _ in self._describer.described(map(str, as_paths(photos)), len(photos), _phrases(must)):
-            if each.problem:
-                raise UserError(each.problem)
-            captions.append(each.caption)
+        with Index.opened(self._root) as index:
+            for each in self._describer(index).described(as_paths(photos), _phrases(must)):
+                if each.problem:
+                    raise UserError(each.problem)
+                captions.append(each.caption)
         return captions
 
-    def describe(self, places: Places, must: Sequence[str] | str = ()) -> Iterator[Description]:
+    def describe(
+        self, places: Places, must: Sequence[str] | str = (), *, exclude: Sequence[str] | str = ()
+    ) -> Iterator[Description]:
         """For photos and whole folders. One that cannot be read has a `problem`, and the rest go on."""
-        places = as_paths(places)
-        count = sum(1 for _ in photos_in(places, lambda error: events.warn(f"{error}. That folder is left out.")))
-        if places and not count:
-            raise UserError(f"{places[0]} holds no photos. Name a folder with JPEG, PNG or WebP files.")
-        return (each for each, _ in self._describer.described(photos_in(places), count, _phrases(must)))
+        files = _photos(places, exclude, [])
+
+        def described() -> Iterator[Description]:
+            with Index.opened(self._root) as index:
+                yield from self._describer(index).described(files, _phrases(must))
+
+        return described()
+
+    def known(self, places: Places, outdated: bool = False) -> Iterator[Description]:
+        """What `describe` would give without a model. `outdated` adds the last caption of the other photos."""
+        with Index.opened(self._root) as index:
+            yield from self._describer(index).known(photos_in(as_paths(places)), outdated)
 
     def write(
         self,
@@ -102,11 +111,30 @@ class Captioner:
         must: Sequence[str] | str = (),
         *,
         overwrite: bool = False,
+        exclude: Sequence[str] | str = (),
     ) -> Written:
         """Bring `out` up to date, or without it a .txt beside each photo. Text that psnoc did not write is kept."""
-        path = None if out is None else Path(out).expanduser()
-        return write_captions(self._describer, as_paths(places), path, _phrases(must), self._journal, overwrite)
+        files = _photos(places, exclude, unlisted := list[str]())
+        with Index.opened(self._root) as index:
+            into = CaptionFile(Path(out).expanduser(), index, files, overwrite) if out else TextFiles(index, overwrite)
+            written = write_captions(self._describer(index), into, files, _phrases(must))
+        written.problems[:0] = unlisted
+        return written
 
 
-def _phrases(must: Sequence[str] | str) -> Sequence[str]:
-    return [must] if isinstance(must, str) else must
+def _photos(places: Places, exclude: Sequence[str] | str, problems: list[str]) -> list[str]:
+    def unlisted(error: OSError) -> None:
+        problems.append(f"{error}. That folder is left out.")
+        events.warn(problems[-1])
+
+    places, unread = as_paths(places), list[str]()
+    files = list(photos_in(places, unlisted, exclude=_phrases(exclude), unread=unread.append))
+    if unread:
+        events.warn(unread_message(unread))
+    if places and not files:
+        raise UserError(f"{', '.join(places)} holds no photos. Name a folder with JPEG, PNG or WebP files.")
+    return files
+
+
+def _phrases(given: Sequence[str] | str) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,23 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_user_folder(tmp_path_factory):
+    """For what the session's fixtures teach and caption."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("user-data")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def user_data(tmp_path_factory, monkeypatch):
+    """Each test has its own user's index, and no model that another test left warm."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder := tmp_path_factory.mktemp("user-data")))
+    if engines := sys.modules.get("captioner.engines.local"):
+        engines._warm.clear()
+    return folder / "psnoc"
 
 
 @pytest.fixture(scope="session")

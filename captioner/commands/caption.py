@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -29,11 +28,15 @@ def command(
     overrides: dict[str, Any],
     photos: Annotated[list[Any], Argument(exists=True, path_type=str, help="Photos, or folders of them.")],
     out: Annotated[
-        Path | None, Option(dir_okay=False, help="Write a .csv, .jsonl, .json or metadata.jsonl, or add to it.")
+        Path | None,
+        Option(dir_okay=False, help="Write a .csv, .jsonl, .json or metadata.jsonl, or add to it."),
     ] = None,
     txt: Annotated[bool, Option("--txt", help="Write a .txt beside each photo.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Also replace text that psnoc did not write.")] = False,
     must: Annotated[list[str] | None, Option(help="An object or phrase to name. Repeat it for more.")] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Pass over files and folders like this, such as 'drafts*'.")
+    ] = None,
     model: Annotated[
         Path | None, Option(metavar="DIR", help="A model's folder, or one of taught names; needs no workspace.")
     ] = None,
@@ -44,7 +47,7 @@ def command(
 ) -> None:
     """Caption photos and folders, using the taught names. With no trained model, the pretrained one does it."""
     from captioner.api import Captioner
-    from captioner.library.formats import format_of, write_array
+    from captioner.library.formats import format_of, json_array
 
     if out and txt:
         raise UserError("--out and --txt are two destinations. Give one of them at a time.")
@@ -58,14 +61,15 @@ def command(
     else:
         captioner = Captioner(model, device, workspace=workspace, overrides=overrides)
     if out or txt:
-        written = captioner.write(photos, out, must or (), overwrite=overwrite)
+        written = captioner.write(photos, out, must or (), overwrite=overwrite, exclude=exclude or ())
         _print_counts(written, out, as_json)
         problems = written.problems
     else:
         problems = []
-        described = _readable(captioner.describe(photos, must or ()), problems)
+        described = _readable(captioner.describe(photos, must or (), exclude=exclude or ()), problems)
         if as_json:
-            write_array(sys.stdout, (), (each.row() for each in described))
+            for piece in json_array(each.row() for each in described):
+                print(piece, end="", flush=True)
         else:
             for each in described:
                 output.say(f"{each.file}: {each.caption}")

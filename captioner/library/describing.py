@@ -1,113 +1,165 @@
-"""Captions a stream of photos, with the taught names of those that are recognised. It holds one batch at a time."""
+"""Captions a stream of photos, with the taught names of those that are recognised.
+
+The index is asked first at each stage, so a model is loaded only for what has never been computed.
+"""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import json
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import islice
-from pathlib import Path
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
-from captioner.decoding.captions import decode, photos_in_a_batch
-from captioner.engines.speaker import Speaker
-from captioner.features.encoder import Image, Regions
+from captioner.engines.engine import Engine, Request
+from captioner.index.paths import UnreadablePhoto
+from captioner.index.store import ChangedMeanwhile, Index, Photo
 from captioner.library.descriptions import Description
-from captioner.names.named_captions import named_captions
-from captioner.names.recognising import Recogniser, Sighting
-from captioner.names.scenes import Eyes, Scene, eyes_for
+from captioner.names.named_captions import named_caption, request_for
 from captioner.names.store import Name, Taught
-from captioner.names.wording import by_kind, subject
 from synth.core import events
-from synth.core.errors import UserError
-from synth.data.photos import read_photo
 
-Earlier = Callable[[str, str], str | None]  # from a file and its subjects, to a caption that need not be made again
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from captioner.names.recognising import Recogniser
+    from captioner.names.scenes import RecognitionModels
+
+MOST_BYTES = 400 << 20  # of pixels that wait for their captions
+MOST_WAITING = 500  # photos behind them, whose captions are known
 
 
 @dataclass
-class _Photo:
+class _Job:
+    """One photo on its way to a caption."""
+
     file: str
+    photo: Photo = field(init=False)
+    names: list[Name] = field(default_factory=list)
+    confidence: list[float] = field(default_factory=list)
+    engine: Engine = field(init=False)
+    request: Request = field(init=False)
+    answer: str | None = None
+    pixels: "NDArray[np.uint8] | None" = None  # only of a photo that needs the engine
     problem: str | None = None
-    sightings: list[Sighting] = field(default_factory=list)
-    regions: Regions | None = None
-    caption: str | None = None
-
-    @property
-    def names(self) -> list[Name]:
-        return [each.name for each in self.sightings]
-
-    @property
-    def subjects(self) -> str:
-        """All that the names change in its caption."""
-        return f"{subject(self.names)}|{by_kind(self.names)}" if self.names else ""
 
 
 class Describer:
-    def __init__(self, speaker: Speaker, namer: Callable[[], Speaker], taught: Taught, threshold: float) -> None:
-        """`namer` gives the speaker for photos with a taught name."""
-        self._speaker, self._load_namer, self._taught, self._threshold = speaker, namer, taught, threshold
-        self._recogniser = Recogniser(taught.names)
+    def __init__(
+        self, index: Index, engine: Engine, namer: Engine, taught: Taught, threshold: float, device: str | None
+    ) -> None:
+        """`namer` writes the captions of photos with a taught name, and must follow prompts."""
+        self._index, self._engine, self._namer = index, engine, namer
+        self._taught, self._threshold, self._device = taught, threshold, device
+        self._names_source = f"{taught.fingerprint()} {threshold}"
 
-    def fingerprints(self, must: Sequence[str]) -> tuple[str, str]:
-        """Of all that decides a caption but the names, and of the names."""
-        model, weights = self._speaker.model, hashlib.sha256()
-        for tensor in model.network.state_dict().values():
-            weights.update(tensor.float().cpu().numpy().tobytes() if model.novel else b"")  # a base has learnt nothing
-        weights.update(ascii((model.fixed_settings(), model.decoding, list(must))).encode())
-        return weights.hexdigest()[:16], f"{self._taught.fingerprint()[:16]}-{self._threshold}"
+    def described(self, files: Sequence[str], must: Sequence[str]) -> Iterator[Description]:
+        """In order. Batches begin at one photo and grow, so the first captions come at once and the rest come fast."""
+        queue, waiting, captioned = deque[_Job](), list[_Job](), 0
+        with events.progress("Captioning", len(files)) as advance:
+            for number, file in enumerate(files, 1):
+                queue.append(job := self._prepared(file, tuple(must)))
+                if job.pixels is not None:
+                    waiting.append(job)
+                if waiting and (number == len(files) or len(queue) > MOST_WAITING or _is_full(waiting, captioned)):
+                    self._caption(waiting)
+                    captioned, waiting = captioned + len(waiting), []
+                if not waiting:
+                    descriptions = [*map(self._finished, queue)]
+                    if any(each.is_new for each in descriptions):
+                        self._index.save()
+                    queue.clear()
+                    yield from descriptions
+                    advance(len(descriptions))
 
-    def described(
-        self, files: Iterable[str], count: int, must: Sequence[str], earlier: Earlier = lambda *_: None
-    ) -> Iterator[tuple[Description, str]]:
-        """Each photo in turn, with its subjects."""
-        self._speaker.constraints(must)  # a mistake need not wait for the photos
-        remaining = iter(files)
-        with events.progress("Captioning", count) as advance:
-            while batch := [*map(_Photo, islice(remaining, photos_in_a_batch(self._speaker.model)))]:
-                for start in range(0, len(batch), self._speaker.photos_at_once):
-                    self._look_at(part := batch[start : start + self._speaker.photos_at_once], earlier)
-                    advance(len(part))
-                self._caption(batch, must)
-                for photo in batch:
-                    names, sure = [name.name for name in photo.names], [round(s.likeness, 2) for s in photo.sightings]
-                    yield Description(photo.file, photo.caption or "", names, sure, photo.problem), photo.subjects
-
-    def _look_at(self, photos: Sequence[_Photo], earlier: Earlier) -> None:
-        waiting: dict[Speaker, list[tuple[_Photo, Image]]] = {}
-        for photo in photos:
-            try:
-                pixels = read_photo(Path(photo.file))
-            except UserError as error:
-                photo.problem = str(error)
+    def known(self, files: Iterable[str], outdated: bool) -> Iterator[Description]:
+        """What the index holds already. This reads no photo."""
+        for file in files:
+            if (photo := self._index.photo_if_known(file)) is None:
                 continue
-            if self._taught.names:
-                photo.sightings = self._recogniser.recognise(Scene(pixels, self._eyes), self._threshold)
-            if (caption := earlier(photo.file, photo.subjects)) is None:
-                waiting.setdefault(self._namer if photo.names else self._speaker, []).append((photo, pixels))
-            photo.caption = caption
-        for speaker, own in waiting.items():
-            for (photo, _), regions in zip(own, speaker.regions([pixels for _, pixels in own]), strict=True):
-                photo.regions = regions
+            if (seen := self._stored_names(photo)) is not None:
+                self._look_up(job := _Job(file), photo, seen, ())
+                if job.answer is not None:
+                    yield _description(job)
+                    continue
+            if outdated and (last := self._index.get(photo, "last description", "")):
+                caption, names, confidence = json.loads(last)
+                yield Description(file, caption, names, confidence, outdated=True)
 
-    def _caption(self, batch: Sequence[_Photo], must: Sequence[str]) -> None:
-        ready = [(photo, photo.regions) for photo in batch if photo.regions is not None]
-        with events.without_progress():
-            if plain := [each for each in ready if not each[0].names]:
-                model, constraints = self._speaker.model, [self._speaker.constraints(must)] * len(plain)
-                for (photo, _), ids in zip(plain, decode(model, [each for _, each in plain], constraints), strict=True):
-                    photo.caption = model.tokenizer.text(ids)
-            if named := [each for each in ready if each[0].names]:
-                namer, subjects = self._namer, [photo.names for photo, _ in named]
-                lacking = [[word for word in must if word not in {n.name for n in names}] for names in subjects]
-                texts = named_captions(
-                    namer.model, [each for _, each in named], subjects, [*map(namer.constraints, lacking)]
-                )
-                for (photo, _), text in zip(named, texts, strict=True):
-                    photo.caption = text
+    def _prepared(self, file: str, must: tuple[str, ...], again: bool = False) -> _Job:
+        job = _Job(file)
+        try:
+            photo, pixels = self._index.photo(file, again=again), None
+            if (seen := self._stored_names(photo)) is None:
+                seen, pixels = self._recognised(photo)
+            self._look_up(job, photo, seen, must)
+            if job.answer is None:
+                job.pixels = photo.pixels() if pixels is None else pixels
+        except UnreadablePhoto as error:
+            if isinstance(error, ChangedMeanwhile) and not again:
+                return self._prepared(file, must, again=True)
+            job.problem = str(error)
+        return job
+
+    def _stored_names(self, photo: Photo) -> list[tuple[int, float]] | None:
+        """The place of each among the taught names, and its likeness."""
+        stored = self._index.get(photo, "names", self._names_source) if self._taught.names else "[]"
+        return None if stored is None else json.loads(stored)
+
+    def _recognised(self, photo: Photo) -> tuple[list[tuple[int, float]], "NDArray[np.uint8] | None"]:
+        """With the pixels, if they had to be read."""
+        from captioner.names.scenes import Scene
+
+        recogniser, models = self._recognition
+        sightings = recogniser.recognise(scene := Scene(photo, self._index, models), self._threshold)
+        seen = [(self._taught.names.index(each.name), round(each.likeness, 2)) for each in sightings]
+        self._index.put(photo, "names", self._names_source, json.dumps(seen))
+        return seen, scene.pixels
+
+    def _look_up(self, job: _Job, photo: Photo, seen: list[tuple[int, float]], must: tuple[str, ...]) -> None:
+        job.photo, job.engine, job.request = photo, self._engine, Request(must)
+        if seen:
+            job.names, job.confidence = [self._taught.names[place] for place, _ in seen], [sure for _, sure in seen]
+            job.engine, job.request = self._namer, request_for(job.names, must)
+        job.answer = self._index.get(photo, "caption", _source(job.engine.fingerprint, job.request))
+
+    def _caption(self, jobs: Sequence[_Job]) -> None:
+        for engine in dict.fromkeys(job.engine for job in jobs):
+            own = [job for job in jobs if job.engine is engine]
+            pixels = [job.pixels for job in own if job.pixels is not None]
+            for job, answer in zip(own, engine.caption(pixels, [job.request for job in own]), strict=True):
+                job.answer = answer
+                self._index.put(job.photo, "caption", _source(engine.fingerprint, job.request), answer)
+
+    def _finished(self, job: _Job) -> Description:
+        description = _description(job)
+        last = json.dumps([description.caption, description.names, description.confidence])
+        if not job.problem and last != self._index.get(job.photo, "last description", ""):
+            self._index.put(job.photo, "last description", "", last)
+        return description
 
     @cached_property
-    def _namer(self) -> Speaker:
-        return self._load_namer()
+    def _recognition(self) -> tuple["Recogniser", "RecognitionModels"]:
+        from captioner.names.recognising import Recogniser
+        from captioner.names.scenes import RecognitionModels
 
-    @cached_property
-    def _eyes(self) -> Eyes:
-        return eyes_for(self._taught, self._speaker.model.device)
+        return Recogniser(self._taught.names), RecognitionModels(self._taught, self._device)
+
+
+def _is_full(waiting: Sequence[_Job], captioned: int) -> bool:
+    size = sum(job.pixels.nbytes for job in waiting if job.pixels is not None)
+    return len(waiting) >= captioned // 2 or len(waiting) >= waiting[0].engine.batch_size or size > MOST_BYTES
+
+
+def _description(job: _Job) -> Description:
+    if job.answer is None:
+        return Description(job.file, problem=job.problem)
+    caption = named_caption(job.names, job.answer) if job.names else job.answer
+    names = [name.name for name in job.names]
+    return Description(job.file, caption, names, job.confidence, is_new=job.pixels is not None)
+
+
+@lru_cache(maxsize=1024)
+def _source(fingerprint: str, request: Request) -> str:
+    return hashlib.sha256(json.dumps([fingerprint, request]).encode()).hexdigest()[:16]

@@ -11,6 +11,8 @@ class Description:
     names: list[str] = field(default_factory=list)
     confidence: list[float] = field(default_factory=list)  # for each name, the likeness to its photos
     problem: str | None = None  # why there is no caption
+    outdated: bool = False  # the model or the names have changed since
+    is_new: bool = field(default=False, compare=False)  # an engine wrote it in this run
 
     def row(self) -> dict[str, Any]:
         return {"file": self.file, "caption": self.caption, "names": self.names, "confidence": self.confidence}

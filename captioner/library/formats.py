@@ -1,120 +1,233 @@
-"""The files that hold many captions. Each has a row for each photo, and a user may have edited it or added columns."""
+"""The files that hold many captions, each as rows. A row that psnoc does not change is written back as it was."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from captioner.library.descriptions import Description
 from synth.core.errors import UserError
-from synth.core.text_files import read_text
+from synth.core.text_files import json_lines
+from synth.data.tables import FILE_COLUMNS, parse_table
 
-Row = dict[str, Any]
+Cells = dict[str | int, Any]  # a cell with no heading of its own goes by its place
 
 # A spreadsheet would run a cell that begins like this. Behind an apostrophe it stays text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _COCO_NAME = re.compile(r"(?:COCO_\w+_)?(\d{12})")
 
 
-@dataclass(frozen=True)
-class Format:
-    row_of: Callable[[Description], Row]
-    parse: Callable[[str], Iterable[Row]]
-    write: Callable[[IO[str], Sequence[str], Iterable[Row]], None]  # with all the columns
-    file_key: str = "file"
-    caption_key: str = "caption"
-    stays_inside: bool = False  # its paths must lead down from its own folder
+@dataclass(eq=False, slots=True)
+class Row:
+    cells: Cells
+    text: str | None = None  # as it stands in the file, until it is changed
 
-    def read(self, path: Path) -> Iterator[Row]:
+    def update(self, cells: Cells) -> None:
+        if any(self.cells.get(key) != value for key, value in cells.items()):
+            self.cells, self.text = self.cells | cells, None
+
+
+class Document(ABC):
+    rows: list[Row]
+    file_key, caption_key = "file", "caption"
+    is_imagefolder = False  # then `datasets` must load it: each photo lies under its folder, and exists
+
+    @abstractmethod
+    def __init__(self, text: str, path: Path) -> None: ...
+
+    @abstractmethod
+    def rendered(self) -> str: ...
+
+    def file_of(self, row: Row) -> str:
+        return str(row.cells.get(self.file_key) or "")
+
+    def caption_of(self, row: Row) -> str:
+        return str(row.cells.get(self.caption_key) or "").strip()
+
+    def names_of(self, row: Row) -> list[str]:
+        names = row.cells.get("names") or []
+        return [str(name).strip() for name in (names if isinstance(names, list) else str(names).split(";"))]
+
+    def surplus_of(self, row: Row) -> list[str | int]:
+        """The keys of its cells past the last heading, as a comma typed without quotation marks leaves them."""
+        return []
+
+    def has_other_cells(self, row: Row) -> bool:
+        own = self.file_key, self.caption_key, "names", "confidence", "image_id"
+        return any(key not in own and value not in ("", None) for key, value in row.cells.items())
+
+    def file_cells(self, file: str) -> Cells:
+        return {self.file_key: file}
+
+    def cells_for(self, description: Description) -> Cells:
+        return {self.caption_key: description.caption, "names": description.names, "confidence": description.confidence}
+
+
+class JsonLines(Document):
+    def __init__(self, text: str, path: Path) -> None:
+        lines = [line for line in io.StringIO(text, newline="") if line.strip()]
+        self._newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+        objects = _checked(json_lines(text, path), self.file_key, path)
+        self.rows = [Row(cells, line.rstrip("\r\n")) for cells, line in zip(objects, lines, strict=True)]
+
+    def rendered(self) -> str:
+        return "".join((row.text or json.dumps(row.cells)) + self._newline for row in self.rows)
+
+
+class ImagefolderLines(JsonLines):
+    """`datasets` wants one type for a column in all splits, and an empty list has none. So lists are text."""
+
+    file_key, caption_key, is_imagefolder = "file_name", "text", True
+
+    def __init__(self, text: str, path: Path) -> None:
+        super().__init__(text, path)
+        for row in self.rows:
+            row.update({key: _joined(row.cells.get(key) or "") for key in ("names", "confidence")})
+
+    def cells_for(self, description: Description) -> Cells:
+        return {key: _joined(value) for key, value in super().cells_for(description).items()}
+
+
+class CocoResults(Document):
+    def __init__(self, text: str, path: Path) -> None:
         try:
-            for number, row in enumerate(self.parse(read_text(path)), 1):
-                if not isinstance(row, dict) or not isinstance(row.get(self.file_key), str):
-                    raise ValueError(f"row {number} has no '{self.file_key}'")
-                yield row
-        except (ValueError, TypeError, csv.Error) as error:
-            raise UserError(
-                f"{path} is there already, and is not a file of captions that psnoc can add to: {error}. "
-                "It is untouched. Choose another --out, or move it away."
-            ) from None
+            objects = json.loads(text.strip() or "[]")
+        except (ValueError, RecursionError) as error:
+            raise UserError(f"{path} is not JSON: {error}.") from None
+        self.rows = [*map(Row, _checked(objects if isinstance(objects, list) else [None], self.file_key, path))]
+
+    def rendered(self) -> str:
+        return "".join(json_array(row.cells for row in self.rows))
+
+    def file_cells(self, file: str) -> Cells:
+        number = _COCO_NAME.fullmatch(file.rpartition("/")[2].rpartition(".")[0])
+        return {"image_id": int(number[1]) if number else file, "file": file}
 
 
-def format_of(path: Path) -> Format:
+class Csv(Document):
+    HEADINGS = "file,caption,names,confidence\r\n"
+
+    def __init__(self, text: str, path: Path) -> None:
+        table = self._table = parse_table(text if text.strip() else self.HEADINGS, path)
+        file_key, caption_key = table.column(FILE_COLUMNS), table.column(("caption", "captions", "text"))
+        if file_key is None or not (caption_key or file_key == "file"):
+            raise UserError(f"{path} has no headings 'file' and 'caption'.")
+        self.file_key, self.caption_key = file_key, caption_key or "caption"
+        self._keys = [name if name and table.columns.index(name) == n else n for n, name in enumerate(table.columns)]
+        first_line = (table.headings or table.records[0]).text
+        self._newline = first_line[len(first_line.rstrip("\r\n")) :] or "\r\n"
+        self._headings = Row(self._cells(table.headings.cells), table.headings.text) if table.headings else None
+        self.rows = [Row(self._cells(cells), line) for cells, line in table.records]
+        if caption_key is None:  # the user's own list of files gets psnoc's columns, after all of theirs
+            self._keys += range(len(self._keys), max(len(row.cells) for row in [*self.rows, Row({})]))
+            added = [key for key in ("caption", "names", "confidence") if key not in self._keys]
+            self._keys += added
+            for row in (self._headings, *self.rows):
+                if row and row.cells:
+                    row.update({key: key if row is self._headings else "" for key in added})
+
+    def rendered(self) -> str:
+        out = io.StringIO(newline="")
+        writer = csv.writer(out, delimiter=self._table.separator, lineterminator=self._newline)
+        out.write(self._table.title)
+        for row in filter(None, (self._headings, *self.rows)):
+            if row.text is None:
+                writer.writerow([row.cells.get(key, "") for key in (*self._keys, *self.surplus_of(row))])
+            else:
+                out.write(row.text if row.text.endswith(("\r", "\n")) else row.text + self._newline)
+        return out.getvalue()
+
+    def caption_of(self, row: Row) -> str:
+        return _unescaped(super().caption_of(row))
+
+    def names_of(self, row: Row) -> list[str]:
+        return [*map(_unescaped, super().names_of(row))]
+
+    def surplus_of(self, row: Row) -> list[str | int]:
+        surplus = range(len(self._keys), len(row.cells))
+        return [*surplus] if any(row.cells.get(place) for place in surplus) else []
+
+    def file_cells(self, file: str) -> Cells:
+        return {self.file_key: "./" + file if _FORMULA.match(file) or file[:1].isspace() else file}
+
+    def cells_for(self, description: Description) -> Cells:
+        cells = {key: _joined(value) for key, value in super().cells_for(description).items() if key in self._keys}
+        return {key: "'" + cell if _FORMULA.match(cell) else cell for key, cell in cells.items()}
+
+    def _cells(self, cells: list[str]) -> Cells:
+        return dict(zip((*self._keys, *range(len(self._keys), len(cells))), cells, strict=False))
+
+
+class ImagefolderCsv(Csv):
+    """`datasets` takes an empty column for numbers, and wants one type in all splits. So lists are written as JSON."""
+
+    HEADINGS, is_imagefolder = "file_name,text,names,confidence\r\n", True
+
+    def __init__(self, text: str, path: Path) -> None:
+        super().__init__(text, path)
+        if self._headings and self.file_key != "file_name":
+            self._headings.update({self.file_key: "file_name"})
+        for row in filter(self.file_of, self.rows):
+            row.update({key: "[]" for key in ("names", "confidence") if key in self._keys and not row.cells.get(key)})
+
+    def names_of(self, row: Row) -> list[str]:
+        try:
+            return [*map(str, json.loads(row.cells.get("names", "[]")))]
+        except (ValueError, TypeError, RecursionError):
+            return super().names_of(row)
+
+    def cells_for(self, description: Description) -> Cells:
+        lists = {"names": description.names, "confidence": description.confidence}
+        cells = super().cells_for(description)
+        return cells | {key: json.dumps(value, ensure_ascii=False) for key, value in lists.items() if key in cells}
+
+
+_FORMATS: dict[str, type[Document]] = {
+    "metadata.jsonl": ImagefolderLines,
+    "metadata.csv": ImagefolderCsv,
+    ".csv": Csv,
+    ".jsonl": JsonLines,
+    ".json": CocoResults,
+}
+
+
+def format_of(path: Path) -> type[Document]:
     if (found := _FORMATS.get(path.name.lower()) or _FORMATS.get(path.suffix.lower())) is None:
         raise UserError(f"{path} has no suffix that psnoc writes. Use .csv, .jsonl or .json, or pass --txt.")
     return found
 
 
-def _parse_csv(text: str) -> Iterator[Row]:
-    # A spreadsheet saves with the separator of its user's language, which Excel may announce.
-    text = re.sub(r"\Asep=.[\r\n]+", "", text)
-    separator = max(",;\t", key=re.split("[\r\n]", text, maxsplit=1)[0].count)
-    reader = csv.DictReader(
-        io.StringIO(text, newline=""), delimiter=separator, restval="", skipinitialspace=True, strict=True
-    )
-    ours = Description("").row()
-    reader.fieldnames = [key if (key := each.strip().lower()) in ours else each for each in reader.fieldnames or ()]
-    if text.strip() and "file" not in reader.fieldnames:
-        raise ValueError("its first line has no heading 'file'")
-    if len({*reader.fieldnames}) < len(reader.fieldnames):
-        raise ValueError("two columns have the same heading")
-    for row in reader:
-        if None in row:
-            raise ValueError(f"line {reader.line_num} has more cells than there are headings")
-        if any(map(str.strip, row.values())):
-            yield row
+def as_csv(descriptions: Iterable[Description]) -> bytes:
+    """With a byte-order mark, by which Excel knows UTF-8."""
+    table = Csv("", Path())
+    table.rows = [Row(table.file_cells(each.file) | table.cells_for(each)) for each in descriptions]
+    return table.rendered().encode("utf-8-sig", errors="replace")
 
 
-def _csv_row(description: Description) -> Row:
-    cells = {
-        "caption": description.caption,
-        "names": "; ".join(description.names),
-        "confidence": "; ".join(map(str, description.confidence)),
-    }
-    file = "./" + description.file if _FORMULA.match(description.file) else description.file
-    return {"file": file} | {key: "'" + cell if _FORMULA.match(cell) else cell for key, cell in cells.items()}
-
-
-def _write_csv(file: IO[str], columns: Sequence[str], rows: Iterable[Row]) -> None:
-    writer = csv.DictWriter(file, columns)
-    writer.writeheader()
-    writer.writerows(rows)
-
-
-def _parse_lines(text: str) -> Iterator[Row]:
-    if text.lstrip().startswith("["):
-        raise ValueError("it holds a JSON list, not JSON lines")
-    return (json.loads(line) for line in io.StringIO(text, newline=None) if line.strip())
-
-
-def _write_lines(file: IO[str], _: Sequence[str], rows: Iterable[Row]) -> None:
-    file.writelines(json.dumps(row) + "\n" for row in rows)
-
-
-def write_array(file: IO[str], _: Sequence[str], rows: Iterable[Row]) -> None:
+def json_array(objects: Iterable[object]) -> Iterator[str]:
+    """Piece by piece, with one object on each line."""
     separator = "["
-    for row in rows:
-        file.write(f"{separator}\n{json.dumps(row)}")
+    for each in objects:
+        yield f"{separator}\n{json.dumps(each)}"
         separator = ","
-    file.write("[]\n" if separator == "[" else "\n]\n")
+    yield "[]\n" if separator == "[" else "\n]\n"
 
 
-def _coco_row(description: Description) -> Row:
-    number = _COCO_NAME.fullmatch(Path(description.file).stem)
-    return {"image_id": int(number[1]) if number else description.file, **description.row()}
+def _checked(objects: Iterable[Any], file_key: str, path: Path) -> Iterator[Cells]:
+    for number, each in enumerate(objects, 1):
+        if not isinstance(each, dict) or not isinstance(each.get(file_key), str):
+            raise UserError(f"{path}: row {number} has no '{file_key}'.")
+        yield each
 
 
-def _imagefolder_row(description: Description) -> Row:
-    row = description.row()
-    return {"file_name": row.pop("file"), "text": row.pop("caption"), **row}
+def _joined(value: object) -> Any:
+    return "; ".join(map(str, value)) if isinstance(value, list) else value
 
 
-_FORMATS = {
-    "metadata.jsonl": Format(_imagefolder_row, _parse_lines, _write_lines, "file_name", "text", stays_inside=True),
-    ".csv": Format(_csv_row, _parse_csv, _write_csv),
-    ".jsonl": Format(Description.row, _parse_lines, _write_lines),
-    ".json": Format(_coco_row, lambda text: json.loads(text.strip() or "[]"), write_array),
-}
+def _unescaped(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

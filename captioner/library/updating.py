@@ -1,18 +1,31 @@
-"""Brings a destination up to date: it captions what is new or stale, and leaves the user's own text alone."""
+"""Brings a destination up to date: it writes what is new or stale, and leaves the user's own text alone."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Protocol
 
 from captioner.library.describing import Describer
-from captioner.library.destinations import CaptionFile, Destination, TextFiles
-from captioner.library.journal import Entry, Journal, state_of
+from captioner.library.descriptions import Description
 from synth.core import events
+from synth.core.disk import DiskError
 from synth.core.errors import UserError
-from synth.data.folders import photos_in
 
-SECONDS_BETWEEN_SAVES = 30
+# A save follows each batch of new captions, unless saving would then take more than this share of the time.
+MOST_TIME_SAVING = 0.05
+
+
+class Destination(Protocol):
+    problems: dict[str, str]  # by photo, of those whose caption could not be saved
+
+    def holds_users_text(self, file: str) -> bool: ...
+
+    def first_text(self, file: str) -> str:
+        """What it held for the photo when the run began."""
+
+    def put(self, description: Description) -> None: ...
+
+    def save(self) -> None: ...
 
 
 @dataclass
@@ -21,70 +34,63 @@ class Written:
 
     captioned: int = 0
     up_to_date: int = 0
-    kept: int = 0  # their text was not psnoc's, as far as it knows
+    kept: int = 0  # their text is the user's
     problems: list[str] = field(default_factory=list)
 
 
 def write_captions(
-    describer: Describer,
-    places: Sequence[str],
-    out: Path | None,
-    must: Sequence[str],
-    journal_file: Path | None,
-    overwrite: bool,
+    describer: Describer, destination: Destination, files: Sequence[str], must: Sequence[str]
 ) -> Written:
-    destination: Destination = CaptionFile(out) if out else TextFiles()
-    journal, (model, names) = Journal(journal_file, destination.name), describer.fingerprints(must)
+    problems, told = dict[str, str](), set[str]()
 
-    def is_users_own(file: str, entry: Entry | None) -> bool:
-        return destination.text_of(file) not in ("", entry and entry.written) and not overwrite
+    def note_problem(file: str, problem: str) -> None:
+        problems[file] = problem
+        if problem not in told:  # that of a folder holds for each of its photos
+            told.add(problem)
+            events.warn(problem)
 
-    def due(tally: Written) -> Iterator[str]:
-        for file in photos_in(places, lambda error: tally.problems.append(f"{error}. That folder is left out.")):
-            entry = journal.entry(file)
-            try:
-                if is_users_own(file, entry):
-                    tally.kept += 1
-                elif (
-                    entry and entry[:3] == (state_of(file), model, names) and destination.text_of(file) == entry.written
-                ):
-                    tally.up_to_date += 1
-                else:
-                    yield file
-            except UserError as error:
-                tally.problems.append(str(error))
+    due = []
+    for file in files:
+        try:
+            if not destination.holds_users_text(file):
+                due.append(file)
+        except DiskError:
+            raise
+        except UserError as error:
+            note_problem(file, str(error))
 
-    def earlier(file: str, subjects: str) -> str | None:
-        """After a correction, most photos show the same subjects as before."""
-        entry = journal.entry(file)
-        same = entry and (entry.state, entry.model, entry.subjects) == (state_of(file), model, subjects)
-        return entry.caption if entry and same else None
-
-    def save() -> None:
-        journal.save()  # first, or after a kill between the two, new captions would pass for the user's own
-        destination.save()
-
-    result = Written()
-    count = sum(1 for _ in due(result))
-    if not count and result == Written():
-        raise UserError(f"{', '.join(places)} holds no photos. Name a folder with JPEG, PNG or WebP files.")
-    for problem in result.problems:
-        events.warn(problem)
-    saved = time.monotonic()
+    changed, next_save = set[str](), 0.0
     try:
-        for each, subjects in describer.described(due(Written()), count, must, earlier):
+        for each in describer.described(due, must):
             if each.problem:
-                result.problems.append(each.problem)
-                events.warn(each.problem)
-            elif is_users_own(each.file, journal.entry(each.file)):  # typed while the batch ran
-                result.kept += 1
-            else:
-                written = destination.put(each)
-                journal.note(each.file, Entry(state_of(each.file), model, names, subjects, each.caption, written))
-                result.captioned += 1
-            if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
-                save()
-                saved = time.monotonic()
+                note_problem(each.file, each.problem)
+                continue
+            destination.put(each)
+            if each.is_new or each.caption != destination.first_text(each.file):
+                changed.add(each.file)
+            if each.is_new and (start := time.monotonic()) >= next_save:
+                if (failure := _failure_to_save(destination)) and failure not in told:
+                    told.add(failure)
+                    events.warn(f"{failure} Captioning goes on, and saving will be tried again.")
+                next_save = start + (time.monotonic() - start) / MOST_TIME_SAVING
     finally:
-        save()
-    return result
+        failure = _failure_to_save(destination)
+    if failure:
+        raise UserError(f"{failure} The new captions are kept, and the same command will add them at once.")
+
+    for file, problem in destination.problems.items():
+        note_problem(file, problem)
+    done = [file for file in files if file not in problems]
+    kept = {*filter(destination.holds_users_text, done)}
+    captioned = len(changed - kept - problems.keys())
+    return Written(captioned, len(done) - len(kept) - captioned, len(kept), [*problems.values()])
+
+
+def _failure_to_save(destination: Destination) -> str | None:
+    try:
+        destination.save()
+    except DiskError:
+        raise
+    except (UserError, OSError) as error:
+        return str(error).rstrip(".") + "."
+    return None

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from captioner.names.sheets import write_sheet
 from captioner.names.store import FOLDER, Taught, crop_path, sheet_path
 from captioner.names.wording import checked_name
 from synth.core import events
@@ -32,8 +31,8 @@ def examples_of(workspace: Workspace) -> dict[str, list[dict[str, Any]]]:
     folder = workspace.root / FOLDER
     return {
         name.name: [
-            each.model_dump(include={"role", "photo", "file", "corners"}) | {"crop": str(crop_path(folder, each))}
-            for each in name.examples
+            {"role": each.role, **each.source.model_dump(), "crop": str(crop_path(folder, each.source))}
+            for each in name.exemplars
         ]
         for name in Taught.read(folder).names
     }
@@ -41,16 +40,18 @@ def examples_of(workspace: Workspace) -> dict[str, list[dict[str, Any]]]:
 
 def forget_photo(workspace: Workspace, name: str, photo: str) -> None:
     """`photo` is a file's name, or the digest that tells two such apart. It then counts neither for nor against."""
+    from captioner.names.sheets import write_sheet
+
     with Taught.changing(folder := workspace.root / FOLDER) as taught:
         if (entry := taught.find(name)) is None:
             raise UserError(f"'{name}' has not been taught. {taught.hint(name)}")
-        meant = {each.photo for each in entry.examples if photo in (each.photo, each.file)}
+        meant = {each.source.photo for each in entry.exemplars if photo in (each.source.photo, each.source.file)}
         if len(meant) != 1:
             raise UserError(
                 f"{entry.name} has {'several photos' if meant else 'no photo'} called '{photo}'. "
                 "`captioner names --json` lists each one's file and digest."
             )
-        entry.examples = [each for each in entry.examples if each.photo not in meant]
+        entry.exemplars = [each for each in entry.exemplars if each.source.photo not in meant]
         if not entry.having("photo"):
             raise UserError(f"That is the last photo of {entry.name}. Add others first, or forget the name.")
         write_sheet(folder, entry, {})

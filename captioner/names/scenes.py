@@ -1,84 +1,116 @@
-"""A photo as the recogniser sees it: the detector's boxes, and the look of any of them on demand."""
+"""A photo as the recogniser sees it: its boxes, and their embeddings. Each is computed once, and kept in the index."""
 
-from functools import cache
+import json
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from PIL import Image
-from torch import Tensor
-from torchvision.ops import box_iou, nms
 
-from captioner.names.looks import Looks
-from captioner.names.store import Taught
+from captioner.index.store import Index, Photo
+from captioner.names.boxes import LEAST_SIDE, Boxes, Floats, iou
+from captioner.names.store import Corners, Taught, packed, unpacked
 from synth.core.errors import UserError
-from synth.core.hardware import product_dtype
-from synth.vision.detector import Detector
+from synth.core.pretrained import Pretrained
+
+if TYPE_CHECKING:
+    from synth.vision.detector import Detector
+    from synth.vision.embedders import CropEmbedder
 
 DETECTOR_SIDE = 480  # at its own 768, it takes more than twice as long
 LONGEST_SIDE = 1600
-LEAST_SIDE = 16  # pixels of a box
-SAME_THING = 0.5  # the overlap of two boxes, over their union
 
 
-class Eyes:
-    """The pretrained models."""
+class RecognitionModels:
+    """The models with which the names were taught, at their revisions. Each is loaded when it is first needed."""
 
-    def __init__(self, detector: str, shape_model: str, meaning_model: str, device: torch.device) -> None:
-        self.detector = Detector(detector, str(device), product_dtype(device))
-        self.looks = Looks(shape_model, meaning_model, device, product_dtype(device))
+    def __init__(self, taught: Taught, device: str | None) -> None:
+        self._taught, self._device = taught, device
+        if not taught.names:
+            sources = self.detector.source, *self.embedder.sources
+            taught.pretrained = {name: each for source in sources for name, each in source.revisions().items()}
+        self.fingerprint = taught.models_fingerprint()
+
+    @cached_property
+    def detector(self) -> "Detector":
+        return _detector(self._taught.detector, json.dumps(self._taught.pretrained), self._device)
+
+    @cached_property
+    def embedder(self) -> "CropEmbedder":
+        taught = self._taught
+        return _embedder(taught.shape_model, taught.meaning_model, json.dumps(taught.pretrained), self._device)
 
 
 class Scene:
-    def __init__(self, pixels: NDArray[np.uint8], eyes: Eyes) -> None:
-        self._image, self._eyes = Image.fromarray(pixels), eyes
-        self._image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-        self.survey = eyes.detector.survey(self._image, DETECTOR_SIDE)
-        self._bounds = (self.survey.corners * torch.tensor(self._image.size * 2)).round()
-        self._usable = (self._bounds[:, 2:] - self._bounds[:, :2]).amin(dim=1) >= LEAST_SIDE
-        self._shapes: dict[int, Tensor] = {}
-        self._looks: dict[int, Tensor] = {}
+    def __init__(self, photo: Photo, index: Index, models: RecognitionModels) -> None:
+        self.photo, self._index, self._models = photo, index, models
+        self._embeddings: dict[tuple[str, int], Floats] = {}
+        self._drawn: int | None = None
+        self.pixels: NDArray[np.uint8] | None = None  # once they had to be read
 
-    def best(self, scores: Tensor, least: float, most: int) -> list[int]:
-        """The boxes with the highest scores, each on another thing."""
-        boxes = (self._usable & (scores >= least)).nonzero()[:, 0]
-        chosen: list[int] = boxes[nms(self.survey.corners[boxes], scores[boxes], SAME_THING)[:most]].tolist()
-        return chosen
+    @cached_property
+    def boxes(self) -> Boxes:
+        if (data := self._index.get(self.photo, "boxes", self._models.fingerprint)) is None:
+            image = self._image
+            found = self._models.detector.survey(image, DETECTOR_SIDE)
+            parts = found.corners, found.shift, found.scale, found.vectors
+            data = Boxes(image.size, *(part.numpy() for part in parts)).packed()
+            self._index.put(self.photo, "boxes", self._models.fingerprint, data)
+        return Boxes.unpacked(data)  # the first time too, so that every run decides alike
 
-    def drawn(self, corners: tuple[float, float, float, float]) -> int:
-        """The box that is nearest to one that the user drew. Its crop is exactly the drawn one from now on."""
-        wanted = torch.tensor([corners])
-        box = int(box_iou(wanted, self.survey.corners).argmax())
-        bounds = (wanted[0] * torch.tensor(self._image.size * 2)).round()
-        if (bounds[2:] - bounds[:2]).min() < LEAST_SIDE:
+    def draw(self, corners: Corners) -> int:
+        """Put a box that the user drew in the place of the nearest one, whose vector it takes."""
+        self._drawn = box = int(iou(np.array(corners, np.float32), self.boxes.corners).argmax())
+        self.boxes, self._embeddings = self.boxes._replace(corners=self.boxes.corners.copy()), {}
+        self.boxes.corners[box] = corners
+        if min(self.crop(box).size) < LEAST_SIDE:
             raise UserError(f"That box is under {LEAST_SIDE} pixels wide or high. Draw a larger one.")
-        self.survey, self._bounds = self.survey._replace(corners=self.survey.corners.clone()), self._bounds.clone()
-        self.survey.corners[box], self._bounds[box] = wanted[0], bounds
-        self._shapes.pop(box, None)
-        self._looks.pop(box, None)
         return box
 
     def crop(self, box: int) -> Image.Image:
-        left, top, right, bottom = self._bounds[box].tolist()
+        left, top, right, bottom = self.boxes.bounds[box].tolist()
         return self._image.crop((left, top, right, bottom))
 
-    def shape(self, box: int) -> Tensor:
-        if box not in self._shapes:
-            self._shapes[box] = self._eyes.looks.shape_of(self.crop(box))
-        return self._shapes[box]
+    def coarse(self, box: int) -> Floats:
+        return self._stored("coarse", box, lambda crop: self._models.embedder.coarse(crop))
 
-    def look(self, box: int) -> Tensor:
-        if box not in self._looks:
-            self._looks[box] = self._eyes.looks.look_of(self.crop(box), self.shape(box))
-        return self._looks[box]
+    def embedding(self, box: int) -> Floats:
+        return self._stored("full", box, lambda crop: self._models.embedder.full(crop, self.coarse(box)))
+
+    def _stored(self, part: str, box: int, embed: Callable[[Image.Image], Floats]) -> Floats:
+        if (part, box) not in self._embeddings:
+            source = f"{self._models.fingerprint} {part} {box}"
+            if box == self._drawn:
+                source += f" {self.boxes.bounds[box].tolist()}"
+            if (data := self._index.get(self.photo, "embedding", source)) is None:
+                self._index.put(self.photo, "embedding", source, data := packed(embed(self.crop(box))))
+            self._embeddings[part, box] = unpacked([data])[0]
+        return self._embeddings[part, box]
+
+    @cached_property
+    def _image(self) -> Image.Image:
+        self.pixels = self.photo.pixels()
+        image = Image.fromarray(self.pixels)
+        image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        return image
 
 
-_loaded = cache(Eyes)
+@cache
+def _detector(name: str, revisions: str, device: str | None) -> "Detector":
+    from synth.core.devices import choose_device
+    from synth.core.hardware import product_dtype
+    from synth.vision.detector import Detector
+
+    return Detector(name, device, product_dtype(choose_device(device)), recorded=json.loads(revisions))
 
 
-def eyes_for(taught: Taught, device: torch.device) -> Eyes:
-    eyes = _loaded(taught.detector, taught.shape_model, taught.meaning_model, device)
-    for source in (eyes.detector.source, *eyes.looks.sources):
-        source.warn_unless(taught.pretrained, "what was taught")
-        taught.pretrained = source.revisions() | taught.pretrained
-    return eyes
+@cache
+def _embedder(dino: str, siglip: str, revisions: str, device: str | None) -> "CropEmbedder":
+    from synth.core.devices import choose_device
+    from synth.core.hardware import product_dtype
+    from synth.vision.embedders import CropEmbedder
+
+    first, second = (Pretrained(name, recorded=json.loads(revisions)) for name in (dino, siglip))
+    return CropEmbedder(first, second, choose_device(device), product_dtype(choose_device(device)))

@@ -9,14 +9,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, get_args
 
-from captioner.names.store import FOLDER, Article, Name, Taught
+from captioner.index.store import Index
+from captioner.names.store import FOLDER, Article, Corners, Name, Taught
 from captioner.names.wording import checked_kind, checked_name, kind_in, with_article
 from captioner.settings import NameSettings
 from synth.core import events
 from synth.core.errors import UserError
 from synth.core.layering import merged
-from synth.data.folders import Places, as_paths, photos_in
-from synth.data.photos import is_clutter
+from synth.data.folders import Places, as_paths, is_clutter, photos_in, unread_message
 from synth.data.problems import counted
 from synth.workspace import SETTINGS_FILE, Workspace, make_if_absent, nearest_root
 
@@ -42,7 +42,7 @@ def teach(
     *,
     kind: str | None = None,
     article: Article | None = None,
-    box: tuple[float, float, float, float] | None = None,
+    box: Corners | None = None,
     not_photos: Places = (),
     library: Path | str | None = None,
     workspace: Workspace | Path | str | None = None,
@@ -70,32 +70,31 @@ def teach(
     if not wanted and not (stored := Taught.read(folder)).find(name):
         raise UserError(f"'{name}' has not been taught. Give --photos a folder with its photos. {stored.hint(name)}")
 
-    # These import torch, for which a mistake above need not wait.
-    from captioner.names.lesson import Lesson, shots_of
+    # These are slow to import, and a mistake above need not wait for them.
+    from captioner.names.lesson import Lesson, scenes_of
     from captioner.names.locating import proposed_kind
-    from captioner.names.scenes import eyes_for
+    from captioner.names.scenes import RecognitionModels
     from captioner.names.sheets import write_sheet
-    from synth.core.devices import choose_device
 
-    with Taught.changing(folder) as taught:
-        eyes = eyes_for(taught, choose_device(device))
-        shots = list(shots_of(wanted, eyes, f"Looking for {name}"))
-        if wanted and not shots:
+    with Taught.changing(folder) as taught, Index.opened(None if is_new else root) as index:
+        models = RecognitionModels(taught, device)
+        scenes = list(scenes_of(wanted, index, models, f"Looking for {name}"))
+        if wanted and not scenes:
             raise UserError(f"None of the photos of {name} could be read. Save them as JPEG, PNG or WebP.")
         if (entry := taught.find(name)) is None:
             if kind is None:
-                kind = kind_in(name) or proposed_kind([shot.scene for shot in shots], eyes)
+                kind = kind_in(name) or proposed_kind(scenes, models)
                 events.note(f"Taking '{kind}' as the kind of {name}. If that is wrong, teach it again with --kind.")
             taught.names.append(entry := Name(name=name, kind=kind))
         entry.kind, entry.article = kind or entry.kind, article or entry.article
-        lesson = Lesson(entry, [each for each in taught.names if each is not entry], eyes, threshold)
+        lesson = Lesson(entry, [each for each in taught.names if each is not entry], models, threshold)
         if box:
-            lesson.add_drawn(shots[0], box)
-        elif shots:
-            lesson.add(shots, insisted={*map(Path, places)})
-        lesson.rule_out(shots_of(unwanted, eyes, "Looking at what it is not"))
+            lesson.add_drawn(scenes[0], box)
+        elif scenes:
+            lesson.add(scenes, insisted={str(Path(place)) for place in places})
+        lesson.rule_out(scenes_of(unwanted, index, models, "Looking at what it is not"))
         if others:
-            lesson.study(shots_of(others, eyes, "Looking through the library"))
+            lesson.study(scenes_of(others, index, models, "Looking through the library"))
         sheet = write_sheet(folder, entry, lesson.crops)
         if make_if_absent(root):
             events.note(f"Made a workspace in {root}.")
@@ -109,9 +108,8 @@ def teach(
 
 def named_folders(parent: Path) -> dict[str, list[Path]]:
     folders = sorted(path for path in parent.iterdir() if path.is_dir() and not is_clutter(path.name))
-    if not (
-        named := {unicodedata.normalize("NFC", path.name): [path] for path in folders}
-    ):  # macOS takes accents apart
+    named = {unicodedata.normalize("NFC", path.name): [path] for path in folders}  # macOS takes accents apart
+    if not named:
         raise UserError(f"{parent} holds no folders. Put each subject's photos in a folder of its name there.")
     return named
 
@@ -121,7 +119,10 @@ def _files(places: Places, most: int = MOST_PHOTOS) -> list[Path]:
     for path in as_paths(places):
         if not Path(path).exists():
             raise UserError(f"{path} does not exist. Name a photo, or a folder of photos.")
-        if not (found := list(islice(photos_in([path]), most + 1))):
+        found = list(islice(photos_in([path], unread=(unread := list[str]()).append), most + 1))
+        if unread:
+            events.warn(unread_message(unread))
+        if not found:
             raise UserError(f"{path} holds no photos. Put JPEG, PNG or WebP files there.")
         files += map(Path, found)
         if len(files) > most:

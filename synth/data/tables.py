@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from synth.core.errors import UserError
 from synth.data.folders import SUFFIXES
@@ -63,7 +63,7 @@ def _rank(line: str, separator: str) -> int:
 
 
 def _records(lines: list[str], start: int, separator: str, unquoted: bool, path: Path) -> Iterator[Record]:
-    quoting = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting)
     end = start
     while end < len(lines):

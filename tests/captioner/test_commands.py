@@ -66,7 +66,7 @@ def test_a_newer_or_damaged_model_is_refused(trained, name, damage, message):
     path = trained.root / "runs/default/step1/model" / name
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(UserError, match=message):
-        Captioner(path.parent)
+        Captioner(path.parent).caption(trained.catalog.photos("test")[0].path)
 
 
 def test_an_untrained_workspace_names_the_next_command(workspace):

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 import captioner
 from captioner.cli import main
 from captioner.engines.loading import ready_model
-from captioner.engines.speaker import Speaker
+from captioner.engines.search import Search
 from captioner.families import registry
 from captioner.families.presets import settings_of
 from captioner.features.store import FeatureStore
@@ -105,12 +105,12 @@ def test_the_partial_photos_share_does_not_depend_on_the_arm(trained):
 def test_fp32_is_obeyed_where_bf16_is_fast_and_is_part_of_the_key(trained, monkeypatch):
     photo = [read_photo(trained.catalog.photos("test")[0])]
     monkeypatch.setattr("synth.core.hardware.has_fast_bf16", lambda _: False)
-    [exact] = Speaker(model_of(trained), trained.root).regions(photo)
+    [exact] = Search(model_of(trained), trained.root).regions(photo)
     monkeypatch.setattr("synth.core.hardware.has_fast_bf16", lambda _: True)
     asked, usual = model_of(trained), model_of(trained, train={"precision": "auto"})
     assert asked.running_encoder.key == f"{usual.running_encoder.key}-fp32"
-    assert np.array_equal(Speaker(asked, trained.root).regions(photo)[0], exact)
-    assert not np.array_equal(Speaker(usual, trained.root).regions(photo)[0], exact)
+    assert np.array_equal(Search(asked, trained.root).regions(photo)[0], exact)
+    assert not np.array_equal(Search(usual, trained.root).regions(photo)[0], exact)
 
 
 def test_a_device_that_is_full_is_not_a_damaged_model(trained, monkeypatch):
@@ -124,5 +124,5 @@ def test_a_device_that_is_full_is_not_a_damaged_model(trained, monkeypatch):
 
 def test_the_workspaces_own_lexicon_counts_at_inference(trained):
     (trained.root / "lexicon.toml").write_text('[pizza]\naliases = ["margherita"]\n')
-    speaker = Speaker(model_of(trained), trained.root)
+    speaker = Search(model_of(trained), trained.root)
     assert speaker.constraints(["margherita"]) == speaker.constraints(["pizza"])

@@ -3,6 +3,8 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,10 +12,8 @@ from click.testing import CliRunner
 
 from captioner import Captioner
 from captioner.cli import main
-from captioner.library.descriptions import Description
-from captioner.library.destinations import CaptionFile
-from synth import listening
 
+pytestmark = pytest.mark.slow
 FILES = ["pics/a.jpg", "pics/b, ø.JPG", "pics/trip/c.jpg"]
 
 
@@ -70,59 +70,26 @@ def test_a_second_run_does_only_what_is_new_or_stale(out, photos, monkeypatch):
     assert [row["file"] for row in rows_of(out)] == [*FILES, "pics/new.jpg"]
 
 
-@pytest.mark.parametrize(("encoding", "separator"), [("utf-8-sig", ","), ("utf-8-sig", ";"), ("utf-16", "\t")])
-def test_edits_in_a_spreadsheet_are_kept(encoding, separator, photos):
+def test_a_model_outside_its_workspace_renews_its_captions(tuned, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree("pics", tmp_path / "elsewhere"))
+    shutil.copytree(tuned.root / "tiny", "tiny")
+    for step, expected in (("step1", (3, 0, 0)), ("step1", (0, 3, 0)), ("step2", (3, 0, 0))):
+        assert counts(".", "--model", tuned.root / "runs/default" / step / "model", "--txt") == expected
+
+
+def test_a_run_with_nothing_to_do_imports_no_torch():
     caption("pics", "--out", "c.csv")
-    rows = [row | {"stars": "5"} for row in rows_of("c.csv")]
-    rows[1]["caption"] = "Mine,\non two lines"
-    with Path("c.csv").open("w", encoding=encoding, newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]), delimiter=separator)
-        writer.writeheader()
-        writer.writerows(rows)
-    shutil.copy(photos[7], "pics/z.jpg")
-    assert counts("pics", "--out", "c.csv") == (1, 2, 1)
-    assert rows_of("c.csv")[:3] == rows
-    assert counts("pics", "--out", "c.csv", "--overwrite") == (1, 3, 0)
-    assert "Mine" not in rows_of("c.csv")[1]["caption"] and rows_of("c.csv")[1]["stars"] == "5"
+    Path("pics").rename("moved")
+    command = [sys.executable, "-X", "importtime", "-m", "captioner", "caption", "moved", "--out", "c.csv"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Up to date already: 3" in result.stdout
+    assert " captioner.api\n" in result.stderr and " torch\n" not in result.stderr
 
 
-@pytest.mark.parametrize(
-    ("out", "text"),
-    [("c.csv", "name,price\nfig,3\n"), ("c.csv", "file,caption\na,b,c\n"), ("c.json", '{"a": 1}'), ("c.jsonl", "{")],
-)
-def test_another_file_is_never_replaced(out, text):
-    Path(out).write_text(text)
-    assert "It is untouched" in caption("pics", "--out", out, "--overwrite", status=1).stderr
-    assert Path(out).read_text() == text
-
-
-def test_text_files_never_replace_the_users_own():
-    Path("pics/a.txt").write_text("my words")
-    assert counts("pics", "--txt") == (2, 0, 1)
-    assert counts("pics", "--txt", "--must", "okapi") == (2, 0, 1)
-    assert (Path("pics/a.txt").read_text(), "okapi" in Path("pics/trip/c.txt").read_text()) == ("my words", True)
-    shutil.copy(FILES[2], "pics/trip/c.png")
-    result = caption("pics", "--txt", "--overwrite", status=1)
-    assert "would share c.txt" in result.stderr and Path("pics/a.txt").read_text() != "my words"
-
-
-def test_without_a_workspace_only_new_photos_are_captioned(photos):
-    model = ("--model", "runs/default/step1/model", "--out", "c.csv")
-    assert counts("pics", *model) == (3, 0, 0)
-    shutil.copy(photos[7], "pics/z.jpg")
-    assert counts("pics", *model) == (1, 0, 3)
-
-
-def test_an_imagefolder_loads_in_datasets(tmp_path):
-    import datasets
-
-    for clutter in ("pics/._a.jpg", "pics/film.mp4"):
-        Path(clutter).unlink()
-    caption("pics", "--out", "pics/metadata.jsonl")
-    loaded = datasets.load_dataset("imagefolder", data_dir="pics", split="train", cache_dir=str(tmp_path / "cache"))
-    assert sorted(loaded["text"]) == sorted(row["text"] for row in rows_of("pics/metadata.jsonl"))
-    assert loaded[0]["image"].width > 0
-    assert "is not under" in caption("pics", "--out", "other/metadata.jsonl", status=1).stderr
+def test_a_loaded_model_stays_warm(tuned, monkeypatch):
+    assert Captioner.for_workspace(tuned).caption(FILES[0])
+    monkeypatch.delattr("captioner.engines.loading.load_model")
+    assert Captioner.for_workspace(tuned).caption(FILES[1])
 
 
 def test_coco_results_can_be_scored():
@@ -133,38 +100,13 @@ def test_coco_results_can_be_scored():
     assert CliRunner().invoke(main, ["score", "r.json", "refs.json", "--no-java"]).exit_code == 0
 
 
-def test_a_stopped_run_keeps_its_captions(tuned):
-    def stop(event):
-        if (event.kind, event.done) == ("advance", 3):
-            raise KeyboardInterrupt
-
-    model = Captioner("runs/default/step1/model", workspace=tuned, overrides={"batches": {"decode": 2}})
-    with pytest.raises(KeyboardInterrupt), listening(stop):
-        model.write("pics", "c.csv")
-    written = model.write("pics", "c.csv")
-    assert (written.captioned, written.up_to_date) == (1, 2)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [' File , Caption\n  \npics/a.jpg, "Mine, all mine"\n', "sep=;\r\nfile;caption\r\npics/a.jpg;Mine, all mine"],
-)
-def test_a_table_typed_by_hand_is_read(text):
-    Path("c.csv").write_text(text)
-    assert CaptionFile(Path("c.csv")).text_of("pics/a.jpg") == "Mine, all mine"
-
-
-def test_a_cell_never_becomes_a_formula():
-    destination = CaptionFile(Path("c.csv"))
-    written = destination.put(Description("=a.jpg", "@Bo is here.", ["@Bo"], [0.9]))
-    destination.save()
-    assert rows_of("c.csv") == [{"file": "./=a.jpg", "caption": "'@Bo is here.", "names": "'@Bo", "confidence": "0.9"}]
-    assert CaptionFile(Path("c.csv")).text_of("=a.jpg") == written
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["pics", "--out", "c.xlsx"], "Use .csv"), (["void"], "holds no photos"), (["void", "--txt"], "holds no photos")],
+    [
+        (["pics", "--out", "c.xlsx"], "Use .csv"),
+        (["void"], "holds no photos"),
+        (["pics", "--set", "decoding.bem=2"], "decoding.beam"),
+    ],
 )
 def test_mistakes(arguments, message):
     Path("void").mkdir()

@@ -252,7 +252,7 @@ def test_another_model_in_the_bases_folder_is_refused(tuned, photo_files):
     config = tuned.root / "tiny/config.json"
     config.write_text(config.read_text() + " ")
     with pytest.raises(UserError, match="does not hold the model that this captioner was trained on"):
-        Captioner(folder_of(tuned, "step1").model, "cpu", workspace=tuned)
+        Captioner(folder_of(tuned, "step1").model, "cpu", workspace=tuned).caption(photo_files[0])
 
 
 def test_must_keeps_a_name_as_typed_and_knows_a_taught_objects_word(tuned, photo_files):

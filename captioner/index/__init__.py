@@ -1,0 +1,1 @@
+"""What is known about each photo: its places, boxes, embeddings, names and captions. Nothing here loads a model."""
