@@ -21,7 +21,7 @@ test: install
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder
 
 test-quick: install
-	$(BIN)/python -m pytest tests/synth/words tests/synth/rewriting tests/synth/pairs tests/synth/review tests/captioner/decoding tests/test_programs.py
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m "not slow"
 
 test-detectron2: install
 	bash scripts/test-detectron2.sh

@@ -8,6 +8,7 @@ scratch=$(mktemp -d)
 server=
 trap '[ -z "$server" ] || kill "$server"; rm -rf "$scratch"' EXIT
 cd "$scratch"
+export XDG_DATA_HOME=$scratch/data
 
 site_packages() { "$1" -c 'import sysconfig; print(sysconfig.get_path("purelib"))'; }
 
@@ -26,22 +27,17 @@ for package in wheel/psnoc-*.whl "git+file://$checkout"; do
     rm -rf psnoc-demo
     environment/bin/captioner demo
 
-    port=$("$python" -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
-    environment/bin/synth review --workspace psnoc-demo --port "$port" --no-browser &
+    XDG_CONFIG_HOME=$PWD/config environment/bin/synth review --workspace psnoc-demo --port 0 --no-browser >said 2>&1 &
     server=$!
-    "$python" - "$port" <<'PYTHON'
-import shutil, socket, sys, time
+    timeout 120 sh -c 'until grep -q http:// said; do sleep 0.5; done'
+    "$python" - "$(grep -o -m1 'http://[^ ]*' said)" <<'PYTHON'
+import shutil, sys
 from playwright.sync_api import sync_playwright
 
-for _ in range(120):
-    with socket.socket() as probe:
-        if probe.connect_ex(("127.0.0.1", int(sys.argv[1]))) == 0:
-            break
-    time.sleep(0.5)
 with sync_playwright() as playwright:
     flags = ["--disable-background-networking", "--disable-component-update"]
     page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
-    page.goto(f"http://127.0.0.1:{sys.argv[1]}/?view=inspect")
+    page.goto(f"{sys.argv[1]}?view=inspect")
     page.get_by_text("Donor").first.wait_for(timeout=120_000)
 print("The review app shows a pair.")
 PYTHON

@@ -7,6 +7,7 @@ import locale
 import sys
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from charset_normalizer import from_bytes
 from synth.core.errors import UserError
 
 MAX_FILE_BYTES = 1 << 30  # COCO's largest, instances_train2017.json, is under half of this
+_PIECE = 1 << 18
 # Excel and Notepad save in the code page of the machine, which elsewhere is taken to be the Western one.
 _CODE_PAGE = locale.getencoding() if sys.platform == "win32" else "cp1252"
 
@@ -40,7 +42,8 @@ def read_bytes(path: Path) -> bytes:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(too_large)
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            pieces = iter(lambda: file.read(_PIECE), b"")  # one read of the limit would reserve that much memory
+            data = b"".join(islice(pieces, MAX_FILE_BYTES // _PIECE + 1))
     except FileNotFoundError:
         raise UserError(f"{path} does not exist. Check the path.") from None
     except PermissionError:
