@@ -12,6 +12,9 @@ LEAST_QUERY_SIMILARITY = 0.55
 LEAST_COARSE_LIKENESS = 0.35
 BOXES_PER_NAME = 4
 MOST_BOXES = 10  # embedded in one photo, so that many names cost little more than one
+# The queries of a name's later photos must win by this margin. So a correction seldom chooses other boxes, each of
+# which would have to be cut out and embedded.
+FIRST_PHOTOS, LATER_MARGIN = 3, 0.1
 PART_OF = 0.8  # of a box, inside another
 
 
@@ -37,7 +40,9 @@ class Recogniser:
         """Every box that resembles a subject at all, the likest first."""
         proposals = []
         for number, queries in enumerate(self._queries):
-            similarity = (scene.boxes.vectors @ queries).max(axis=1)
+            by_query = scene.boxes.vectors @ queries
+            by_query[:, FIRST_PHOTOS:] -= LATER_MARGIN
+            similarity = by_query.max(axis=1)
             boxes = scene.boxes.best(similarity, LEAST_QUERY_SIMILARITY, BOXES_PER_NAME)
             proposals += [(float(similarity[box]), box, number) for box in boxes]
         chosen = list(dict.fromkeys(box for _, box, _ in sorted(proposals, reverse=True)))[:MOST_BOXES]
