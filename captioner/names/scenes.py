@@ -1,8 +1,7 @@
 """A photo as the recogniser sees it: its boxes, and their embeddings. Each is computed once, and kept in the index."""
 
-import json
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,8 +13,11 @@ from captioner.names.boxes import LEAST_SIDE, Boxes, Floats, iou
 from captioner.names.store import Corners, Taught, packed, unpacked
 from synth.core.errors import UserError
 from synth.core.pretrained import Pretrained
+from synth.vision.cache import loaded
 
 if TYPE_CHECKING:
+    import torch
+
     from synth.vision.detector import Detector
     from synth.vision.embedders import CropEmbedder
 
@@ -35,12 +37,27 @@ class RecognitionModels:
 
     @cached_property
     def detector(self) -> "Detector":
-        return _detector(self._taught.detector, json.dumps(self._taught.pretrained), self._device)
+        from synth.vision.detector import Detector
+
+        device, dtype = self._hardware()
+        revisions = self._source(self._taught.detector).revisions()
+        return loaded(Detector, self._taught.detector, str(device), dtype, recorded=revisions)
 
     @cached_property
     def embedder(self) -> "CropEmbedder":
-        taught = self._taught
-        return _embedder(taught.shape_model, taught.meaning_model, json.dumps(taught.pretrained), self._device)
+        from synth.vision.embedders import CropEmbedder
+
+        dino, siglip = self._source(self._taught.shape_model), self._source(self._taught.meaning_model)
+        return loaded(CropEmbedder, dino, siglip, *self._hardware())
+
+    def _source(self, name: str) -> Pretrained:
+        return Pretrained(name, recorded=self._taught.pretrained)
+
+    def _hardware(self) -> tuple["torch.device", "torch.dtype"]:
+        from synth.core.devices import choose_device
+        from synth.core.hardware import product_dtype
+
+        return (device := choose_device(self._device)), product_dtype(device)
 
 
 class Scene:
@@ -95,22 +112,3 @@ class Scene:
         image = Image.fromarray(self.pixels)
         image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
         return image
-
-
-@cache
-def _detector(name: str, revisions: str, device: str | None) -> "Detector":
-    from synth.core.devices import choose_device
-    from synth.core.hardware import product_dtype
-    from synth.vision.detector import Detector
-
-    return Detector(name, device, product_dtype(choose_device(device)), recorded=json.loads(revisions))
-
-
-@cache
-def _embedder(dino: str, siglip: str, revisions: str, device: str | None) -> "CropEmbedder":
-    from synth.core.devices import choose_device
-    from synth.core.hardware import product_dtype
-    from synth.vision.embedders import CropEmbedder
-
-    first, second = (Pretrained(name, recorded=json.loads(revisions)) for name in (dino, siglip))
-    return CropEmbedder(first, second, choose_device(device), product_dtype(choose_device(device)))

@@ -61,5 +61,6 @@ def decoded(data: bytes, path: Path) -> tuple[str, str]:
     encodings = ["utf_8", "utf_16", "utf_32", _CODE_PAGE]
     match = from_bytes(data, 1, 1, threshold=100, cp_isolation=encodings, preemptive_behaviour=False).best()
     if match is None or "\0" in str(match):
-        raise UserError(f"{path} is not text in a known encoding. Save it as UTF-8; if it is gzipped, name it *.gz.")
+        cause = "has NUL bytes" if match else "is in no known encoding"
+        raise UserError(f"{path} {cause}. Save it as UTF-8; if it is gzipped, name it *.gz.")
     return str(match), "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding
