@@ -1,5 +1,7 @@
 """How fast pairs are made, beside the floor of decoding their source photos and encoding one JPEG.
 
+SAM and the judge are off, since they would take nearly all of the time.
+
 python benchmarks/generation.py [--coco DIR] [--shrink 10]
 """
 
@@ -16,8 +18,9 @@ import cv2
 
 from synth.demo.scenes import draw_dataset
 from synth.generation.generate import generate
-from synth.generation.painter import JPEG_QUALITY, augmentation
+from synth.generation.painter import JPEG_QUALITY
 from synth.intake.creation import init_workspace
+from synth.quality.tones import load_albumentations
 from synth.workspace import Workspace
 
 SAMPLE = Path(__file__).resolve().parents[2] / "shared" / "coco-sample"
@@ -31,7 +34,7 @@ REPEATS = 3
 def main(coco, shrink):
     from transformers import TimmWrapperForImageClassification  # noqa: F401  # start-up, like the import below
 
-    augmentation()
+    load_albumentations()
     cv2.setNumThreads(1)
     k = K // shrink
     with tempfile.TemporaryDirectory() as scratch:
@@ -77,7 +80,7 @@ def speed(workspace, recipe, k):
 
 
 def seconds(workspace, recipe, k, workers, set_name):
-    workspace = workspace.overridden({"generate": {"version": 1}})  # the time of version 2 is that of its models
+    workspace = workspace.overridden({"generate": {"mask_model": "none", "judge_model": "none"}})
     started = time.perf_counter()
     report = generate(workspace, "pizza", k, recipe, workers=workers, set_name=set_name)["pizza"]
     if report["shortfall"]:
@@ -106,7 +109,7 @@ def in_new_process(root, k):
 
 
 def seconds_and_gigabytes(root, k):
-    augmentation()
+    load_albumentations()
     taken = seconds(Workspace.open(root), "clean", k, 1, f"k{k}")
     return taken, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 

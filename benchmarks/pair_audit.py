@@ -2,7 +2,6 @@
 
     python benchmarks/pair_audit.py draw WORKSPACE SET FOLDER --seed 1   # contact sheets, and labels.csv to fill in
     python benchmarks/pair_audit.py score WORKSPACE SET LABELS
-    python benchmarks/pair_audit.py compare WORKSPACE SET OTHER_SET SHEET.png
 
 The sheets show no scores, so that they cannot sway a verdict. A pair is noisy if the novel object cannot be
 recognised, the old one still can, or any caption is ungrammatical or false of the picture.
@@ -51,20 +50,6 @@ def draw(workspace, set_name, folder, seed, each):
                 sheet = contact_sheet(workspace, sample[start : start + ON_A_SHEET])
                 sheet.save(folder / f"{novel}-{start // ON_A_SHEET + 1}.png", compress_level=1)
             labels.writerows([pair.id, ""] for pair in sample)
-
-
-@main.command()
-@click.argument("workspace", type=Workspace.open)
-@click.argument("set_names", nargs=2)
-@click.argument("sheet", type=click.Path(path_type=Path))
-@click.option("--seed", default=0)
-def compare(workspace, set_names, sheet, seed):
-    """Two sets' pairs on the same hosts, side by side: one host of each object."""
-    old, new = ({(r.pair.novel, r.pair.host_id): r.pair for r in workspace.pairs.pairs(name)} for name in set_names)
-    shared = [key for key in old if key in new]
-    random.Random(seed).shuffle(shared)
-    pairs = [each[key] for key in {key[0]: key for key in shared}.values() for each in (old, new)]
-    contact_sheet(workspace, pairs, columns=4).save(sheet, compress_level=1)
 
 
 @main.command()

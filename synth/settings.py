@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
 
-from synth.core.layering import Section, merged
+from synth.core.layering import Section
 
 Preset = Literal["paper", "small", "demo"]
 ProtocolName = Literal["default", "dcc", "renamed"]
@@ -27,7 +27,6 @@ CAPTIONER_TABLES = (
 )
 PAIRED_PHOTOS_FOR_PAPER_PRESET = 20_000
 JUDGE_MODEL = "google/siglip-base-patch16-224"
-EDITION = 2  # of the presets. A workspace keeps the one that it was made with, so its commands give what they gave
 
 
 class DataSettings(Section):
@@ -45,34 +44,14 @@ class GenerateSettings(Section):
     recipe: Recipe = "clean"
     seed: int = 0
     licenses: Licenses = "any"
-    max_noise: float = Field(0.45, ge=0, le=1)  # recipe `clean` makes no pair that it expects to be noisier
+    max_noise: float = Field(0.3, ge=0, le=1)  # recipe `clean` makes no pair with a higher noise score
     extra_noise: float = Field(0.25, ge=0, le=1)  # how far that limit rises to meet a K that the user gave
-    more_candidates: bool = True  # `clean` also uses those that the lexicon lists under this key
-    reserve_candidates: bool = True  # `clean` turns to related classes once the listed candidates are used up
-    donor_model: str = "resnet50.a1_in1k"  # the timm classifier with which `clean` looks at donors, or "none"
-    version: Literal[1, 2] = 1  # of `clean`, for a new set. A set keeps the one that it began with
-    mask_model: str = "facebook/sam2.1-hiera-tiny"  # the SAM 2 with which version 2 outlines boxes, or "none"
-    judge_model: str = JUDGE_MODEL  # the SigLIP with which version 2 looks at donors and finished pairs, or "none"
-    filters: bool = True  # off, `clean` takes pairs whatever their noise score, which shows how good that score is
+    # `clean` also replaces less alike classes. On coco-sample the extra hosts raised validation F1 by about 8.
+    more_candidates: bool = True
+    donor_model: str = "resnet50.a1_in1k"  # the timm classifier that scores donors, or "none"
+    mask_model: str = "facebook/sam2.1-hiera-tiny"  # the SAM 2 with which `clean` outlines boxes, or "none"
+    judge_model: str = JUDGE_MODEL  # the SigLIP with which `clean` scores donors and finished pairs, or "none"
     in_domain: tuple[str, ...] = ()  # objects that paired captions name, to be pasted like the novel ones
-
-    def recorded(self) -> dict[str, Any]:
-        """Without the keys that came with version 2, where they do nothing: older sets are known by these values."""
-        idle = set() if self.natural else {"version", "mask_model", "judge_model"}
-        unused = {key for key in ("filters", "in_domain") if getattr(self, key) in (True, ())}
-        return self.model_dump(exclude=idle | unused)
-
-    @property
-    def natural(self) -> bool:
-        return self.recipe == "clean" and self.version > 1
-
-    @property
-    def choosy(self) -> bool:
-        return self.recipe == "clean" and self.filters
-
-    @property
-    def noise_limit(self) -> float:
-        return self.max_noise if self.choosy else 1.0
 
 
 class CurationSettings(Section):
@@ -94,7 +73,6 @@ class DetectorSettings(Section):
 
 class Settings(Section):
     preset: Preset
-    edition: Literal[1, 2] = 1
     data: DataSettings
     generate: GenerateSettings
     curation: CurationSettings = CurationSettings()
@@ -103,18 +81,16 @@ class Settings(Section):
 
 PRESETS: dict[Preset, dict[str, Any]] = {
     "paper": {"generate": {"k": 2400}},
-    "small": {"generate": {"k": 200}},
-    "demo": {"generate": {"donor_model": "none", "k": 120}},
-}
-SECOND_EDITION: dict[Preset, dict[str, Any]] = {
-    "paper": {"generate": {"version": 2, "max_noise": 0.3}},
-    "small": {"generate": {"version": 2, "max_noise": 0.3, "k": 60}},
-    "demo": {"generate": {"version": 2, "mask_model": "none", "judge_model": "none"}},
+    "small": {"generate": {"k": 60}},
+    # Pretrained models do not know drawn objects, and the demo downloads nothing.
+    "demo": {
+        "generate": {"k": 120, "max_noise": 0.45, "donor_model": "none", "mask_model": "none", "judge_model": "none"}
+    },
 }
 
 
-def preset_values(preset: Preset, edition: object = 2) -> dict[str, Any]:
-    return merged(PRESETS[preset], SECOND_EDITION[preset] if edition == 2 else {})
+def preset_values(preset: Preset) -> dict[str, Any]:
+    return PRESETS[preset]
 
 
 def preset_for(paired_photos: int) -> Preset:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 from synth.core import events
 from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
-from synth.core.layering import S, merged, read_toml, validated
+from synth.core.layering import S, merged, validated
 from synth.settings import (
     CAPTIONER_TABLES,
     CurationSettings,
@@ -19,6 +19,7 @@ from synth.settings import (
     preset_for,
     preset_values,
 )
+from synth.settings_file import FORMAT, read_settings
 
 if TYPE_CHECKING:
     from synth.data.catalog import Catalog
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from synth.words.lexicon import Lexicon
 
 SETTINGS_FILE = "psnoc.toml"
-FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Workspace:
     @cached_property
     def user_settings(self) -> dict[str, Any]:
         """`psnoc.toml` with the overrides on top, before any preset fills it in."""
-        return merged(read_toml(self.root / SETTINGS_FILE, FORMAT), self.overrides)
+        return merged(read_settings(self.root / SETTINGS_FILE), self.overrides)
 
     @property
     def has_data(self) -> bool:
@@ -81,7 +81,7 @@ class Workspace:
     def settings(self) -> Settings:
         self._require_data()
         own = {key: value for key, value in self.user_settings.items() if key not in CAPTIONER_TABLES}
-        preset = preset_values(self.preset, own.get("edition"))
+        preset = preset_values(self.preset)
         return validated(Settings, merged(preset, own, {"preset": self.preset}), self.settings_source)
 
     @cached_property

@@ -19,8 +19,8 @@ def command(
     """Show the space that sets, runs and features take, or free it."""
     from synth.intake.space import free, items_in
 
-    freed = free(workspace.root, names, for_good) if names else 0
-    items = items_in(workspace.root)
+    freed = free(workspace.pairs, names, for_good) if names else 0
+    items = items_in(workspace.pairs)
     if as_json:
         output.print_json({"freed": freed, "items": [*map(asdict, items)]})
         return

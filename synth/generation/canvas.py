@@ -35,7 +35,7 @@ class Canvas:
         return self.pixels.nbytes + 2 * self.owners.nbytes
 
 
-def prepare(host: Host, erase_old: bool, textured: bool) -> Canvas:
+def prepare(host: Host, erase_old: bool) -> Canvas:
     photo = host.photo
     pixels = np.array(read_photo(photo))
     owners = np.zeros((photo.height, photo.width), np.uint8)
@@ -56,8 +56,7 @@ def prepare(host: Host, erase_old: bool, textured: bool) -> Canvas:
     hole &= ~front
     objects = cv2.dilate(front | spared, np.ones((5, 5), np.uint8))
     erase(pixels, hole, objects)
-    if textured:
-        patch(pixels, hole, np.maximum(objects, _things(host)))
+    patch(pixels, hole, np.maximum(objects, _things(host)))
     owners[hole > 0] = NOBODY
     soft_front = cv2.blur(front * 255, (3, 3)) if host.in_front else None
     return Canvas(pixels, owners, soft_front, tuple(_encoded(box, photo) for box in host.others))

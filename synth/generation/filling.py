@@ -56,12 +56,12 @@ class Filling:
     def missing(self) -> int:
         return self.k - len(self.members) + self.replaced
 
-    def fill(self, plans: Iterator[Plan], readied: Callable[[Plan], Plan], judged: Judging) -> None:
+    def fill(self, plans: Iterator[Plan], prepared: Callable[[Plan], Plan], judged: Judging) -> None:
         self._read_statuses()
         with events.progress(f"Painting {self.novel}", self.k) as advance:
             # A plan can turn out unreadable, noisy, or flagged in another set, so one pass may not be enough.
             while (missing := self.missing) > 0:
-                self._paint(map(readied, self._unpainted(plans, missing, advance)), judged, advance)
+                self._paint(map(prepared, self._unpainted(plans, missing, advance)), judged, advance)
                 self._read_statuses()
                 if (following := next(plans, None) if self.missing > 0 else None) is None:
                     break

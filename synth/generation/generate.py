@@ -1,8 +1,8 @@
 """Making a set of synthetic pairs."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +17,17 @@ from synth.data.problems import listed
 from synth.generation.filling import Filling
 from synth.generation.painter import Painter
 from synth.generation.records import Refusals
-from synth.generation.repainting import Repainting, is_whole
+from synth.generation.repainting import is_whole, paint_again
+from synth.generation.sets import ChosenSet, choose_set, refuse_unpaintable
 from synth.generation.supplying import Supplier
 from synth.generation.workers import Workers, default_workers
 from synth.pairs.records import Pair
-from synth.pairs.store import PairStore, SetInfo
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings, Licenses, Recipe
 from synth.vision.predicted import predict_missing_boxes
 from synth.workspace import Workspace
 
 MOST_WORKERS = 256
-KEPT_BY_A_SET = {"version": 1, "filters": True}  # with the values of a set that does not record them
 BYTES_PER_PIXEL = 0.25  # of a pair's JPEG, with its row in the store
 
 
@@ -46,27 +45,34 @@ def generate(
 ) -> dict[str, dict[str, Any]]:
     """Make the first K pairs of each novel object, and return a report for each.
 
-    What is not given comes from the set if it is named or topped up, and otherwise from the workspace's settings.
+    What is not given comes from the set if it exists, and otherwise from the workspace's settings.
     With `top_up`, flagged pairs do not count towards K.
     """
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
         raise UserError(f"--workers must be between 1 and {MOST_WORKERS}, not {workers}.")
-    given = {"k": k, "recipe": recipe, "seed": seed, "licenses": licenses}
-    given = {key: value for key, value in given.items() if value is not None}
-    given = workspace.overrides.get("generate", {}) | given
-    k_given = "k" in given or (not top_up and "k" in workspace.user_settings.get("generate", {}))
-    set_name, settings = _choose_set(workspace.pairs, workspace.settings.generate, given, set_name, top_up)
-    if settings.recipe == "clean" and settings.version != workspace.settings.edition:
-        presets = workspace.overridden({"edition": settings.version}).settings.generate  # K and the limit go with it
-        set_name, settings = _choose_set(workspace.pairs, presets, given, set_name, top_up)
+    flags = {"k": k, "recipe": recipe, "seed": seed, "licenses": licenses}
+    flags = {key: value for key, value in flags.items() if value is not None}
+    store, defaults = workspace.pairs, workspace.settings.generate.model_dump()
+    in_file, typed = workspace.user_settings.get("generate", {}), workspace.overrides.get("generate", {}) | flags
+    chosen = choose_set(store, defaults, in_file, typed, top_up, set_name)
+    if (old := chosen.stored) and not old.paintable and not top_up:
+        successor = f"{old.name}-new"
+        if (set_name or not store.find_set(successor)) and (done := _already_made(workspace, chosen, novel)):
+            store.open_set(old.name, old.recipe, old.seed, old.settings, make_current)
+            events.note(f"Set '{old.name}' stays as it is. For today's recipe, run `synth generate --pairs NEW_NAME`.")
+            return done
+        if not set_name:
+            events.note(f"Set '{old.name}' is of a recipe that is gone, and stays as it is. Making '{successor}'.")
+            chosen = choose_set(store, defaults, in_file, typed, top_up, successor)
+    refuse_unpaintable(chosen.stored)
+    set_name, settings = chosen.name, chosen.settings
     objects = _objects(workspace.catalog, settings.in_domain)
     names = _chosen_objects(workspace.catalog, objects, novel)
     _refuse_too_many(workspace, set_name, names, settings.k)
     predict_missing_boxes(workspace.catalog, workspace.settings.detector, names)
-    store, folder = workspace.pairs, f"pairs/{set_name}"
-    reports = {}
+    folder, reports = f"pairs/{set_name}", {}
     with _only_writer(workspace.root / folder, set_name):
-        details = {key: value for key, value in settings.recorded().items() if key not in ("k", "recipe", "seed")}
+        details = settings.model_dump(exclude={"k", "recipe", "seed"})
         store.open_set(set_name, settings.recipe, settings.seed, details, make_current)
         earlier = store.reports(set_name)
         for former in earlier.keys() - set(objects):
@@ -78,38 +84,48 @@ def generate(
         with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
             for name in names:
                 before = earlier.get(name, {})
-                wanted, is_given = _wanted(settings.k, k_given, top_up, before)
+                wanted, is_given = _wanted(settings.k, chosen.k_given, top_up, before)
                 vouched = _still_usable(workspace.catalog, store.vouched_for(set_name, name), objects)
                 replaced = before.get("replaced", 0)
                 filling = Filling(store, set_name, name, wanted, top_up, pool, Refusals(), is_given, replaced, vouched)
                 reports[name] = supplier.supply(filling)
                 store.save_report(set_name, name, reports[name])
+                store.save_settings(set_name, details)
     return reports
 
 
 def repaint(workspace: Workspace, set_name: str | None = None) -> int:
     """Paint the set's missing and cut-off pictures again. Returns how many there were."""
     store, name = workspace.pairs, workspace.pairs.resolve(set_name)
-    lost: dict[str, set[str]] = {}
-    for entry in store.pairs(set_name):
-        if not is_whole(workspace.root / entry.pair.image):
-            lost.setdefault(entry.pair.novel, set()).add(entry.pair.id)
-    if not (count := sum(map(len, lost.values()))):
+    lost = [entry.pair for entry in store.pairs(set_name) if not is_whole(workspace.root / entry.pair.image)]
+    if not (lost and (stored := store.find_set(name))):
         return 0
-    [info] = (each for each in store.sets() if each.name == name)
-    made_with = workspace.settings.generate.model_dump() | info.settings | _fixed_by(info)
-    settings, folder = validated(GenerateSettings, made_with, f"set '{name}'"), f"pairs/{name}"
-    supplier = _supplier(workspace, settings)
-    with _only_writer(workspace.root / folder, name), Workers(Painter(workspace.root, folder, info.seed), 1) as pool:
-        for novel, ids in lost.items():
-            repainting = Repainting(store, name, novel, len(ids), False, pool, Refusals(), True, lost=ids)
-            supplier.supply(repainting)
-    if left := sorted(pair_id for ids in lost.values() for pair_id in ids):
+    refuse_unpaintable(stored)
+    settings = validated(GenerateSettings, workspace.settings.generate.model_dump() | stored.values, f"set '{name}'")
+    supplier, folder = _supplier(workspace, settings), f"pairs/{name}"
+    with _only_writer(workspace.root / folder, name), Workers(Painter(workspace.root, folder, stored.seed), 1) as pool:
+        for novel, pairs in groupby(lost, key=lambda pair: pair.novel):
+            paint_again(list(supplier.plans_of(novel, list(pairs))), pool)
+    if left := sorted(pair.id for pair in lost if not is_whole(workspace.root / pair.image)):
         raise UserError(
             f"The photos or settings have changed, so these pairs cannot be painted again: {listed(left)}. "
             "Flag them, and run `synth generate --top-up`."
         )
-    return count
+    return len(lost)
+
+
+def _already_made(
+    workspace: Workspace, chosen: ChosenSet, novel: str | Sequence[str] | None
+) -> dict[str, dict[str, Any]]:
+    """The set's reports if it holds all that is asked for, so that nothing needs painting. Otherwise empty."""
+    catalog, reports = workspace.catalog, workspace.pairs.reports(chosen.name)
+    objects = _objects(catalog, chosen.settings.in_domain)
+    names = _chosen_objects(catalog, objects, novel)
+    if any(name not in reports or (chosen.k_given and reports[name]["k"] != chosen.settings.k) for name in names):
+        return {}
+    pairs = (entry.pair for entry in workspace.pairs.pairs(chosen.name))
+    is_intact = all(_is_usable(catalog, pair, objects) and is_whole(workspace.root / pair.image) for pair in pairs)
+    return {name: reports[name] for name in names} if is_intact else {}
 
 
 def _wanted(k: int, k_given: bool, top_up: bool, before: Mapping[str, Any]) -> tuple[int, bool]:
@@ -119,15 +135,14 @@ def _wanted(k: int, k_given: bool, top_up: bool, before: Mapping[str, Any]) -> t
     return before["k"], before.get("k_given", False)
 
 
+def _is_usable(catalog: Catalog, pair: Pair, objects: Sequence[str]) -> bool:
+    donor_parts = {catalog.part_of(paste.donor_id) for paste in pair.pastes}
+    return pair.novel in objects and catalog.part_of(pair.host_id) == "paired" and donor_parts <= {"paired", "partial"}
+
+
 def _still_usable(catalog: Catalog, vouched_for: Sequence[Pair], objects: Sequence[str]) -> list[Pair]:
     """No verdict can keep a pair whose photos have left the training split."""
-    usable = [
-        pair
-        for pair in vouched_for
-        if pair.novel in objects
-        and catalog.part_of(pair.host_id) == "paired"
-        and all(catalog.part_of(paste.donor_id) in ("paired", "partial") for paste in pair.pastes)
-    ]
+    usable = [pair for pair in vouched_for if _is_usable(catalog, pair, objects)]
     if gone := sorted({pair.id for pair in vouched_for} - {pair.id for pair in usable}):
         events.warn(
             "These accepted or edited pairs leave the set, since their object or one of their photos is no longer "
@@ -138,8 +153,7 @@ def _still_usable(catalog: Catalog, vouched_for: Sequence[Pair], objects: Sequen
 
 def _refuse_too_many(workspace: Workspace, set_name: str, names: Sequence[str], k: int) -> None:
     """A picture is about as large as its host."""
-    store = workspace.pairs
-    exists = any(info.name == set_name for info in store.sets())
+    store, exists = workspace.pairs, workspace.pairs.find_set(set_name)
     new = sum(max(0, k - (len(store.stored(set_name, name)) if exists else 0)) for name in names)
     size = int(new * BYTES_PER_PIXEL * workspace.catalog.mean_pixels("paired"))
     require_room(
@@ -150,36 +164,6 @@ def _refuse_too_many(workspace: Workspace, set_name: str, names: Sequence[str], 
 def _supplier(workspace: Workspace, settings: GenerateSettings) -> Supplier:
     rewriter = Rewriter.for_workspace(workspace, settings.recipe)
     return Supplier(workspace.catalog, rewriter, settings, workspace.settings.detector.device)
-
-
-def _choose_set(
-    store: PairStore, defaults: GenerateSettings, given: dict[str, Any], name: str | None, top_up: bool
-) -> tuple[str, GenerateSettings]:
-    if name is None and top_up and not given.keys() & {"recipe", "seed", "licenses"}:
-        name = store.current_set()
-    fixed: dict[str, Any] = {}
-    for known in store.sets():
-        if known.name == name:
-            fixed = _fixed_by(known)
-            if top_up:
-                given = known.settings | given
-    values = defaults.model_dump() | fixed | given
-    settings = validated(GenerateSettings, values, "the options of `synth generate`")
-    if name is None:
-        name = f"{settings.recipe}-{settings.seed}{'' if settings.licenses == 'any' else '-' + settings.licenses}"
-        chosen = settings.model_dump(include={"k", "recipe", "seed", "licenses", *given})
-        return _choose_set(store, defaults, chosen, name, top_up)
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
-        raise UserError(f"'{name}' cannot name a set. Use up to 64 letters, digits, dots, hyphens and underscores.")
-    for key, value in fixed.items():
-        if values[key] != value and (key != "version" or settings.recipe == "clean"):
-            raise UserError(f"Set '{name}' has {key} {value}, not {values[key]}. Choose another name with --pairs.")
-    return name, settings
-
-
-def _fixed_by(info: SetInfo) -> dict[str, Any]:
-    at_first = {"licenses": "any", **KEPT_BY_A_SET}
-    return {"recipe": info.recipe, "seed": info.seed} | {key: info.settings.get(key, at_first[key]) for key in at_first}
 
 
 def _objects(catalog: Catalog, in_domain: Sequence[str]) -> list[str]:

@@ -56,14 +56,14 @@ class HostFinder:
         places = dict.fromkeys((box.photo_id, name) for name in candidates for box in catalog.boxes_of(name, "paired"))
         hosts = []
         for photo_id, candidate in events.track(places, f"Finding hosts for {self.novel}") if show_progress else places:
-            host = self._host(catalog.photo(photo_id), candidate)
+            host = self.host(catalog.photo(photo_id), candidate)
             if isinstance(host, str):
                 self.refusals.hosts[host] += 1
             else:
                 hosts.append(host)
         return hosts
 
-    def _host(self, photo: Photo, candidate: str) -> Host | str:
+    def host(self, photo: Photo, candidate: str) -> Host | str:
         """The host, or the name of the reason why the photo is not one."""
         if not self.licensed(photo):
             return "license"
@@ -183,7 +183,7 @@ class HostFinder:
             if noise_of(caption.signals) > SLIGHT_DOUBT:  # or hosts with many captions would come last
                 yield from caption.signals
         lexicon = self.catalog.lexicon
-        if self.writer.claims.strict and "fitted" in lexicon.entry(scene.candidate).groups:
+        if self.recipe == "clean" and "fitted" in lexicon.entry(scene.candidate).groups:
             yield Signal("old-object", f"part of the {scene.candidate} may lie outside its box", 0.35)
         # A van may be boxed as a truck and captioned as a car: then the caption is not about the slot at all.
         peers = {*lexicon.entry(self.novel).candidates} & {*lexicon.entry(scene.candidate).candidates}

@@ -1,13 +1,11 @@
 """Turning a plan into a picture and a pair."""
 
-import os
 import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -15,7 +13,7 @@ from cv2.typing import MatLike
 
 from synth.core import atomic
 from synth.core.errors import UserError
-from synth.data.geometry import Window, side, towards, window
+from synth.data.geometry import Window, side, window
 from synth.data.records import Box, PhotoId, Rect
 from synth.generation.canvas import NOBODY, Canvas, boxes_after, prepare
 from synth.generation.gripping import turned
@@ -56,9 +54,7 @@ class Painter:
         outlines = self.root / "cache" / "outlines" if clean else None
         reading, cutouts = host.photo, []
         try:
-            canvas = self._canvases.get(
-                (plan.novel, host.photo.id, host.candidate), prepare, host, clean, bool(plan.finish)
-            )
+            canvas = self._canvases.get((plan.novel, host.photo.id, host.candidate), prepare, host, clean)
             for donor in plan.donors:
                 reading = donor.photo
                 cutouts.append(self._cutouts.get(donor.key, _ready, donor, outlines))
@@ -72,16 +68,13 @@ class Painter:
             cutout, rect = cutouts[index], plan.placed[index]
             area = window(rect, host.photo)
             seed = zlib.crc32(f"{self.seed} {plan.id} {index}".encode())
-            if plan.finish:
-                if plan.finish.turn and not index:
-                    cutout = turned(cutout, plan.finish.turn)
-                fitted = _fitted(cutout, rect, canvas, mirrored=plan.finish.may_mirror and seed % 2 == 1)
-                if plan.finish.on_ground[index]:
+            if plan.options:
+                if plan.options.turn and not index:
+                    cutout = turned(cutout, plan.options.turn)
+                fitted = _fitted(cutout, rect, canvas, mirrored=plan.options.may_mirror and seed % 2 == 1)
+                if plan.options.on_ground[index]:
                     cast_shadow(pixels, area, fitted.mask, canvas.front)
                 _blend(pixels, owners, canvas, area, fitted, rect, min(index + 1, NOBODY))
-            elif clean:
-                varied = _varied(cutout, rect, seed, flip_chance(plan.donors[index], rect, host.holder))
-                _blend(pixels, owners, canvas, area, varied, rect, min(index + 1, NOBODY))
             else:
                 size = int(rect.width), int(rect.height)
                 pixels[area] = resized(cutout.pixels, *size)
@@ -113,38 +106,9 @@ class Painter:
         )
 
 
-@cache
-def augmentation(flip: float = 0.5) -> Any:
-    """Imported on first use, since albumentations brings torch with it."""
-    os.environ.setdefault("NO_ALBUMENTATIONS_UPDATE", "1")  # or importing it asks the network for a newer release
-    import albumentations
-
-    return albumentations.Compose(
-        [
-            albumentations.HorizontalFlip(p=flip),
-            albumentations.ColorJitter(brightness=0.12, contrast=0.1, saturation=0.12, hue=0, p=1),
-        ]
-    )
-
-
 def _ready(donor: Donor, outlines: Path | None) -> Cutout:
     cutout = cut_out(donor, outlines)
     return cutout if outlines is None else brightened(cutout)
-
-
-def flip_chance(donor: Donor, rect: Rect, holder: Box | None) -> float:
-    """Turn the side by which the donor was held towards its new holder."""
-    if holder is None or donor.grip is None:
-        return 0.5
-    agreement = donor.grip[0] * towards(rect, holder.rect)[0]
-    return 0.5 if abs(agreement) < 0.1 else float(agreement < 0)
-
-
-def _varied(cutout: Cutout, rect: Rect, seed: int, flip: float) -> Cutout:
-    size = int(rect.width), int(rect.height)
-    augmentation(flip).set_random_seed(seed)
-    varied = augmentation(flip)(image=resized(cutout.pixels, *size), mask=resized(cutout.mask, *size))
-    return Cutout(varied["image"], varied["mask"], cutout.labelled)
 
 
 def _fitted(cutout: Cutout, rect: Rect, canvas: Canvas, mirrored: bool) -> Cutout:

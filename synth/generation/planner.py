@@ -18,13 +18,13 @@ from synth.data.records import PhotoId
 from synth.generation.placement import Floats, Placer
 from synth.generation.records import Plan, Refusals, Round
 from synth.pairs.records import pair_id
-from synth.quality.noise import cost_of, strongest
+from synth.quality.noise import cost_of, noise_of, strongest
 from synth.quality.records import Donor, Host
 from synth.settings import GenerateSettings
 
 COST_OF_DOUBLING = 0.13  # using a host or donor twice as often weighs as much as this much noise
-COST_OF_LEADING_AGAIN = 1.0
-SIBLING_SHARE = 0.3
+COST_OF_LEADING_AGAIN = 1.0  # of a donor that this host has already had in its first slot
+SIBLING_SHARE = 0.3  # of a use, which also counts against the other donors of the same photo
 CHANCE = 0.04  # how far the seed can move a cost
 MOST_USES = 16  # of a host in the first round, unless more donors than that suit it
 PATIENCE = 25  # a host is given up after this many noisy plans in a row
@@ -41,7 +41,8 @@ class Planner:
         refusals: Refusals,
     ) -> None:
         self.recipe, self.novel, self.donors, self.refusals = settings.recipe, novel, donors, refusals
-        self.placer, self.round, self.choosy = placer, round_, settings.choosy
+        self.placer, self.round = placer, round_
+        self.best_first = settings.recipe == "clean"  # recipe `paper` takes hosts and donors at random
         self.random = np.random.default_rng(zlib.crc32(f"{settings.seed} {novel}".encode()))
         self.donor_uses = np.zeros(len(donors))
         self.siblings: dict[PhotoId, list[int]] = defaultdict(list)
@@ -58,7 +59,7 @@ class Planner:
         if not self.donors:
             return
         luck = (CHANCE * self.random.random(len(hosts))).tolist()
-        queue = [(self.choosy * self.placer.cost(host) + luck[index], index, 0) for index, host in enumerate(hosts)]
+        queue = [(self.best_first * noise_of(host.signals) + luck[index], index, 0) for index, host in enumerate(hosts)]
         heapq.heapify(queue)
         waiting: dict[int, Plan] = {}
         while queue:
@@ -71,37 +72,39 @@ class Planner:
             # A host goes back with its next plan made, so that it waits by what that plan really costs.
             if (upcoming := self._next_plan(hosts[index])) is not None:
                 waiting[index] = upcoming
-                cost = cost_of(self.round.estimate(upcoming.signals)) if self.choosy else 0.0
+                cost = cost_of(self.round.estimate(upcoming.signals)) if self.best_first else 0.0
                 heapq.heappush(queue, (cost + luck[index] + COST_OF_DOUBLING * math.log2(1 + uses), index, uses))
             elif not uses:
                 self.refusals.hosts["no-good-paste"] += 1
 
+    def plan(self, host: Host, chosen: Sequence[int]) -> Plan:
+        """`chosen` gives each slot's donor, by its index."""
+        donors = tuple(self.donors[donor] for donor in chosen)
+        placed, faults = self.placer.place(host, chosen)
+        signals = strongest([*host.signals, *faults, *self.placer.doubts(host, donors, placed, self.novel)])
+        swaps = [(slot.rect, *donor.key) for slot, donor in zip(host.slots, donors, strict=True)]
+        name = pair_id(self.recipe, self.novel, host.photo.id, swaps)
+        return Plan(name, 0, self.recipe, self.novel, host, donors, placed, signals, self.round)
+
     def _is_spent(self, host: Host, uses: int) -> bool:
         """A host with several slots has endless combinations of a few donors, which must not fill a large K."""
-        if self.recipe == "paper" or not self.round.is_first or uses < MOST_USES:
+        if not self.best_first or not self.round.is_first or uses < MOST_USES:
             return False
         return bool(uses >= np.isfinite(self.placer.misfits(host, host.slots[0].rect)).sum())
 
     def _next_plan(self, host: Host) -> Plan | None:
         misfits = [self.placer.misfits(host, slot.rect) for slot in host.slots]
-        if not self.choosy:
-            misfits = [np.where(np.isinf(each), np.inf, 0.0) for each in misfits]
         for _ in range(PATIENCE):
             if (chosen := self._choose(host, misfits)) is None:
                 return None
-            donors = tuple(self.donors[donor] for donor in chosen)
-            placed, faults = self.placer.place(host, chosen)
-            signals = strongest([*host.signals, *faults, *self.placer.doubts(host, donors, placed, self.novel)])
-            if self.round.estimate(signals) > self.round.noise_limit:
-                self.refusals.pastes[signals[0].kind] += 1
+            plan = self.plan(host, chosen)
+            if self.round.estimate(plan.signals) > self.round.noise_limit:
+                self.refusals.pastes[plan.signals[0].kind] += 1
                 continue
             for donor in chosen:
-                # Objects in one photo tend to look alike, so using one counts in part against the others.
                 self.donor_uses[self.siblings[self.donors[donor].photo.id]] += SIBLING_SHARE
                 self.donor_uses[donor] += 1 - SIBLING_SHARE
-            swaps = [(slot.rect, *donor.key) for slot, donor in zip(host.slots, donors, strict=True)]
-            name = pair_id(self.recipe, self.novel, host.photo.id, swaps)
-            return Plan(name, 0, self.recipe, self.novel, host, donors, placed, signals, self.round)
+            return plan
         return None
 
     def _choose(self, host: Host, misfits: Sequence[Floats]) -> list[int] | None:

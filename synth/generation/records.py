@@ -21,8 +21,8 @@ class Round:
 
 
 @dataclass(frozen=True, slots=True)
-class Finish:
-    """How version 2 of `clean` paints a pair."""
+class PaintOptions:
+    """How recipe `clean` paints a pair."""
 
     may_mirror: bool
     on_ground: tuple[bool, ...]  # for each slot: it is in nobody's hands, and so casts a shadow
@@ -42,7 +42,7 @@ class Plan:
     placed: tuple[Rect, ...]  # whole pixels, inside the host
     signals: tuple[Signal, ...]
     round: Round
-    finish: Finish | None = None
+    options: PaintOptions | None = None
 
 
 @dataclass

@@ -12,7 +12,6 @@ from typing import Any
 import tomlkit
 
 from synth.core import events
-from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
 from synth.core.layering import validated
 from synth.data import nocaps, schema
@@ -22,9 +21,10 @@ from synth.data.problems import counted
 from synth.data.schema import create_additions, write_catalog
 from synth.data.sources import Sources
 from synth.data.survey import Survey, survey
-from synth.settings import EDITION, PAPER_NOVEL_OBJECTS, DataSettings, Preset, ProtocolName, preset_for
+from synth.settings import PAPER_NOVEL_OBJECTS, DataSettings, Preset, ProtocolName, preset_for
+from synth.settings_file import editing
 from synth.words.lexicon import Lexicon
-from synth.workspace import FORMAT, SETTINGS_FILE, Workspace
+from synth.workspace import SETTINGS_FILE, Workspace
 
 
 def init_workspace(
@@ -61,17 +61,16 @@ def init_workspace(
         table["novel"] = _unnamed_objects(replace(sources, novel=()), workspace.lexicon)
         sources = Sources.of(root, DataSettings(**table), workspace.lexicon)
     _refuse_other_words(workspace, sources.protocol)
-    paired_before = _paired_photos(root)
     with _without_garbage_collection():
         paired = _build_catalog(root, sources, workspace.lexicon)
-    if not (preset or ((root / SETTINGS_FILE).is_file() and "preset" in workspace.user_settings)):
-        preset = preset_for(paired_before or paired)
-        events.note(
-            f"Using preset '{preset}' for {paired_before or paired:,} paired photos. It is recorded in {SETTINGS_FILE}."
-        )
-    _write_settings(
-        root / SETTINGS_FILE, {key: value for key, value in table.items() if before.get(key) != value}, preset
-    )
+    with editing(root / SETTINGS_FILE) as document:
+        if not preset and "preset" not in document:
+            preset = preset_for(paired)
+            events.note(f"Using preset '{preset}' for {paired:,} paired photos. It is recorded in {SETTINGS_FILE}.")
+        if preset:
+            document["preset"] = preset
+        changes = {key: value for key, value in table.items() if before.get(key) != value}
+        document.setdefault("data", tomlkit.table()).update(changes)
     return Workspace.open(root)
 
 
@@ -100,15 +99,6 @@ def _refuse_other_words(workspace: Workspace, protocol: ProtocolName) -> None:
             f"The pairs in {workspace.root} name the objects as protocol '{earlier}' does. "
             f"Keep that protocol here, and make a new workspace for '{protocol}'."
         )
-
-
-def _paired_photos(root: Path) -> int:
-    """A workspace of release 876551e may have no preset on record, and has so far had the one for this number."""
-    try:
-        with closing(schema.connect(root / schema.CATALOG_FILE, "")) as catalog:
-            return int(catalog.execute("SELECT count(*) FROM photos WHERE part = 'paired'").fetchone()[0])
-    except (UserError, sqlite3.Error):
-        return 0
 
 
 def _what_was_found(found: Survey) -> str:
@@ -143,18 +133,6 @@ def _stored_path(path: Path | str, root: Path) -> str:
     """Data inside the workspace moves with it; data outside stays where it is."""
     path = Path(path).expanduser().resolve()
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
-
-
-def _write_settings(path: Path, changes: dict[str, Any], preset: Preset | None) -> None:
-    """Edit in place, so that the user's other settings and comments stay."""
-    document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.is_file() else f"format = {FORMAT}\n")
-    if "data" not in document:
-        document.setdefault("edition", EDITION)
-    if preset:
-        document["preset"] = preset
-    if changes or preset:
-        document.setdefault("data", tomlkit.table()).update(changes)
-        write_bytes(path, tomlkit.dumps(document).encode())
 
 
 @contextmanager

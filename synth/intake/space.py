@@ -1,11 +1,13 @@
 """What takes the space in a workspace, and freeing it."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
+from synth.core.disk import DiskError
 from synth.core.errors import UserError
 from synth.jobs.records import jobs_in
+from synth.pairs.store import PairStore
 
 # For the things in each folder: what brings one back, or None if nothing does.
 _WAYS_BACK = {
@@ -24,25 +26,33 @@ class Item:
     way_back: str | None
 
 
-def items_in(root: Path) -> list[Item]:
+def items_in(store: PairStore) -> list[Item]:
     """Largest first."""
-    items = []
+    root, items = store.root, []
+    paintable = set()
+    if (root / "pairs").exists():
+        with suppress(DiskError):  # a full disk may keep the store from opening, and is the time to free the rest
+            paintable = {f"pairs/{info.name}" for info in store.sets() if info.paintable}
     for top, way_back in _WAYS_BACK.items():
         for path in (root / top).glob("[!.]*"):
             if (name := f"{top}/{path.name}") not in _RECORDS:
                 size = sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
-                again = way_back and not name.startswith("features/imported-") and way_back.format(name=path.name)
-                items.append(Item(name, size, again or None))
+                is_only_copy = name.startswith("features/imported-") or (top == "pairs" and name not in paintable)
+                items.append(
+                    Item(name, size, way_back.format(name=path.name) if way_back and not is_only_copy else None)
+                )
     return sorted(items, key=lambda item: (-item.bytes, item.name))
 
 
-def free(root: Path, names: list[str], for_good: bool) -> int:
+def free(store: PairStore, names: list[str], for_good: bool) -> int:
     """Returns the bytes freed. What nothing brings back goes only `for_good`."""
-    items = {item.name: item for item in items_in(root)}
+    root, items = store.root, {item.name: item for item in items_in(store)}
     chosen = []
     for name in dict.fromkeys(name.replace("\\", "/").rstrip("/") for name in names):
         if name not in items:
             raise UserError(f"'{name}' is not among the things that `synth space` lists. Nothing was deleted.")
+        if items[name].way_back is None and name.startswith("pairs/"):
+            raise UserError(f"The pictures in {name} cannot be painted again, so they stay. Nothing was deleted.")
         if items[name].way_back is None and not for_good:
             raise UserError(f"Nothing brings {name} back. To delete it all the same, add --for-good.")
         chosen.append(items[name])

@@ -7,7 +7,7 @@ so that no page has to replay the log.
 
 import sqlite3
 
-FORMAT = 2
+FORMAT = 3
 
 _TABLES = (
     """CREATE TABLE sets (
@@ -79,8 +79,20 @@ _TABS = (
     "ALTER TABLE claims RENAME COLUMN reviewer TO tab",
 )
 
+# Recipe `clean` once had a first version, and a way to switch its filters off. Such sets can no longer be painted.
+_ONE_CLEAN_RECIPE = (
+    "ALTER TABLE sets ADD COLUMN paintable INTEGER NOT NULL DEFAULT 1",
+    """UPDATE sets SET paintable = 0 WHERE recipe = 'clean'
+       AND (json_extract(settings, '$.version') IS NOT 2 OR json_extract(settings, '$.filters') = 0)""",
+    """UPDATE sets SET settings = json_remove(settings, '$.version', '$.filters', '$.reserve_candidates')
+       WHERE paintable""",
+    "UPDATE sets SET settings = json_insert(settings, '$.licenses', 'any', '$.in_domain', json('[]'))",
+    """UPDATE reports SET report = json_insert(report, '$.k_given', json('false'),
+       '$.replaced', max(0, json_extract(report, '$.pairs') - json_extract(report, '$.k')))""",
+)
+
 # For each format, the statements that make it from the one before.
-MIGRATIONS = {1: (*_TABLES, *_LOG_GUARDS), 2: _TABS}
+MIGRATIONS = {1: (*_TABLES, *_LOG_GUARDS), 2: _TABS, 3: _ONE_CLEAN_RECIPE}
 
 
 def format_of(connection: sqlite3.Connection) -> int:

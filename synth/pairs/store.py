@@ -26,6 +26,12 @@ class SetInfo:
     recipe: str
     seed: int
     settings: dict[str, Any]
+    paintable: bool  # False once psnoc no longer has the recipe that made it
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """All the `generate` settings that it records."""
+        return {**self.settings, "recipe": self.recipe, "seed": self.seed}
 
 
 class PairStore:
@@ -37,14 +43,19 @@ class PairStore:
         self.verdicts = VerdictLog(self.database)
 
     def open_set(self, name: str, recipe: str, seed: int, settings: Mapping[str, Any], current: bool = True) -> None:
-        """Record how the set is made. `opened` stays 0 for a set that was never the current one."""
+        """Record how the set is made, if it is new. `opened` stays 0 for a set that was never the current one."""
         with self.database.writing() as connection:
             connection.execute(
                 """INSERT INTO sets (name, recipe, seed, settings, opened)
                    VALUES (?, ?, ?, ?, ? * (SELECT coalesce(max(opened), 0) + 1 FROM sets))
-                   ON CONFLICT (name) DO UPDATE
-                   SET opened = max(opened, excluded.opened), settings = excluded.settings""",
+                   ON CONFLICT (name) DO UPDATE SET opened = max(opened, excluded.opened)""",
                 (name, recipe, seed, json.dumps(settings), current),
+            )
+
+    def save_settings(self, name: str, settings: Mapping[str, Any]) -> None:
+        with self.database.writing() as connection:
+            connection.execute(
+                "UPDATE sets SET settings = ?1 WHERE name = ?2 AND settings != ?1", (json.dumps(settings), name)
             )
 
     def current_set(self) -> str | None:
@@ -54,8 +65,14 @@ class PairStore:
 
     def sets(self) -> list[SetInfo]:
         with self.database.reading() as connection:
-            rows = connection.execute("SELECT name, recipe, seed, settings FROM sets ORDER BY name")
-            return [SetInfo(name, recipe, seed, json.loads(settings)) for name, recipe, seed, settings in rows]
+            rows = connection.execute("SELECT name, recipe, seed, settings, paintable FROM sets ORDER BY name")
+            return [
+                SetInfo(name, recipe, seed, json.loads(settings), bool(paintable))
+                for name, recipe, seed, settings, paintable in rows
+            ]
+
+    def find_set(self, name: str) -> SetInfo | None:
+        return next((info for info in self.sets() if info.name == name), None)
 
     def resolve(self, set_name: str | None) -> str:
         """The name of the set that is meant, which is empty if there is none yet."""

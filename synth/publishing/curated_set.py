@@ -42,7 +42,8 @@ class CuratedSet:
     def picture_of(self, pair: Pair) -> Path:
         path = self.store.root / pair.image
         if not path.is_file():
-            raise UserError(f"{path} is missing. `synth generate --pairs {self.info.name} --repaint` paints it again.")
+            remedy = f"`synth generate --pairs {self.info.name} --repaint` paints it again."
+            raise UserError(f"{path} is missing. {remedy if self.info.paintable else 'Restore it, or flag its pair.'}")
         return path
 
 

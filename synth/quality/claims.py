@@ -76,7 +76,7 @@ _WITH = rf"\bwith {_DETERMINER}NAME\b"
 _CARRIES = rf"\b(on top of|on the top of|atop|upon|on|in) {_DETERMINER}(?:\w+ed )?NAME\b"
 _UPRIGHT = r"NAME\b.*\b(?:stand|stood|walk|roam|cross)"
 _PEOPLE = re.compile(r"(?<!no )\b(?:people|passengers|workers|riders|tourists|crowd|men|women|children|kids)\b")
-GRAVE = 0.75  # under version 2 of `clean`, the strength of any claim or slip that is more than slight
+GRAVE = 0.75  # when strict, the strength of any claim or slip that is more than slight
 _SUPPORTS = frozenset({"seat", "board", "ridden"})  # the lexicon's groups of things that are made to be on
 
 
@@ -92,6 +92,7 @@ class Relations:
 
 class ClaimChecker:
     def __init__(self, catalog: Catalog, strict: bool = False) -> None:
+        """Recipe `clean` is `strict`, since it can leave a caption out. Recipe `paper` only scores them."""
         self.catalog, self.strict = catalog, strict
 
     def signals(self, caption: str, novel: str) -> Iterator[Signal]:

@@ -1,8 +1,8 @@
 """Signs that a paste spoils its picture or makes a caption false, read from the plan's geometry."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from synth.data.geometry import gap, head_of, photo_side, side, surrounds
+from synth.data.geometry import gap, head_of, length, photo_side, side, surrounds
 from synth.data.records import Box, Photo, Rect
 from synth.pairs.records import Signal
 from synth.quality.donor_signals import Outline
@@ -13,17 +13,13 @@ TYPICAL_FILL = 0.6  # the share of its box that an object covers
 POSE_DOUBT = 0.5
 
 
-def paste_signals(
-    host: Host,
-    donors: Sequence[Donor],
-    placed: Sequence[Rect],
-    novel: str,
-    apparent_size: Callable[[Rect], float] = side,
-) -> Iterator[Signal]:
+def paste_signals(host: Host, donors: Sequence[Donor], placed: Sequence[Rect], novel: str) -> Iterator[Signal]:
     for donor, rect in zip(donors, placed, strict=True):
         yield from fit_signals(host, donor, rect, novel)
     size = max(map(side, placed)) / photo_side(host.photo)
-    yield small_signal(max(map(apparent_size, placed)) / photo_side(host.photo), novel)
+    # A long thin thing is recognised by its length.
+    apparent_size = max(max(1.15 * side(rect), 0.85 * length(rect)) for rect in placed)
+    yield small_signal(apparent_size / photo_side(host.photo), novel)
     yield Signal("large", f"the {novel} leaves little of the scene", 0.25 * ramp(size, 0.7, 0.95))
     hidden = max(hidden_share(rect, host.in_front) for rect in placed)
     yield Signal("hidden", f"{hidden:.0%} of the {novel} is behind other objects", 0.7 * ramp(hidden, 0.15, 0.6))

@@ -1,4 +1,4 @@
-"""Version 2 of `clean`: the more that a caption says, the likelier it is that a paste makes some of it false."""
+"""Further doubts under recipe `clean`: the more that a caption says, the likelier a paste makes some of it false."""
 
 import re
 from collections.abc import Iterator

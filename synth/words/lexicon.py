@@ -12,6 +12,7 @@ from pydantic import AfterValidator
 from synth.core import atomic
 from synth.core.errors import UserError
 from synth.core.layering import Section, read_toml, validated
+from synth.core.text_files import read_text
 from synth.settings import ProtocolName
 from synth.words.english import is_plural, one_of, plural_of
 from synth.words.naming import NameMatcher
@@ -169,7 +170,7 @@ def extend_lexicon(
         raise UserError("An object's name needs a letter or a digit, and cannot be 'format'. Choose another name.")
     if plural is not None and not normalised(plural):
         raise UserError(f"'{plural}' cannot be a plural. Give one with a letter or a digit.")
-    document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else f"format = {FORMAT}\n")
+    document = tomlkit.parse(read_text(path) if path.exists() else f"format = {FORMAT}\n")
     key = next((key for key in document if lexicon.canonical(key) == name), name)
     table = document.setdefault(key, tomlkit.table())
     if plural is not None:

@@ -10,10 +10,10 @@ from synth.core.errors import UserError
 from synth.data.records import Photo
 from synth.generation.generate import generate
 from synth.generation.licenses import forbids_derivatives
-from synth.intake.creation import init_workspace
 from synth.pairs.traits import source_keys
 from synth.workspace import Workspace
 
+pytestmark = pytest.mark.slow
 both_recipes = pytest.mark.parametrize("recipe", ["paper", "clean"])
 
 
@@ -153,23 +153,14 @@ def test_the_command_prints_only_json(workspace):
     assert {name: report["pairs"] for name, report in json.loads(result.stdout).items()} == {"pizza": 3, "zebra": 3}
 
 
-def test_real_microwaves_turn_to_ovens_only_after_their_listed_candidates(shared, tmp_path, pairs_of):
-    sample = shared / "coco-sample"
-    init_workspace(tmp_path, sample, sample / "splits", preset="small")
-    settings = tmp_path / "psnoc.toml"
-    settings.write_text(settings.read_text().replace("edition = 2", ""))
-    workspace = Workspace.open(tmp_path, {"generate": {"more_candidates": False, "k": 200}})
-    generate(workspace, "microwave", workers=1)
-    pairs = pairs_of(workspace)
-    is_oven = [pair.candidate == "oven" for pair in pairs]
-    assert len(pairs) >= 50
-    assert any(is_oven) and is_oven == sorted(is_oven)
-    assert max(pair.noise for pair in pairs) <= workspace.settings.generate.max_noise
-
-    listed_only = Workspace.open(tmp_path, {"generate": {"more_candidates": False, "reserve_candidates": False}})
-    generate(listed_only, "microwave", workers=1)
-    assert pairs_of(listed_only) == pairs[: is_oven.index(True)]
-
-    for recipe, uses_more in (("clean", True), ("paper", False)):
-        generate(Workspace.open(tmp_path), "microwave", 20, recipe, seed=1, workers=1)
-        assert any(pair.candidate == "tv" for pair in pairs_of(workspace)) == uses_more
+@pytest.mark.parametrize("recipe", ["clean", "paper"])
+@pytest.mark.parametrize("more", [True, False])
+def test_clean_turns_to_related_classes_only_after_the_listed_candidates(workspace, pairs_of, recipe, more):
+    (workspace.root / "lexicon.toml").write_text(
+        '[zebra]\ncandidates = ["cow"]\nmore_candidates = ["giraffe"]\n[elephant]\ncandidates = ["zebra", "cow"]\n'
+    )
+    workspace = Workspace.open(workspace.root, {"generate": {"more_candidates": more, "extra_noise": 0}})
+    generate(workspace, "zebra", 250, recipe, workers=1)
+    replaced = [pair.candidate for pair in pairs_of(workspace)]
+    assert set(replaced) == ({"cow", "giraffe", "elephant"} if more and recipe == "clean" else {"cow"})
+    assert "elephant" not in replaced[: replaced.count("cow")]

@@ -12,6 +12,8 @@ from synth.cli import main
 from synth.core.errors import UserError
 from synth.generation.generate import generate
 
+pytestmark = pytest.mark.slow
+
 
 def flag_one(workspace, pairs_of):
     generate(workspace, "pizza", 5, "paper", workers=1)

@@ -1,7 +1,6 @@
 """Scenes of flat colours, in which every pixel of the result can be accounted for."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,12 +8,9 @@ from PIL import Image
 
 from synth.data.masks import encode_mask, mask_of
 from synth.data.photos import read_photo
-from synth.data.records import Box, Photo, Rect
 from synth.generation.generate import generate
-from synth.generation.painter import flip_chance
 from synth.intake.creation import init_workspace
 from synth.quality.cutouts import Cutout, brightened
-from synth.quality.records import Donor
 
 SIZE = 240
 COLOURS = {"cake": (230, 20, 20), "pizza": (20, 220, 20), "cat": (20, 20, 230), "person": (230, 220, 20)}
@@ -24,7 +20,7 @@ COLOURS = {"cake": (230, 20, 20), "pizza": (20, 220, 20), "cat": (20, 20, 230), 
 def paint(tmp_path, pairs_of):
     """Paste pizzas into one host of ellipses, given as (class, box). Returns the pairs and the report."""
 
-    def make(shapes, captions, recipe="clean", masks=True, version=2):
+    def make(shapes, captions, recipe="clean", masks=True):
         scenes = [(shapes, captions)] + [([("pizza", (40 + n, 60, 130, 100))], ["A pizza."]) for n in range(3)]
         scenes += [([], ["A grey wall."])] * 2
         coco = tmp_path / "coco"
@@ -53,7 +49,7 @@ def paint(tmp_path, pairs_of):
         workspace = init_workspace(tmp_path / "ws", coco, coco / "splits", ["pizza"], preset="demo")
         # Sandwiches have no boxes here, and would be looked for with a detector.
         (workspace.root / "lexicon.toml").write_text('[pizza]\ncandidates = ["cake"]')
-        workspace = type(workspace).open(workspace.root, {"generate": {"version": version}})
+        workspace = type(workspace).open(workspace.root, {"generate": {"extra_noise": 0}})
         report = generate(workspace, k=3, recipe=recipe, workers=1)["pizza"]
         return [(pair, read_photo(workspace.root / pair.image)) for pair in pairs_of(workspace)], report
 
@@ -110,32 +106,22 @@ def test_paper_resizes_a_rectangle_into_every_box_and_says_what_is_wrong(paint):
     assert pair.noise > 0.7
 
 
-def test_clean_enlarges_a_small_paste_away_from_a_face(paint):
-    shapes = [("person", (70, 30, 80, 200)), ("cake", (125, 62, 20, 16))]
-    pairs, _ = paint(shapes, ["A man holding a cake."], version=1)
-    assert pairs
-    for _, picture in pairs:
-        assert showing(picture, "pizza").mean() > 0.04
-        assert showing(picture[30:80, 86:134], "pizza").mean() < 0.1
-
-
-def test_version_2_stands_a_paste_on_the_old_base(paint):
+def test_clean_stands_a_paste_on_the_old_base(paint):
     pairs, _ = paint([("cake", (80, 40, 70, 140))], ["A cake on a table."])
     assert [paste.placed.y + paste.placed.height for pair, _ in pairs for paste in pair.pastes] == [180] * 3
     _, picture = pairs[0]
     assert picture[182, 115].max() < 120 < picture[230, 115].min()  # its shadow, on a ground of 128
 
 
-def test_version_2_leaves_out_a_host_where_the_object_would_be_too_small_to_see(paint):
+def test_clean_leaves_out_a_host_where_the_object_would_be_too_small_to_see(paint):
     pairs, report = paint([("person", (70, 30, 80, 200)), ("cake", (125, 62, 12, 10))], ["A man holding a cake."])
     assert not pairs and "small" in report["refusals"]["pastes"]
 
 
-@pytest.mark.parametrize(("version", "kept"), [(1, 2), (2, 1)])
-def test_version_2_keeps_the_plainest_captions(paint, version, kept):
+def test_clean_keeps_the_plainest_captions(paint):
     captions = ["A cake on a table.", "A cake on a table facing a wall."]
-    pairs, _ = paint([("cake", (30, 70, 150, 120))], captions, version=version)
-    assert [caption.source for caption in pairs[0][0].captions] == captions[:kept]
+    pairs, _ = paint([("cake", (30, 70, 150, 120))], captions)
+    assert [caption.source for caption in pairs[0][0].captions] == captions[:1]
 
 
 def test_clean_refuses_a_host_whose_person_it_could_not_save(paint):
@@ -160,10 +146,3 @@ def test_only_dark_donors_are_brightened():
     mask = np.full((8, 8), 255, np.uint8)
     dark, light = (brightened(Cutout(np.full((8, 8, 3), level, np.uint8), mask, True)) for level in (30, 120))
     assert 50 < dark.pixels.mean() <= 80 and light.pixels.mean() == 120
-
-
-@pytest.mark.parametrize(("grip", "chance"), [((1, 0), 0), ((-1, 0), 1), ((0, 1), 0.5), (None, 0.5)])
-def test_a_handle_is_turned_towards_its_holder(grip, chance):
-    rect = Rect(20, 60, 60, 40)
-    donor = Donor(Photo(1, Path("a.jpg"), SIZE, SIZE), Box(1, "racket", rect), (), grip=grip)
-    assert flip_chance(donor, rect, Box(2, "person", Rect(80, 30, 60, 150))) == chance

@@ -2,10 +2,11 @@
 
 import pytest
 
+from synth.core.errors import UserError
 from synth.generation.generate import generate
 from synth.intake.creation import init_workspace
 from synth.pairs.traits import word_key
-from synth.settings import PRESETS
+from synth.settings import JUDGE_MODEL, PRESETS
 from synth.words.tokens import plain_words
 
 pytestmark = pytest.mark.slow
@@ -58,13 +59,30 @@ def test_only_a_given_k_shrinks_a_set(workspace, pairs_of, monkeypatch):
 def test_a_top_up_keeps_the_settings_of_its_set(workspace, pairs_of):
     (workspace.root / "lexicon.toml").write_text('[zebra]\ncandidates = ["truck"]\nmore_candidates = ["cow"]\n')
     workspace = type(workspace).open(workspace.root)
-    own = {"more_candidates": False, "reserve_candidates": False, "max_noise": 0.9}
+    own = {"more_candidates": False, "max_noise": 0.9}
     generate(with_settings(workspace, **own), "zebra", 4, workers=1)
     [before] = workspace.pairs.sets()
     workspace.pairs.flag([pair.id for pair in pairs_of(workspace)], "other")
     generate(workspace, top_up=True, workers=1)
     assert workspace.pairs.sets() == [before] and own.items() <= before.settings.items()
     assert [pair.candidate for pair in pairs_of(workspace)] == ["truck"] * 8
+
+
+def test_the_file_wins_over_a_sets_settings_and_a_failed_run_changes_none(workspace):
+    def noise_limit(workspace):
+        generate(workspace, "pizza", 1, workers=1)
+        return workspace.pairs.sets()[0].settings["max_noise"]
+
+    assert (noise_limit(with_settings(workspace, max_noise=0.2)), noise_limit(workspace)) == (0.2, 0.2)
+    with pytest.raises(UserError, match="no such device"):
+        failing = with_settings(workspace, judge_model=JUDGE_MODEL).overridden(
+            {"detector": {"device": "no such device"}}
+        )
+        noise_limit(failing)
+    with (workspace.root / "psnoc.toml").open("a") as file:
+        file.write("\n[generate]\nmax_noise = 0.4\n")
+    assert noise_limit(type(workspace).open(workspace.root)) == 0.4
+    assert workspace.pairs.sets()[0].settings["judge_model"] == "none"
 
 
 def test_an_accepted_pair_leaves_with_a_warning_once_its_host_is_a_test_photo(altered, pairs_of, capsys):

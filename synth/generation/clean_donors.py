@@ -1,4 +1,4 @@
-"""The donors of version 2 of `clean`: cut out along their outline, whole, and plainly what they are called."""
+"""The donors of recipe `clean`: cut out along their outline, whole, and plainly what they are called."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,12 +18,12 @@ from synth.quality.donor_signals import Outline
 from synth.quality.noise import noise_of, ramp, strongest
 from synth.quality.records import Donor
 
-FEWEST_LOOKED_AT, LOOKED_AT_PER_100_PHOTOS = 48, 20  # of the best donors; each takes two models a moment
+FEWEST_LOOKED_AT, LOOKED_AT_PER_100_PHOTOS = 48, 20  # each costs a pass of three models
 SHORTEST = 48  # pixels
 
 
-def worth_a_look(donors: Sequence[Donor], refusals: Refusals) -> list[Donor]:
-    """`donors` come best first. A short one stays only where there is little else."""
+def best_few(donors: Sequence[Donor], refusals: Refusals) -> list[Donor]:
+    """The donors of the first round. A short one is among them only where there is little else."""
     most = max(FEWEST_LOOKED_AT, LOOKED_AT_PER_100_PHOTOS * len({donor.photo.id for donor in donors}) // 100)
     ranked = sorted(donors, key=lambda donor: (length(donor.box.rect) < SHORTEST, noise_of(donor.signals)))
     kept = ranked[: min(most, max(4, sum(length(donor.box.rect) >= SHORTEST for donor in donors)))]
@@ -40,7 +40,7 @@ def outlined(catalog: Catalog, novel: str, donors: Sequence[Donor], outliner: Ou
         found.append((donor.photo, box, Outline.of(donor.photo, box)))
     swung, results = "swung" in catalog.lexicon.entry(novel).groups, []
     for before, donor in zip(donors, measured(catalog, found), strict=True):
-        # A classifier knows half a bottle for a bottle, and would excuse it under the old name.
+        # Renamed so that `donor_looks` does not excuse it: a classifier recognises half a bottle too.
         signals = [replace(each, kind="donor-part") if each.kind == "donor-cut" else each for each in donor.signals]
         if not swung:  # a predicted mask takes in the fingers around a thing
             signals += (each for each in before.signals if each.kind == "donor-company")

@@ -1,6 +1,7 @@
-"""Version 2 of recipe `clean`, and what must stay as it was beside it."""
+"""Recipe `clean`: its donors, judge, captions, sizes and light."""
 
 import shutil
+import zlib
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -11,24 +12,22 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from captioner.families.presets import settings_of
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog
 from synth.data.geometry import window
 from synth.data.masks import encode_mask, mask_of
 from synth.data.records import Box, Photo, Rect
+from synth.generation.clean_donors import outlined
 from synth.generation.donors import find_donors
 from synth.generation.erasing import erase
 from synth.generation.generate import generate, repaint
 from synth.generation.gripping import gripped, turned
 from synth.generation.lighting import lit_like
-from synth.generation.natural_donors import outlined
 from synth.generation.outlining import Outliner
 from synth.generation.painter import Painter
 from synth.generation.patching import patch
 from synth.generation.records import Refusals
 from synth.generation.scales import Scales
-from synth.generation.supplying import Supplier
 from synth.pairs.records import PairCaption, Signal
 from synth.quality.articles import Articles
 from synth.quality.claims import ClaimChecker
@@ -39,45 +38,11 @@ from synth.settings import JUDGE_MODEL, GenerateSettings
 from synth.vision.matching import Matcher
 from synth.workspace import Workspace
 
+pytestmark = pytest.mark.slow
+
 
 def with_settings(workspace, **generate):
     return workspace.overridden({"generate": generate})
-
-
-def test_a_set_keeps_the_version_that_it_began_with(workspace, contents):
-    generate(with_settings(workspace, version=1), k=3, workers=1)
-    before = contents(workspace)
-    shutil.rmtree(workspace.root / "pairs/clean-0")
-    generate(workspace, k=3, workers=1)
-    assert contents(workspace) == before
-    with pytest.raises(UserError, match="has version 1, not 2"):
-        generate(with_settings(workspace, version=2), k=3, workers=1)
-    generate(workspace, k=3, workers=1, set_name="new")
-    assert not {picture for _, picture in contents(workspace)} & {picture for _, picture in before}
-
-
-def test_a_workspace_keeps_the_presets_that_it_was_made_with(workspace):
-    def chosen(**overrides):
-        settings = settings_of(Workspace.open(workspace.root, {"preset": "small", **overrides}))
-        return settings.generate.version, settings.generate.k, settings.features.size
-
-    assert chosen() == (2, 60, 336)
-    assert chosen(features={"extractor": "detr"}) == (2, 60, 800)
-    path = workspace.root / "psnoc.toml"
-    path.write_text(path.read_text().replace("edition = 2", ""))
-    assert chosen() == (1, 200, 224)
-
-
-def test_the_presets_k_and_limit_go_with_the_sets_version(workspace, monkeypatch):
-    asked = []
-    monkeypatch.setattr(
-        Supplier, "supply", lambda self, filling: asked.append((filling.k, self.settings.max_noise)) or {}
-    )
-    small = workspace.overridden({"preset": "small"})
-    generate(with_settings(small, version=1), "zebra")
-    generate(small, "zebra")
-    generate(small, "zebra", set_name="new")
-    assert asked == [(200, 0.45), (200, 0.45), (60, 0.3)]
 
 
 def test_an_added_object_has_a_higher_limit_and_no_judge(workspace, monkeypatch):
@@ -96,7 +61,7 @@ def test_a_score_in_the_data_does_not_make_a_box_predicted(altered):
 def test_only_animals_are_mirrored(workspace, monkeypatch):
     real, seen = Painter.paint, set()
     monkeypatch.setattr(
-        Painter, "paint", lambda self, plan: seen.add((plan.novel, plan.finish.may_mirror)) or real(self, plan)
+        Painter, "paint", lambda self, plan: seen.add((plan.novel, plan.options.may_mirror)) or real(self, plan)
     )
     generate(workspace, k=1, workers=1)
     assert seen == {("pizza", False), ("zebra", True)}
@@ -144,7 +109,7 @@ def test_a_host_that_fails_twice_is_not_judged_again(workspace, monkeypatch):
 
     monkeypatch.setattr(Judge, "donors", lambda self, donors, novel: donors[:3])
     monkeypatch.setattr(Judge, "pair", refuse)
-    report = generate(with_settings(workspace, judge_model=JUDGE_MODEL), "zebra", 3, workers=1)["zebra"]
+    report = generate(with_settings(workspace, judge_model=JUDGE_MODEL), "zebra", workers=1)["zebra"]
     assert (report["pairs"], max(hosts.values())) == (0, 2)
     assert report["refusals"]["pastes"]["judged-noisy"] > hosts.total()
 
@@ -194,7 +159,7 @@ def test_a_close_look_at_the_pastes_settles_guesses_about_donors(workspace, pair
         ("A bottle under a lamp.", "under"),
     ],
 )
-def test_version_2_doubts_what_a_paste_cannot_promise(workspace, caption, doubted):
+def test_strict_checking_doubts_what_a_paste_cannot_promise(workspace, caption, doubted):
     old, new = (
         {signal.word for signal in ClaimChecker(workspace.catalog, strict).signals(caption, "bottle")}
         for strict in (False, True)
@@ -227,27 +192,61 @@ def test_a_predicted_outline_is_doubted_where_two_of_a_kind_overlap(workspace):
     assert (doubted(bare, 0.5), doubted(bare, 1), doubted(donor.box, 0.5)) == (True, False, False)
 
 
-def test_a_caption_about_one_person_needs_a_person_in_version_2_alone(workspace):
+def test_a_caption_about_one_person_needs_a_person_when_strict(workspace):
     old, new = (ClaimChecker(workspace.catalog, strict) for strict in (False, True))
     assert new.relations("A bottle next to a young man.", "bottle").peopled
     assert not old.relations("A bottle next to a young man.", "bottle").peopled
     assert not new.relations("A bottle in a man's kitchen.", "bottle").peopled
 
 
-@pytest.mark.parametrize("filters", [True, False])
-def test_only_filters_leave_out_noisy_pairs(workspace, monkeypatch, filters):
-    monkeypatch.setattr(ClaimChecker, "signals", lambda *_: [Signal("claim", "a doubt", 0.9)])
-    report = generate(with_settings(workspace, filters=filters), "zebra", 3, workers=1)
-    assert report["zebra"]["pairs"] == (0 if filters else 3)
+@pytest.mark.parametrize(
+    ("doubt", "k", "settings", "pairs"),
+    [
+        (0.5, None, {}, 0),
+        (0.5, 3, {}, 3),
+        (0.5, None, {"k": 3}, 3),
+        (0.5, 3, {"max_noise": 0.45}, 0),
+        (0.5, 3, {"max_noise": 0.45, "extra_noise": 0.2}, 3),
+        (0.9, 3, {}, 0),
+    ],
+)
+def test_the_noise_limit_rises_only_for_a_k_that_the_user_gave(workspace, monkeypatch, doubt, k, settings, pairs):
+    monkeypatch.setattr(ClaimChecker, "signals", lambda *_: [Signal("claim", "a doubt", doubt)])
+    assert generate(with_settings(workspace, **settings), "zebra", k, workers=1)["zebra"]["pairs"] == pairs
 
 
-def test_version_2_alone_doubts_that_a_fitted_thing_can_be_erased(workspace, pairs_of):
-    (workspace.root / "lexicon.toml").write_text('[cow]\ngroups = ["animal", "fitted"]\n')
-    for version in (1, 2):
-        fitted = with_settings(Workspace.open(workspace.root), version=version, filters=False)
-        generate(fitted, "zebra", 8, workers=1, set_name=f"version{version}")
-        doubted = {pair.candidate for pair in pairs_of(fitted) if "old-object" in [each.kind for each in pair.signals]}
-        assert doubted == ({"cow"} if version == 2 else set())
+def test_a_large_k_draws_on_more_donors_after_the_pairs_of_the_default(altered, pairs_of, contents, monkeypatch):
+    """The stand-in judge refuses about one picture in eight, by its bytes."""
+
+    def log_odds(self, picture, texts):
+        return [-20.0 if len(texts) > 1 and zlib.crc32(picture.tobytes()) % 8 == 0 else 5.0] + [5.0] * (len(texts) - 1)
+
+    monkeypatch.setattr(Matcher, "_compute", log_odds)
+    monkeypatch.setattr("synth.generation.clean_donors.FEWEST_LOOKED_AT", 1)
+    one, two = (with_settings(altered(name=name), judge_model=JUDGE_MODEL) for name in ("one", "two"))
+    default = generate(one, "zebra", workers=1)["zebra"]
+    best, k = pairs_of(one), default["pairs"] + 60
+    assert default["shortfall"] and best
+
+    report = generate(one, "zebra", k, workers=1)["zebra"]
+    pairs = contents(one)
+    assert len({picture for _, picture in pairs}) == k and pairs_of(one)[: len(best)] == best
+    assert report["donors_used"] > default["donors_used"] and report["shortfall"] is None
+    for _ in range(2):
+        assert (generate(two, "zebra", k, workers=2)["zebra"], contents(two)) == (report, pairs)
+    shutil.rmtree(one.root / "pairs/clean-0")
+    assert (repaint(one), contents(one)) == (k, pairs)
+
+    one.pairs.flag([best[0].id], "other")
+    assert generate(one, top_up=True, workers=1)["zebra"]["pairs"] == k + 1
+
+
+def test_a_fitted_thing_may_not_be_wholly_erased(workspace, pairs_of):
+    (workspace.root / "lexicon.toml").write_text(
+        '[zebra]\ncandidates = ["cow"]\n[cow]\ngroups = ["animal", "fitted"]\n'
+    )
+    generate(Workspace.open(workspace.root), "zebra", 2, workers=1)
+    assert ["old-object" in [each.kind for each in pair.signals] for pair in pairs_of(workspace)] == [True] * 2
 
 
 def test_objects_that_captions_name_can_be_pasted_too(workspace, pairs_of):
@@ -257,7 +256,7 @@ def test_objects_that_captions_name_can_be_pasted_too(workspace, pairs_of):
     assert {workspace.catalog.part_of(paste.donor_id) for pair in cows for paste in pair.pastes} == {"paired"}
     generate(workspace, top_up=True, workers=1)
     assert {pair.novel for pair in pairs_of(workspace)} == {"cow", "pizza", "zebra"}
-    generate(workspace, k=3, workers=1)
+    generate(with_settings(workspace, in_domain=[]), k=3, workers=1)
     assert {pair.novel for pair in pairs_of(workspace)} == {"pizza", "zebra"}
     with pytest.raises(UserError, match="no paired photo has a box"):
         generate(with_settings(workspace, in_domain=["unicorn"]), k=3, workers=1)
