@@ -65,7 +65,7 @@ def _grip(box: Box, neighbours: Sequence[Box]) -> tuple[float, float] | None:
 
 
 def shortlisted(donors: Sequence[Donor], refusals: Refusals) -> list[Donor]:
-    """The donors that are worth the time that looking at them takes."""
+    """The donors that are promising enough to run the models on, best first."""
     ranked = sorted(donors, key=lambda donor: noise_of(donor.signals))
     hopeful = sum(noise_of(donor.signals) < HOPELESS for donor in ranked)
     refusals.donors.update(donor.signals[0].kind for donor in ranked[hopeful:])

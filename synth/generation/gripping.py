@@ -72,7 +72,7 @@ def _points(box: Box, photo: Photo) -> Points | None:
 
 
 def _handle(points: Points) -> tuple[complex, complex]:
-    """The tip of its thin end, which is the further from the centre of mass, and the direction from there."""
+    """The tip of the handle, and the direction from there to the head. That tip is further from the centroid."""
     offsets = points - points.mean()
     axis = np.exp(0.5j * np.angle((offsets**2).sum()))
     places = (offsets / axis).real

@@ -180,7 +180,7 @@ class HostFinder:
 
     def _signals(self, scene: Scene, slots: Sequence[Box], captions: Sequence[HostCaption]) -> Iterator[Signal]:
         for caption in captions:
-            if noise_of(caption.signals) > SLIGHT_DOUBT:  # or hosts with many captions would come last
+            if noise_of(caption.signals) > SLIGHT_DOUBT:  # slight doubts add up, and would penalise many captions
                 yield from caption.signals
         lexicon = self.catalog.lexicon
         if self.recipe == "clean" and "fitted" in lexicon.entry(scene.candidate).groups:

@@ -1,7 +1,7 @@
 """The order in which hosts and donors are put together.
 
 The order does not depend on K, so a larger K extends a set and a smaller one is its beginning. Hosts wait in a
-queue by their cost, and each takes its cheapest donors. Every use makes a host or donor dearer, which spreads
+queue by their cost, and each takes its cheapest donors. Every use raises the cost of a host or donor, which spreads
 the use of equally good ones evenly and brings in worse ones only as K grows.
 """
 
@@ -69,7 +69,7 @@ class Planner:
                 self.planned, uses = self.planned + 1, uses + 1
                 if self._is_spent(hosts[index], uses):
                     continue
-            # A host goes back with its next plan made, so that it waits by what that plan really costs.
+            # A host goes back with its next plan made, so that it is queued by that plan's real cost.
             if (upcoming := self._next_plan(hosts[index])) is not None:
                 waiting[index] = upcoming
                 cost = cost_of(self.round.estimate(upcoming.signals)) if self.best_first else 0.0

@@ -18,7 +18,7 @@ LEVEL = 0.35  # bases this close, as a share of the taller box, are equally far 
 
 class Scales:
     def __init__(self, meetings: Iterable[tuple[Box, Box]]) -> None:
-        """Finds a size for each class, such that their ratios best fit those of the boxes that meet."""
+        """Fits one size for each class to the size ratios of `meetings`: pairs of boxes that stand side by side."""
         ratios: dict[str, list[tuple[str, float]]] = defaultdict(list)
         for one, other in meetings:
             ratio = math.log(length(one.rect) / length(other.rect))
@@ -39,7 +39,7 @@ class Scales:
         """The longer side that this class would have in the slot's place, or None if nothing there tells."""
         beside = [box for box in others if not box.crowd and not runs_off(box.rect, photo) and _together(box, slot)]
         people = [box for box in beside if box.category == "person"]
-        # Of those that seem to stand beside it, the small ones are the likeliest to be far behind.
+        # The largest neighbour is the reference, since a small one may really be far behind.
         witnesses = [slot, *sorted(people or beside, key=lambda box: -box.rect.area)[:1]]
         guesses = [
             math.log(length(box.rect)) - self._sizes[box.category] for box in witnesses if box.category in self._sizes

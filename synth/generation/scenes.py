@@ -1,4 +1,4 @@
-"""What else a host photo holds, and how that stands to the slots."""
+"""The other objects in a host photo, and how they relate to the boxes that are replaced (the slots)."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -250,6 +250,6 @@ class Supplier:
 
 
 def _blamed(plan: Plan) -> list[Hashable]:
-    """The sources that a refused pair counts against. The first round's donors are beyond suspicion."""
+    """What a refused pair counts against. In the first round, whose donors are the best, only the host."""
     donors = [] if plan.round.is_first else [donor.key for donor in plan.donors]
     return [(plan.novel, source) for source in ((plan.host.photo.id, plan.host.candidate), *donors)]

@@ -1,4 +1,4 @@
-"""Where a pair stands now: its record, with the verdicts that have not been undone laid over it."""
+"""A pair's current state: its record, with every verdict applied that has not been undone."""
 
 import sqlite3
 from collections.abc import Iterable

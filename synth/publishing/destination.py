@@ -1,4 +1,4 @@
-"""Writing into a folder of the user's without ever costing them a file.
+"""Writing into a folder of the user's without overwriting or deleting any file of theirs.
 
 A manifest in the folder holds the checksum of each file that psnoc put there. Only a file that still has that
 checksum is replaced or deleted. New files are finished in a hidden folder, so a failure leaves the old ones whole.
@@ -38,7 +38,7 @@ def replacing(workspace_root: Path, folder: Path, manifest_name: str, *, shared:
     with _only_writer(workspace_root):
         if not shared and not manifest.exists():
             _refuse_contents(folder)
-        _unchanged_files(manifest)  # so that a refusal comes before the work, too
+        _unchanged_files(manifest)  # refuse now, and not only after the work
         if staging.exists():
             shutil.rmtree(staging)
         staging.mkdir(parents=True)

@@ -21,12 +21,12 @@ from synth.words.renaming import Renaming
 
 # Every judged pair gets a signal of this kind, however faint, which is how a later run knows to skip it.
 MISMATCH = "mismatch"
-CREDIBLE = 2.0  # log-odds; naming the paste and the place is enough for even odds, whatever else a caption claims
+CREDIBLE = 2.0  # log-odds. Above 0, since a caption that names the paste and the place scores 0 even if it is false
 # Strengths by log-odds, rounded from the shares of noisy pairs in model-labelled samples.
 FRAGMENT = {2: 0, 4.25: 0.3, 8: 0.95}
 MISMATCHED = {-8: 0.5, -2.5: 0.25, -1: 0}
 UNRECOGNISED = {-9.0: 0.9, -5: 0.45, -3: 0.1, -2: 0}
-# These only guess whether the paste will be recognised, so they count for little once the judge has known it.
+# These signals only predict whether the paste will be recognised, so they count little once the judge recognises it.
 GUESSES = (
     *("donor-dark", "donor-fragment", "donor-gaps", "donor-hidden", "donor-minor", "donor-part"),
     *("donor-plain", "donor-shape", "donor-small", "donor-unchecked", "donor-unlike"),
@@ -59,7 +59,7 @@ class Judge:
         ]
 
     def pair(self, pair: Pair, picture: Image.Image, prune: bool = False) -> Pair:
-        """With the mismatch of its worst caption, and whether the novel object shows, and the old one still does.
+        """Add signals for a caption that does not fit, a paste that is not recognised and an old object that shows.
 
         With `prune`, a caption that is doubtful and not the best is left out first.
         """

@@ -14,7 +14,7 @@ def noise_of(signals: Iterable[Signal]) -> float:
 
 
 def cost_of(noise: float) -> float:
-    """How much later `clean` uses something this noisy. Variety makes up for a slight doubt, not a grave one."""
+    """The planner's cost for this noise score. It is steeper above 0.25, so that variety never outweighs real noise."""
     return noise + 1.5 * max(0.0, noise - 0.25)
 
 

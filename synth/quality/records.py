@@ -1,4 +1,4 @@
-"""The two photos that a pair is made from, with the doubts about each."""
+"""The two photos that a pair is made from, with the noise signals of each."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class Donor:
 
 @dataclass(frozen=True, slots=True)
 class Host:
-    """A paired photo, seen as a place for one novel object in the stead of one candidate."""
+    """A paired photo, in which a novel object can replace one candidate class."""
 
     photo: Photo
     candidate: str

@@ -44,7 +44,7 @@ class AuditEstimate:
 
 
 def wilson_interval(noisy: int, judged: int) -> tuple[float, float]:
-    """The 95% score interval, which stays honest at a count of zero."""
+    """The 95% score interval, which has a width even at a count of zero."""
     z2 = Z_95**2
     centre = (noisy + z2 / 2) / (judged + z2)
     half = Z_95 * math.sqrt((noisy * (judged - noisy) / judged if judged else 0) + z2 / 4) / (judged + z2)

@@ -6,7 +6,7 @@ from synth.words.renaming import Renaming
 
 
 def names_its_object(detail: PairDetail, key: str, lexicon: Lexicon) -> bool:
-    """By a real word, or by the one that protocol `renamed` gives it."""
+    """Whether the text names the object, by a real word or by the one that protocol `renamed` gives it."""
     novel = detail.pair.novel
     matcher = lexicon.matcher({novel: (*lexicon.forms(novel), *Renaming(lexicon, [novel]).forms(novel))})
     return any(matcher.named(caption.text) for caption, _ in detail.captions if caption.key == key)

@@ -1,4 +1,4 @@
-"""Which pair each tab has on screen, so that no other tab is dealt it."""
+"""Which pair each tab has on screen, so that no other tab is given it."""
 
 import sqlite3
 import time
@@ -26,7 +26,7 @@ def claim_within(connection: sqlite3.Connection, tab: str, pair_id: str) -> bool
 
 
 def claim(database: Database, tab: str, pair_id: str) -> bool:
-    """On a full disk the pair is still shown, and the verdict is what fails."""
+    """A claim may fail on a full disk: the pair is still shown, and saving a verdict reports the error."""
     with suppress(UserError), database.writing(durable=False) as connection:
         return claim_within(connection, tab, pair_id)
     return True

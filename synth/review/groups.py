@@ -1,4 +1,4 @@
-"""Pairs that share a donor, a host or a word, and can be flagged at one stroke."""
+"""Pairs that share a donor, a host or a word, and can be flagged together."""
 
 import json
 from dataclasses import dataclass
@@ -90,7 +90,7 @@ class Groups:
             (log or self._store.verdicts).judge(group.pair_ids, reason, reviewer, group=(group.kind, group.key))
 
     def suspects(self, kind: str, limit: int, examples: int = 3) -> list[Group]:
-        """Hosts and donors with several unreviewed pairs go by the share that is likely to be bad.
+        """Hosts and donors with several unreviewed pairs are ranked by the share that is likely to be bad.
 
         The mean noise score stands in for two verdicts, so the real ones soon outweigh it. Tiny groups are discounted.
         """

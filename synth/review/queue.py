@@ -15,8 +15,9 @@ from synth.review.learning import learned_risk, trait_matrix
 # Scores run higher for some objects than for others, so each recent pair of an object counts against its next.
 RECENT_PAIRS = 10
 COST_OF_A_RECENT_PAIR = 0.8  # in log-odds
-VERDICTS_PER_REFIT = 0.02  # as a share of those learned from: at first every verdict counts, later one barely does
-REST_BETWEEN_LOADS = 20  # times as long as the last one took, so that a running `synth generate` slows nobody down
+VERDICTS_PER_REFIT = 0.02  # the model is fitted again once the verdicts have grown by this share
+# While `synth generate` adds pairs, the queue waits this many times as long as its last load took before the next.
+REST_BETWEEN_LOADS = 20
 
 # A pair flagged with its group was not looked at, so it teaches nothing about its other traits.
 _JUDGED_ALONE = """(SELECT group_kind IS NULL FROM verdicts CROSS JOIN standing_actions ON standing_actions.id = action
@@ -100,7 +101,7 @@ class ReviewQueue:
 
 
 class Walk:
-    """One tab's way through the queue, which can be retraced."""
+    """One tab's position in the queue, with a history for going back."""
 
     def __init__(self, queue: ReviewQueue) -> None:
         self._queue = queue

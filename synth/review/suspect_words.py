@@ -1,4 +1,4 @@
-"""The words that may be to blame: those that go with flags more than chance would have it, then the score's own."""
+"""Words that may cause noise: those correlated with flags, then those that the noise score blames."""
 
 import json
 import sqlite3
@@ -12,10 +12,10 @@ from synth.pairs.traits import word_key
 from synth.rewriting.grammar import FUNCTION_WORDS
 from synth.words.english import plural_of
 
-BY_CHANCE = 0.02  # the most that the chance of so many flags may be
+BY_CHANCE = 0.02  # the largest p-value of Fisher's test
 LEAST_BLAMED = 0.5  # of the pairs that say a word
 
-# A rule's flags were not given by looking, so they are no evidence.
+# Nobody looked at the pairs that a rule flagged, so they are no evidence.
 _FLAGGED_ALONE = """status = 'flagged' AND EXISTS (
     SELECT 1 FROM verdicts CROSS JOIN standing_actions ON standing_actions.id = action
     WHERE pair_id = pairs.id AND verdicts.status = 'flagged' AND group_kind IS NULL)"""

@@ -36,7 +36,7 @@ def description_to_cut(words: list[str], start: int, swap: Swap) -> range | None
 
 
 def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
-    """Whether the cut takes nothing of the scene with it, and leaves no loose end."""
+    """Whether the cut takes nothing of the scene with it, and leaves a whole sentence."""
     inside, rest = words[cut.start : cut.stop], words[cut.stop :]
     if not g.PEOPLE.isdisjoint(inside) or '"' in inside or swap.new.forms.named(" ".join(inside)):
         return False
@@ -48,7 +48,7 @@ def cuts_safely(words: list[str], cut: range, swap: Swap) -> bool:
         return False  # "with the hood up"
     if inside[0] in g.SUBORDINATORS and at(rest, 0) == "and" and at(rest, 1) not in g.OPENING_DETERMINERS:
         return False  # "that is silver and in a kitchen"
-    # "A bike locked to a pole", "a toaster painted on a wall": the verb is not done.
+    # "A bike locked to a pole", "a toaster painted on a wall": cutting here would strand the rest of the verb phrase.
     if g.is_participle(inside[-1]) and "food" not in swap.old.groups and at(rest, 0) in g.PREPOSITIONS:
         return False
     if "and" in inside and "food" not in swap.old.groups and inside[0] == "with":

@@ -33,7 +33,7 @@ class Swap:
         self.new_groups = new.groups if new.entry.groups or new.entry.context else old.groups - NEVER_ASSUMED
         self.shared = traits_of((old.groups & self.new_groups) - NEVER_SHARED)
         fitting = traits_of(self.new_groups - NEVER_SHARED).context.union(new.entry.context)
-        # An entry's own context sets it apart from the rest of its groups, so only other groups can share that.
+        # An object's own context is what its group mates lack, so it carries over only through another group.
         gained = self.new_groups - old.groups - NEVER_SHARED
         unfitting = traits_of(old.groups | {"particular"}).context - fitting
         unfitting |= set(old.entry.context) - set(new.entry.context) - traits_of(gained).context

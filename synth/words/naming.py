@@ -58,7 +58,7 @@ class NameMatcher:
         self._first_words = re.compile("|".join(re.escape(form.partition(" ")[0]) for form in self._wanted) or "$^")
 
     def may_occur(self, text: str) -> bool:
-        """A quick test that spares most captions a full reading."""
+        """A cheap pre-filter, which most captions fail before they are tokenised."""
         return self._first_words.search(plain_text(text)) is not None
 
     def named(self, *captions: str) -> frozenset[str]:
