@@ -22,10 +22,10 @@ def backup_of(store: Path) -> Path:
     return store.parent / "backups" / store.name
 
 
-def read_only(path: Path) -> "closing[sqlite3.Connection]":
-    """Reading a file in WAL mode makes files beside it, so one in a read-only folder is opened as immutable."""
+def opened(path: Path) -> "closing[sqlite3.Connection]":
+    """Never creates the file. Reading in WAL mode makes files beside it, so in a read-only folder it is immutable."""
     is_sealed = not os.access(path.parent, os.W_OK) and not path.with_name(f"{path.name}-wal").exists()
-    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?{'immutable=1' if is_sealed else 'mode=ro'}", uri=True))
+    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?{'immutable=1' if is_sealed else 'mode=rw'}", uri=True))
 
 
 def is_whole(path: Path) -> bool:
@@ -33,7 +33,7 @@ def is_whole(path: Path) -> bool:
     if not path.is_file() or not path.stat().st_size:  # SQLite would take it for a new database
         return False
     try:
-        with disk.writing(path), read_only(path) as connection:
+        with disk.writing(path), opened(path) as connection:
             if connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 return False
             if 0 < schema.format_of(connection) <= schema.FORMAT:
@@ -50,7 +50,7 @@ def save(store: Path) -> bool:
     remove_leftovers(backup := backup_of(store))
     try:
         with disk.writing(backup), atomic_path(backup) as unfinished:
-            with read_only(store) as source, closing(sqlite3.connect(unfinished)) as copy:
+            with opened(store) as source, closing(sqlite3.connect(unfinished)) as copy:
                 source.backup(copy)
                 copy.execute("PRAGMA journal_mode = DELETE")  # so that the copy is one file
                 has_tables = schema.format_of(copy)
@@ -69,7 +69,7 @@ def restore(store: Path) -> str:
             f"{store} is damaged, with its verdicts, and there is no good copy at {backup}. "
             "Restore it from a copy of your own, or move both aside and run `synth generate`."
         )
-    with read_only(backup) as connection:
+    with opened(backup) as connection:
         counts = "SELECT (SELECT count(*) FROM pairs), (SELECT count(*) FROM pairs WHERE status != 'unreviewed')"
         pairs, reviewed = connection.execute(counts).fetchone()
     kept = store.with_name(f"{store.stem}.damaged-{datetime.now():%Y%m%d-%H%M%S-%f}{store.suffix}")

@@ -108,7 +108,7 @@ class Database:
         """Migrations need to write, so they run on a copy in memory."""
         connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         if self.path.exists():
-            with backup.read_only(self.path) as stored:
+            with backup.opened(self.path) as stored:
                 stored.backup(connection)
         refuse_newer_format(self.path, schema.format_of(connection), schema.FORMAT)
         schema.migrate(connection)
