@@ -25,6 +25,7 @@ for start in itertools.cycle(range(0, 600, 10)):
 """
 
 
+@pytest.mark.slow
 def test_a_killed_writer_loses_no_verdict_and_leaves_no_half_of_one(make_store, make_pair):
     store = make_store(make_pair(str(number)) for number in range(600))
     with subprocess.Popen([sys.executable, "-c", WRITER, store.root], stdout=subprocess.PIPE) as writer:
@@ -51,6 +52,7 @@ def test_a_write_that_finds_no_room_says_so_and_can_be_repeated(store, make_pair
     assert len(store.curated()) == 1999
 
 
+@pytest.mark.slow
 def test_two_reviewers_and_a_generator_write_at_once(make_store, make_pair):
     root = make_store(make_pair(str(number)) for number in range(60)).root
 

@@ -30,6 +30,7 @@ steps = st.tuples(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(steps, max_size=10))
 def test_the_latest_verdict_that_was_not_undone_stands(make_store, make_pair, steps):
     store, standing = make_store(map(make_pair, "abc")), []

@@ -17,6 +17,8 @@ from synth.review.audit import Audit
 
 MARKUP = "<b>x</b> ![](x) $a$ ${header} :red[x] =1+1 a|b `c` \\| *d* &amp;"
 
+pytestmark = pytest.mark.slow
+
 
 def rows_of(markdown):
     """The text of each table row as a reader sees it. Anything in a cell but text and code is an error."""

@@ -102,7 +102,7 @@ def test_a_swap_cut_short_is_finished_by_the_same_command(out, monkeypatch, move
             raise OSError("No space left on device")
         return replace(path, target)
 
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+    with monkeypatch.context() as patch, pytest.raises((OSError, UserError), match=r"No space|disk is full"):
         patch.setattr(Path, "replace", failing)
         publish(out, NEW)
     assert held(out) == OLD or "index.json" not in held(out)

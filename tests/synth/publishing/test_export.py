@@ -14,6 +14,8 @@ from synth.publishing.export import export_pairs
 
 EDIT = 'A café\'s "pizza" <b>x</b> =1+1 🍕'
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def curated(workspace, pairs):

@@ -6,6 +6,8 @@ from synth.core.errors import UserError
 from synth.generation.generate import generate
 from synth.quality.agreement import score_pairs
 
+pytestmark = pytest.mark.slow
+
 
 def test_scoring_needs_pairs(workspace):
     with pytest.raises(UserError, match="synth generate"):

@@ -55,6 +55,7 @@ def test_a_poor_rectangle_is_doubted_and_an_unseen_one_gets_the_average(look, ki
     assert noise_of(unseen.signals) == pytest.approx(noise_of(poor.signals) / 6, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_classifier_changes_only_the_scores_and_looks_once(workspace, monkeypatch):
     looked_at = []
 

@@ -13,6 +13,7 @@ def test_the_interval_is_wilsons(noisy, judged):
     assert wilson_interval(noisy, judged) == pytest.approx(binomtest(noisy, judged).proportion_ci(method="wilson"))
 
 
+@pytest.mark.slow
 def test_draws_come_from_the_whole_curated_set_whatever_the_score(store):
     store.flag("a", "other")
     store.accept("b")

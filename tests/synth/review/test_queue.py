@@ -11,6 +11,7 @@ def test_without_verdicts_the_worst_score_comes_first(store):
     assert [queue.take("me", skipped) for skipped in ("", "d", "dc", "abcd")] == ["d", "c", "b", None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("culprit", ["donor", "word"])
 def test_the_queue_learns_a_fault_that_the_score_does_not_see(make_store, make_pair, culprit):
     chance = random.Random(0)

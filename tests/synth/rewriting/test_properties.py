@@ -1,5 +1,6 @@
 import pickle
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,6 +15,8 @@ SWAPS = [(candidate, novel) for novel in LEXICON.names() for candidate in LEXICO
 swaps = st.sampled_from([*SWAPS, ("dog", "shiba inu"), ("bird", "emu"), ("tractor", "ice cream van")])
 GLUE = ["a", "the", "of", "and", "with", ",", ".", "-", "'", '"', "'s", "/", "slice", "half", "pair", "herd"]
 CONTENT = ["red", "old", "cut", "sitting", "covered", "man", "icing", "tracks", "wearing", "baby", "door", "stand"]
+
+pytestmark = pytest.mark.slow
 
 
 @st.composite

@@ -87,6 +87,7 @@ def test_an_unknown_group_is_named(workspace):
     assert "under [emu]: 'animals' is not a group" in result.stderr
 
 
+@pytest.mark.slow
 def test_reaches_the_targets_on_real_captions(shared):
     score = [sys.executable, shared / "rewrite-cases" / "score.py", "--precision", "96", "--coverage", "92", "--show"]
     run = subprocess.run([*score, "--", sys.executable, "-m", "synth", "rewrite", "--jsonl"], capture_output=True)

@@ -94,7 +94,7 @@ def test_extending_keeps_what_the_file_and_the_built_in_lexicon_had(tmp_path):
     ("content", "message"),
     [
         (b"[cactus", "not valid TOML"),
-        ("[café]".encode("cp1252"), "UTF-8"),
+        (b"[cactus]\0\x81", "UTF-8"),
         (b"format = 2", "Upgrade psnoc"),
         (b'plural = "cacti"', "outside any object"),
         (b"[cactus]\nsynonym = []", "Did you mean 'synonyms'"),

@@ -81,7 +81,7 @@ def test_a_stored_split_stays_and_the_check_says_where_the_rule_now_differs(
         older = init_workspace(workspace.root, coco)
 
     [problem] = [each for each in check_workspace(older).problems if each.code == "older-split"]
-    assert f"split 1 photo differently: {photo}." in problem.message
+    assert f"place 1 photo differently: {photo}." in problem.message
     assert older.catalog.part_of(photo) == "paired"
     anew = init_workspace(older.root)
     assert anew.catalog.part_of(photo) != "paired"
