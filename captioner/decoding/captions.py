@@ -83,7 +83,7 @@ def decode(
 
     def decode_share(numbers: Sequence[int]) -> list[list[int]]:
         captions: dict[int, list[int]] = {}
-        # A batch is padded to its largest automaton, so like goes with like.
+        # A batch is padded to its largest automaton, so photos are sorted by their number of constraints.
         ordered = sorted(numbers, key=lambda number: len(wanted[number]))
         with events.progress(description, len(ordered)) as advance, within_memory("batches.decode", batch_size):
             for start in range(0, len(ordered), batch_size):

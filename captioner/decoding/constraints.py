@@ -8,7 +8,7 @@ far, with the longest ending of the caption that begins a form still needed. For
 
 Only the words of the forms get a column in the table. Any other word keeps what is met and forgets the ending.
 
-Where tokens are pieces of words, a form is met only once its last word has ended: by a token that does not continue
+With subword tokens, a form is met only once its last word has ended: by a token that does not continue
 it, or by the caption's end. So "bus" is not met by "business".
 """
 
@@ -21,7 +21,7 @@ Form = tuple[int, ...]
 Constraint = tuple[Form, ...]
 
 MAX_CONSTRAINTS = 10
-# The states double with each constraint. Past this many, and with pieces, those equally far on share a beam.
+# The states double with each constraint. Past this many, or with subwords, states as far from the goal share a beam.
 MAX_SEPARATE_BEAMS = 32
 
 

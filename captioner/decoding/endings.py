@@ -1,4 +1,4 @@
-"""The post-processing of `sol2`: a caption does not end on a word that promises more."""
+"""The post-processing of `sol2`: a caption does not end on a word such as "with" or "a"."""
 
 from collections.abc import Collection, Sequence
 

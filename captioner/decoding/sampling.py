@@ -22,16 +22,16 @@ def sample(
     total = len(batch.regions) * per_photo
     # Drawn ahead, so that a row's words do not depend on which other rows have finished.
     draws = torch.rand(max_words, total, device=device)
-    reading, dropping = decoder.read(batch), drops_rows(decoder, device)
+    stepper, dropping = decoder.prefill(batch), drops_rows(decoder, device)
     rows = torch.arange(total, device=device)
-    state = reading.start(rows // per_photo)
+    state = stepper.start(rows // per_photo)
     words = torch.full_like(rows, decoder.end)
     running = torch.ones_like(rows, dtype=torch.bool)
     tokens = torch.full((total, max_words), decoder.end, device=device)
     sums = torch.zeros(total, device=device)
 
     for time in range(max_words):
-        logits, state = reading.step(rows // per_photo, words, state)
+        logits, state = stepper.step(rows // per_photo, words, state)
         scores = logits.log_softmax(dim=1, dtype=torch.float32)
         tempered = scores.detach() if temperature == 1 else (scores.detach() / temperature).log_softmax(dim=1)
         words = scores.argmax(dim=1) if greedy else draw_words(tempered, draws[time, rows])
@@ -44,7 +44,7 @@ def sample(
             if not len(kept):
                 break
             rows, words, running = rows[kept], words[kept], running[kept]
-            state = reading.select(state, kept)
+            state = stepper.select(state, kept)
     return Samples(tokens, sums)
 
 

@@ -19,7 +19,7 @@ from synth.core.errors import UserError
 from synth.core.hardware import in_blocks
 
 TYPICAL_WORDS = 10
-WORDS_AHEAD = 2  # a caption goes on while the bonus of so many more words could put it in the lead
+WORDS_AHEAD = 2  # a caption stays in the beam while the bonus of this many more words could make it the best
 
 
 class Tables(NamedTuple):
@@ -50,10 +50,10 @@ def beam_search(
 
     `repeat_penalty` is taken off the log-probability of a word for each time that it was said before, as in "a pizza on
     a pizza". One of `small_words` pays only if it also follows the same word as then. `word_bonus` is added for
-    each word, so that a caption takes on a phrase that the model is sure enough of.
+    each word, which offsets the search's preference for short captions.
 
-    `continuing` are the tokens that carry on a word. With `never_cut`, a caption that runs into the limit gives way to
-    the one that was likeliest to end where it stood.
+    `continuing` are the subword tokens that continue a word. With `never_cut`, a caption that reaches the limit is
+    replaced by the prefix that was likeliest to end.
     """
     photos, device, end = len(batch.regions), batch.regions.device, decoder.end
     automata = [build_automaton(each, continuing) for each in constraints or [()] * photos]
@@ -67,51 +67,51 @@ def beam_search(
     inner = torch.tensor(sorted(continuing), device=device) if continuing and tables.words.shape[1] else None
     every_beam = torch.arange(beams, device=device)[:, None]
 
-    reading, dropping = decoder.read(batch, expected_steps=slots * TYPICAL_WORDS), drops_rows(decoder, device)
+    stepper, dropping = decoder.prefill(batch, expected_steps=slots * TYPICAL_WORDS), drops_rows(decoder, device)
     # One row for each caption in the running. `slot` is its place in the (photos × slots) grid.
     parents = torch.arange(photos, device=device)
-    slot, state = parents * slots, reading.start(parents)
-    said = torch.full((photos, 1), end, device=device)
+    slot, state = parents * slots, stepper.start(parents)
+    prefixes = torch.full((photos, 1), end, device=device)
     score = torch.zeros(photos, device=device)
     position = torch.zeros_like(slot)  # in the automaton
     best = torch.full((photos, max_words + 2), end, device=device)
     best_score = torch.full((photos,), -torch.inf, device=device)
-    spare, spare_gain = best.clone(), best_score.clone()
+    fallback, fallback_score = best.clone(), best_score.clone()
 
-    def ways_on(logits: Tensor, said: Tensor, photo: Tensor, position: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        scores, length = logits.log_softmax(dim=1, dtype=torch.float32), said.shape[1] - 1
+    def candidates(logits: Tensor, prefixes: Tensor, photo: Tensor, position: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        scores, length = logits.log_softmax(dim=1, dtype=torch.float32), prefixes.shape[1] - 1
         if length < min(min_words, max_words):
             scores[:, end] = -torch.inf
         if repeat_penalty:
-            repeats = (said[:, :-1] == said[:, -1:]) | (said[:, 1:, None] != small).all(dim=2)
-            scores.scatter_add_(1, said[:, 1:], repeats.to(scores.dtype) * -repeat_penalty)
+            repeats = (prefixes[:, :-1] == prefixes[:, -1:]) | (prefixes[:, 1:, None] != small).all(dim=2)
+            scores.scatter_add_(1, prefixes[:, 1:], repeats.to(scores.dtype) * -repeat_penalty)
         return _continuations(scores, tables, photo, position, width, max_words - length, end, inner)
 
     for length in range(max_words + 1):
         photo = photo_of_slot[slot]
-        logits, state = reading.step(photo, said[:, -1], state, parents)
-        gains, words, targets = in_blocks(ways_on, logits.shape[1], logits, said, photo, position)
-        options = gains.shape[1]
+        logits, state = stepper.step(photo, prefixes[:, -1], state, parents)
+        log_probs, words, targets = in_blocks(candidates, logits.shape[1], logits, prefixes, photo, position)
+        options = log_probs.shape[1]
         if never_cut and length:
-            end_gains = gains[:, tables.words.shape[1], None].where(score[:, None] > -torch.inf, -torch.inf)
-            gain, place = _on_grid(end_gains, slot, photos, slots, -torch.inf)[:, 0].max(dim=1)
-            ready = _on_grid(said, slot, photos, slots, end).view(photos, slots, -1)[torch.arange(photos), place]
-            spare[:, : length + 1] = ready.where((gain > spare_gain)[:, None], spare[:, : length + 1])
-            spare_gain = spare_gain.maximum(gain)
+            end_log_probs = log_probs[:, tables.words.shape[1], None].where(score[:, None] > -torch.inf, -torch.inf)
+            end_score, place = _on_grid(end_log_probs, slot, photos, slots, -torch.inf)[:, 0].max(dim=1)
+            ready = _on_grid(prefixes, slot, photos, slots, end).view(photos, slots, -1)[torch.arange(photos), place]
+            fallback[:, : length + 1] = ready.where((end_score > fallback_score)[:, None], fallback[:, : length + 1])
+            fallback_score = fallback_score.maximum(end_score)
 
         # Each beam takes the best of the continuations that lead into it, from any of the photo's rows.
-        totals = _on_grid(score[:, None] + gains, slot, photos, slots, -torch.inf)  # (photos, 1, slots × options)
+        totals = _on_grid(score[:, None] + log_probs, slot, photos, slots, -torch.inf)  # (photos, 1, slots × options)
         leads_to = _on_grid(tables.beam[photo[:, None], targets], slot, photos, slots, 0)
         score, choice = totals.where(leads_to == every_beam, -torch.inf).topk(width, dim=2)
         score, choice = score.flatten() + word_bonus, choice.flatten()  # (photos × slots,)
         row_of_slot = torch.zeros_like(photo_of_slot).index_copy_(0, slot, torch.arange(len(slot), device=device))
         parent, option = row_of_slot[photo_of_slot * slots + choice // options], choice % options
         position = targets[parent, option]
-        said = torch.cat([said[parent], words[parent, option, None]], dim=1)
+        prefixes = torch.cat([prefixes[parent], words[parent, option, None]], dim=1)
 
-        ended = said[:, -1] == end
+        ended = prefixes[:, -1] == end
         ended_score, ended_slot = score.where(ended, -torch.inf).view(photos, slots).max(dim=1)
-        finished = said.view(photos, slots, -1)[torch.arange(photos, device=device), ended_slot]
+        finished = prefixes.view(photos, slots, -1)[torch.arange(photos, device=device), ended_slot]
         best[:, : length + 2] = finished.where((ended_score > best_score)[:, None], best[:, : length + 2])
         best_score = best_score.maximum(ended_score)
 
@@ -119,14 +119,14 @@ def beam_search(
         slot = running.nonzero()[:, 0] if dropping else torch.arange(len(score), device=device)
         if not len(slot):
             break
-        score, position, said = score.where(running, -torch.inf)[slot], position[slot], said[slot]
+        score, position, prefixes = score.where(running, -torch.inf)[slot], position[slot], prefixes[slot]
         parents = parent[slot]
         if dropping:
-            fertile, parents = parents.unique(return_inverse=True)
-            state = reading.select(state, fertile)
+            kept_parents, parents = parents.unique(return_inverse=True)
+            state = stepper.select(state, kept_parents)
 
     if never_cut:
-        best = best.where(best[:, max_words, None] == end, spare)
+        best = best.where(best[:, max_words, None] == end, fallback)
     return [caption[: caption.index(end)] for caption in best[:, 1:].tolist()]
 
 
@@ -146,17 +146,17 @@ def _continuations(
     """
     following = tables.following[photo, position]
     listed = torch.cat([tables.words[photo], torch.full_like(photo[:, None], end)], dim=1)
-    listed_gains = scores.gather(1, listed)
-    listed_gains[:, :-1].masked_fill_(listed[:, :-1] == end, -torch.inf)  # padding
+    listed_log_probs = scores.gather(1, listed)
+    listed_log_probs[:, :-1].masked_fill_(listed[:, :-1] == end, -torch.inf)  # padding
     if inner is not None:
         scores[tables.at_word_end[photo, position].nonzero(), inner] = -torch.inf
-    other_gains, others = scores.scatter_(1, listed, -torch.inf).topk(min(width, scores.shape[1]), dim=1)
+    other_log_probs, others = scores.scatter_(1, listed, -torch.inf).topk(min(width, scores.shape[1]), dim=1)
 
     words = torch.cat([listed, others], dim=1)
     targets = torch.cat([following, following[:, -1:].expand_as(others)], dim=1)
     needed = tables.words_needed[photo[:, None], targets]
     allowed = torch.where(words == end, needed == 0, needed < words_left)
-    return torch.cat([listed_gains, other_gains], dim=1).where(allowed, -torch.inf), words, targets
+    return torch.cat([listed_log_probs, other_log_probs], dim=1).where(allowed, -torch.inf), words, targets
 
 
 def _on_grid(values: Tensor, slot: Tensor, photos: int, slots: int, empty: float) -> Tensor:
@@ -168,10 +168,10 @@ def _tables(automata: Sequence[Automaton], end: int, device: torch.device) -> Ta
     padded: dict[int, list[Tensor]] = {}
     for automaton in automata:
         if id(automaton) not in padded:
-            spare = columns - len(automaton.words)
-            following = [row + row[-1:] * spare for row in automaton.following]
+            padding = columns - len(automaton.words)
+            following = [row + row[-1:] * padding for row in automaton.following]
             by_state = automaton.words_needed, automaton.beam, automaton.at_word_end
-            parts = automaton.words + (end,) * spare, following, *by_state
+            parts = automaton.words + (end,) * padding, following, *by_state
             padded[id(automaton)] = [torch.tensor(part, dtype=torch.long) for part in parts]
     by_table = zip(*(padded[id(automaton)] for automaton in automata), strict=True)
     return Tables(*(pad_sequence(list(parts), batch_first=True).to(device) for parts in by_table))

@@ -29,7 +29,7 @@ class Model(ABC):
     schema: ClassVar[type[Settings]]
     weights_file: ClassVar[str]
     libraries: ClassVar[tuple[str, ...]] = ()  # whose versions a run records, beside those that all families use
-    writes_sentences: ClassVar[bool] = False  # then no caption is cut off, and a name is said as it is typed
+    writes_sentences: ClassVar[bool] = False  # whole sentences: none is cut off, and a name keeps its capitals
 
     network: Decoder
     tokenizer: Tokenizer
@@ -40,15 +40,15 @@ class Model(ABC):
 
     novel: dict[str, tuple[str, ...]] = field(default_factory=dict)
     decoding: DecodingSettings = field(default_factory=DecodingSettings)
-    batches: BatchSettings = field(default_factory=BatchSettings)  # of the machine, so never stored
-    precision: Precision = "auto"  # likewise
+    batches: BatchSettings = field(default_factory=BatchSettings)  # suit the machine, so not stored
+    precision: Precision = "auto"  # not stored either
     strips_endings: bool = False
     read_held_out_captions: bool = False  # in this step or an earlier one
-    pretrained: dict[str, list[str]] = field(default_factory=dict)  # the revisions of the models that it rests on
+    pretrained: dict[str, list[str]] = field(default_factory=dict)  # the revisions of the pretrained models in it
 
     @property
     def running_encoder(self) -> Encoder:
-        """Its encoder, as it runs here."""
+        """Its encoder, at the precision in use on this device."""
         return at_precision(self.encoder, self.device, self.precision)
 
     @classmethod
@@ -86,16 +86,16 @@ class Model(ABC):
     def prepare_to_learn(  # noqa: B027
         self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]], paired: Sequence[str]
     ) -> None:
-        """Before step II, with the forms to teach, each pair's regions with each caption, and the paired captions."""
+        """Runs before step II, to add tokens for `forms`. `examples` are the pairs' regions, each with a caption."""
 
     def asked_to_mention(self, names: Sequence[str]) -> AbstractContextManager[None]:
-        """Meanwhile its prompt, if it has one, asks for these novel objects."""
+        """Within the block its prompt, if it has one, asks for these novel objects."""
         return nullcontext()
 
     def steered(
         self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]
     ) -> AbstractContextManager[None]:
-        """Meanwhile it answers `question`, going on from `opening`. A family that `writes_sentences` can do this.
+        """Within the block it answers `question`, starting from `opening`. This needs `writes_sentences`.
 
         It never says the words in `avoided`, nor those in `not_next` straight after the opening.
         """
@@ -107,7 +107,7 @@ class Model(ABC):
 
     @abstractmethod
     def signature(self) -> dict[str, str]:
-        """What a reader of its scores must know of it."""
+        """The pretrained parts to name beside its scores."""
 
     @abstractmethod
     def write(self, folder: Path) -> dict[str, Any]:
@@ -120,5 +120,5 @@ class Model(ABC):
     ) -> Self: ...
 
     def parameters_in(self, folder: Path, stored: dict[str, Any], root: Path) -> list[torch.Tensor]:
-        """Those of a model that this one was trained from, in the order of its own."""
+        """The parameters of an earlier step's model, in the same order as this one's."""
         return [*self.read(folder, stored, self.device, self.precision, root).network.parameters()]

@@ -13,27 +13,27 @@ from synth.core.hardware import can_drop_rows
 class Tokenizer(Protocol):
     @property
     def continuing(self) -> frozenset[int]:
-        """The tokens that carry on the word before them. There are none if every token is a word."""
+        """The subword tokens that continue a word, as "bra" does after "ze". A word-level tokenizer has none."""
 
     def encode(self, caption: str) -> list[int]:
-        """Without the end."""
+        """The caption's token ids, without the end token."""
 
     def text(self, ids: Iterable[int]) -> str: ...
 
     def spellings(self, phrase: str) -> list[tuple[int, ...]]:
-        """The ways to say it inside a caption. There are none if the model lacks a word."""
+        """The token sequences that spell it in mid-sentence: none if the vocabulary lacks one of its words."""
 
 
-class Reading(Protocol):
-    """A decoder that has read a batch of photos. Any number of rows can share a photo, and the state is its own."""
+class StepDecoder(Protocol):
+    """Decodes a batch of photos one token at a time. A row is one caption, and many rows can share a photo."""
 
     def start(self, photos: Tensor) -> Any:
-        """The state of one row for each of `photos`, which are places in the batch."""
+        """The first state, with a row for each of `photos`, which are indices into the batch."""
 
     def step(self, photos: Tensor, tokens: Tensor, state: Any, parents: Tensor | None = None) -> tuple[Tensor, Any]:
-        """Logits (rows, vocabulary) of what follows `tokens`, with -inf for what is never said, and the next state.
+        """Logits (rows, vocabulary) of what follows `tokens`, with -inf for banned tokens, and the next state.
 
-        At the first step, `tokens` are all the end. `parents` gives each row's place in `state`, where rows branch.
+        At the first step, `tokens` are all the end token. Where beams branch, `parents` is each row's index in `state`.
         """
 
     def select(self, state: Any, rows: Tensor) -> Any: ...
@@ -44,11 +44,11 @@ class Decoder(Protocol):
 
     end: int  # the token that ends a caption, and pads it
 
-    def read(self, batch: RegionBatch, expected_steps: int = 0) -> Reading:
-        """`expected_steps`, a photo's rows times their length, tells how much is worth computing ahead."""
+    def prefill(self, batch: RegionBatch, expected_steps: int = 0) -> StepDecoder:
+        """Compute what depends only on the photos. `expected_steps` is a photo's rows times their likely length."""
 
     def log_likelihood(self, batch: RegionBatch, tokens: Tensor, lengths: Tensor) -> Tensor:
-        """The sum over one caption a photo. `lengths` counts the end; both tensors are on the CPU."""
+        """Summed over one caption a photo. `lengths` counts the end token; both tensors are on the CPU."""
 
     def train(self, mode: bool = True) -> object: ...
 
@@ -61,12 +61,15 @@ class Decoder(Protocol):
 
 @runtime_checkable
 class PackingDecoder(Decoder, Protocol):
-    """One for which reading a photo is dear. Its batches count photos, and its `Reading` keeps no gradient."""
+    """Scores all of a photo's captions in one pass, since the photo's tokens are most of the cost.
+
+    Its batch sizes count photos, and its `StepDecoder` keeps no gradient.
+    """
 
     def caption_scores(self, batch: RegionBatch, photos: Sequence[int], tokens: Tensor, lengths: Tensor) -> Tensor:
-        """The log-probability of each caption. `photos` gives its place in the batch; the rest is as above."""
+        """The log-probability of each caption. `photos` gives each one's index in the batch."""
 
 
 def drops_rows(decoder: Decoder, device: torch.device) -> bool:
-    """Whether finished captions are worth taking out. A packing decoder waits for its device at each step anyway."""
+    """Whether to take finished captions out of the batch. A packing decoder syncs with a GPU at each step anyway."""
     return can_drop_rows(device) or isinstance(decoder, PackingDecoder)

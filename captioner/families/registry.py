@@ -2,7 +2,7 @@
 
 import json
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,9 @@ from synth.core.hardware import Precision, is_out_of_memory
 FAMILIES = {"updown": "captioner.families.updown.model:UpDownModel", "vlm": "captioner.families.vlm.model:VlmModel"}
 DESCRIPTION_FILE = "model.json"
 # The nth turns a description of format n into the next. They run in memory, since a model's folder may be read-only.
-MIGRATIONS = (lambda stored: {"family": "updown", "pretrained": {}, **stored},)
+MIGRATIONS: tuple[Callable[[dict[str, Any]], dict[str, Any]], ...] = (
+    lambda stored: {"family": "updown", "pretrained": {}, **stored},
+)
 FORMAT = len(MIGRATIONS) + 1
 
 

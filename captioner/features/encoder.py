@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from synth.core.hardware import sent
+from synth.core.hardware import to_device
 from synth.core.pretrained import Pretrained, Revisions
 
 Image = NDArray[np.uint8]  # (height, width, 3), RGB
@@ -40,8 +40,10 @@ class Encoder(Protocol):
     def photos_at_once(self, device: torch.device) -> int:
         """0 if psnoc cannot compute these features, and they must be imported."""
 
-    def gist(self, regions: Regions) -> Regions:
-        """The regions whose mean stands for the whole photo."""
+    def global_regions(self, regions: Regions) -> Regions:
+        """The regions whose mean is an embedding of the whole photo."""
+
+    def gist(self, regions: Regions) -> Regions: ...
 
 
 class RegionBatch(NamedTuple):
@@ -57,4 +59,4 @@ class RegionBatch(NamedTuple):
         return cls(torch.from_numpy(padded), torch.arange(padded.shape[1]) < counts[:, None])
 
     def to(self, device: torch.device) -> Self:
-        return type(self)(sent(self.regions, device), sent(self.mask, device))
+        return type(self)(to_device(self.regions, device), to_device(self.mask, device))

@@ -37,8 +37,10 @@ class _Encoder:
     def photos_at_once(self, device: torch.device) -> int:
         return self.usual.photos_at_once(device)
 
-    def gist(self, regions: Regions) -> Regions:
-        return self.usual.gist(regions)
+    def global_regions(self, regions: Regions) -> Regions:
+        return self.usual.global_regions(regions)
+
+    gist = global_regions
 
 
 class _Extractor:

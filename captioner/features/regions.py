@@ -29,8 +29,10 @@ class RegionEncoder:
         size = 64 if device.type != "cpu" else 8 if self.settings.extractor == "backbone" else 1
         return 0 if self.settings.extractor == "imported" else size
 
-    def gist(self, regions: Regions) -> Regions:
+    def global_regions(self, regions: Regions) -> Regions:
         return regions[:1] if self.settings.extractor == "backbone" else regions  # its first is the whole photo
+
+    gist = global_regions
 
 
 def source_of(settings: FeatureSettings, root: Path, recorded: Revisions | None) -> Pretrained:

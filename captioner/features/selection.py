@@ -18,8 +18,8 @@ def surest_regions(vectors: Tensor, confidence: Tensor, settings: FeatureSetting
 def confidence_after_suppression(boxes: Tensor, probabilities: Tensor) -> Tensor:
     """Each box's best probability over the classes in which no surer box overlaps it.
 
-    `boxes` is (boxes, 4) corners, and `probabilities` (boxes, classes). All classes go down their rankings together,
-    because Visual Genome has 1,600 of them.
+    `boxes` is (boxes, 4) corners, and `probabilities` (boxes, classes). This is non-maximum suppression for all
+    classes at once, because Visual Genome has 1,600 of them.
     """
     from torchvision.ops import box_iou
 

@@ -70,7 +70,7 @@ class FeatureStore:
             self._open_index()
 
     def _open_index(self) -> bool:
-        """Whether it is whole."""
+        """Create the index if it is new, and return whether it is undamaged."""
         with self._connect() as index:
             version = index.execute("PRAGMA user_version").fetchone()[0]
             refuse_newer_format(self.folder, version, FORMAT)
@@ -149,7 +149,7 @@ class FeatureStore:
             return self._table(digests)
 
     def _merge(self) -> None:
-        """Each mapped shard keeps a file open, so many become a few. The index moves before the old ones go."""
+        """Merge small shards, since each mapped one keeps a file open. The index is updated before any is deleted."""
         with self._connect() as index:
             sizes = {
                 shard: (self.folder / shard).stat().st_size

@@ -47,7 +47,7 @@ def prefetched(objective: Objective, iterations: range, device: torch.device) ->
 
 
 def update(
-    network: Decoder, optimizer: torch.optim.Optimizer, objective: Objective, batch: Batch, rate: float, max_norm: float
+    network: Decoder, optimizer: torch.optim.Optimizer, objective: Objective, batch: Batch, lr: float, max_norm: float
 ) -> Curves:
     network.train()
     optimizer.zero_grad()
@@ -65,6 +65,6 @@ def update(
     if not all(map(math.isfinite, curves.values())):
         raise NonFiniteLoss
     for group in optimizer.param_groups:
-        group["lr"] = rate
+        group["lr"] = lr
     optimizer.step()
-    return {**curves, "rate": rate}
+    return {**curves, "rate": lr}

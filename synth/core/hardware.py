@@ -22,7 +22,7 @@ _asked: ContextVar[Precision] = ContextVar("precision", default="auto")
 
 
 def has_fast_bf16(device: torch.device) -> bool:
-    """Elsewhere bf16 is emulated, and several times slower than fp32."""
+    """Without hardware for it, bf16 is emulated, and several times slower than fp32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     # The torch that detectron2 comes with lacks this function.
@@ -32,7 +32,7 @@ def has_fast_bf16(device: torch.device) -> bool:
 
 @contextmanager
 def computing_in(precision: Precision) -> Iterator[None]:
-    """Within the block, this stands for "auto"."""
+    """Within the block, the precision "auto" means this one."""
     token = _asked.set(precision)
     try:
         yield
@@ -47,7 +47,7 @@ def product_dtype(device: torch.device, precision: Precision = "auto") -> torch.
 
 
 def keep_few_kernels() -> None:
-    """oneDNN and torch each keep a CPU kernel for the last 1,024 shapes. They read this before their first product."""
+    """Shrink the caches in which oneDNN and torch keep a kernel for each of 1,024 shapes. It must come first."""
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "64")
 
@@ -56,13 +56,13 @@ def autocast(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=product_dtype(device) == torch.bfloat16)
 
 
-def sent(tensor: Tensor, device: torch.device) -> Tensor:
-    """Only CUDA keeps a copy that does not wait in order with the work on it; on `mps` the source may be gone first."""
+def to_device(tensor: Tensor, device: torch.device) -> Tensor:
+    """A non-blocking copy is safe only on CUDA: on `mps` the source may be freed before it is read."""
     return tensor.to(device, non_blocking=device.type == "cuda")
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """Of torch's, only CUDA's has a type of its own."""
+    """By its text, since torch raises a plain RuntimeError on the CPU and on `mps`."""
     return isinstance(error, MemoryError) or bool(re.search("out of memory|can't allocate memory", str(error)))
 
 
@@ -94,7 +94,7 @@ def in_blocks(work: Callable[..., tuple[Tensor, ...]], values_per_row: int, *row
     return tuple(torch.cat(parts) for parts in zip(*results, strict=True))
 
 
-def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Divides the CPU's cores among the items. Cores that share one item wait for each other after every layer."""
     cores = torch.get_num_threads()
     if (workers := min(cores, len(items))) < 2:

@@ -26,8 +26,8 @@ FORMAT = 1  # part of every stored mask's name
 MARGIN = 0.2  # of the box's side, shown around it
 LEAST_SURE = 0.75
 LEAST_REACH = 0.8  # a box is tight, so a whole object spans this much of it both ways
-SPECK = 0.03  # of the mask: a smaller piece, or hole, is a slip
-MOST_SPARED = 2  # of the people and named things that touch an old object
+SPECK = 0.03  # of the mask's area: smaller islands and holes are removed
+MOST_SPARED = 2  # how many people and named things that touch an old object get a mask, which protects them
 
 
 class Outliner:
@@ -38,7 +38,7 @@ class Outliner:
         self.has_model = model != "none"
 
     def outlined(self, photo: Photo, box: Box) -> Box:
-        """With a mask, unless the model finds none that can be believed."""
+        """The box with a mask, unless the model is unsure of it or it fills too little of the box."""
         if box.segmentation or box.crowd or not self.has_model:
             return box
         inputs = FORMAT, self._source.cache_key, photo.id, photo.width, photo.height, box.rect
@@ -51,7 +51,7 @@ class Outliner:
         return replace(box, segmentation=found["mask"]) if whole and found["sure"] >= LEAST_SURE else box
 
     def host(self, host: Host) -> Host:
-        """So that only the old objects are erased, and not all that is in their boxes."""
+        """The host with masks, so that only the old objects are erased, and not all that is in their boxes."""
         touching = [box for box in host.guarded if any(box.rect.overlap(old.rect) for old in host.removed)]
         largest = sorted(touching, key=lambda box: -box.rect.area)[:MOST_SPARED]
         spared = [self.outlined(host.photo, box) if box in largest else box for box in host.guarded]

@@ -1,4 +1,4 @@
-"""Has the judge look at the pairs of a set that was made without it."""
+"""Scores how well picture and captions agree, for the pairs of a set that was generated without the judge."""
 
 from dataclasses import dataclass
 

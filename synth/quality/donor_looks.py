@@ -31,7 +31,7 @@ FORMAT = 2  # part of the cache's name, so another release never reads it
 TILE = 160
 BATCH = 8
 LABELS_KEPT = 12
-# How much of a doubt from the annotations is lifted when the classifier knows the donor at once.
+# How much of each signal from the annotations is dropped when the classifier is sure of the donor.
 EXCUSED = {
     "donor-hidden": 0.7,
     "donor-shape": 0.7,
@@ -45,8 +45,8 @@ EXCUSED = {
 @dataclass(frozen=True, slots=True)
 class Look:
     labels: dict[str, float]  # the classifier's likeliest labels, by number
-    logit: float  # of the likeliest. Chances saturate, and this still tells a plain couch from a likely one
-    contrast: float  # the step in brightness across a few pixels that a quarter of the donor exceeds
+    logit: float  # of the likeliest label; unlike a probability, it does not saturate
+    contrast: float  # the upper quartile of the donor's local differences in brightness
     brightness: float
 
 
@@ -138,7 +138,7 @@ def _look(network: Any, cutouts: dict[str, Cutout]) -> dict[str, Look]:
 
 
 def likenesses_of(seen: Sequence[tuple[Donor, Look]]) -> list[float]:
-    """For each donor, the chance that the classifier gives to the labels of the donors as a whole."""
+    """For each donor, the classifier's probability of the labels that most donors get."""
     votes: dict[str, float] = {}
     for donor, look in seen:
         for label, chance in look.labels.items():

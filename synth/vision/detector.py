@@ -30,7 +30,7 @@ class Detection(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """Every box that the detector proposes in a photo, whatever it holds."""
+    """Every box that the detector proposes in a photo, with what is needed to score it against any word."""
 
     corners: torch.Tensor  # (boxes, 4), as shares of the photo's sides
     vectors: torch.Tensor  # (boxes, width), of unit length, and comparable with word vectors
@@ -77,7 +77,7 @@ class Detector:
 
     @torch.inference_mode()
     def survey(self, image: Image.Image, side: int) -> Survey:
-        """Looks at the photo in its own shape, with as many pixels as a square of `side`."""
+        """The photo keeps its aspect ratio, and is scaled to about `side` × `side` pixels."""
         network, head, patch = self._network, self._network.class_head, self._network.config.vision_config.patch_size
         stretch = float(np.clip((image.width / image.height) ** 0.5, 1 / MOST_STRETCH, MOST_STRETCH))
         size = {"width": round(side * stretch / patch) * patch, "height": round(side / stretch / patch) * patch}

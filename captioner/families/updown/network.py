@@ -16,7 +16,7 @@ from captioner.families.updown.settings import ModelSettings
 from captioner.families.updown.taped_linear import TapedLinear
 from captioner.families.updown.vocabulary import BOUNDARY, UNKNOWN
 from captioner.features.encoder import RegionBatch
-from synth.core.hardware import can_drop_rows, in_blocks, sent
+from synth.core.hardware import can_drop_rows, in_blocks, to_device
 
 State = tuple[Tensor, ...]
 
@@ -43,33 +43,33 @@ class UpDown(nn.Module):
         self.relevance = nn.Linear(settings.attention, 1, bias=False)
         self.output = nn.Linear(hidden, vectors.shape[1])
 
-    def read(self, batch: RegionBatch, expected_steps: int = 0) -> "UpDownReading":
-        return UpDownReading(self, batch, expected_steps)
+    def prefill(self, batch: RegionBatch, expected_steps: int = 0) -> "UpDownStepDecoder":
+        return UpDownStepDecoder(self, batch, expected_steps)
 
     def log_likelihood(self, batch: RegionBatch, tokens: Tensor, lengths: Tensor) -> Tensor:
-        # Longest first, so that the rows still running at any time are the first few, and known without the device.
+        # Longest first, as in a packed sequence: the unfinished rows are then a prefix, known without a GPU sync.
         lengths, order = lengths.sort(descending=True, stable=True)
         running = torch.arange(int(lengths[0]))[:, None] < lengths  # (time, rows)
         counts = running.sum(dim=1).tolist()
         targets = tokens[order, : len(running)].T
         previous = functional.pad(targets[:-1], (0, 0, 1, 0), value=BOUNDARY)
         order, previous, targets = (
-            sent(tensor, self.vectors.device) for tensor in (order, previous[running], targets[running])
+            to_device(tensor, self.vectors.device) for tensor in (order, previous[running], targets[running])
         )  # the last two are (all words,), time-major
 
-        reading = self.read(batch)
-        state = reading.start(order)
+        stepper = self.prefill(batch)
+        state = stepper.start(order)
         outputs = []
-        for count, word_gates in zip(counts, reading.word_gates(previous).split(counts), strict=True):
-            state = reading.advance(order[:count], word_gates, tuple(part[:count] for part in state))
+        for count, word_gates in zip(counts, stepper.word_gates(previous).split(counts), strict=True):
+            state = stepper.advance(order[:count], word_gates, tuple(part[:count] for part in state))
             outputs.append(state[2])
-        return -functional.cross_entropy(reading.logits(torch.cat(outputs)).float(), targets, reduction="sum")
+        return -functional.cross_entropy(stepper.logits(torch.cat(outputs)).float(), targets, reduction="sum")
 
     def drop(self, values: Tensor) -> Tensor:
         return functional.dropout(values, self.settings.dropout, self.training)
 
 
-class UpDownReading:
+class UpDownStepDecoder:
     """The state is (attention output, attention cell, language output, language cell)."""
 
     def __init__(self, model: UpDown, batch: RegionBatch, expected_steps: int) -> None:
@@ -96,7 +96,7 @@ class UpDownReading:
         self.language_states = TapedLinear(model.language_states.weight, dtype)
         self.output = TapedLinear(model.output.weight, dtype)
 
-        # A weighted mean commutes with a linear map. With more steps than regions, mapping the regions is less work.
+        # Projecting each region once equals projecting each step's weighted mean, and is cheaper with many steps.
         self.language_looked: TapedLinear | None = None
         if expected_steps > per_photo and not torch.is_grad_enabled():
             regions = functional.linear(lowered, model.language_looked.weight.to(dtype)).float()
@@ -129,7 +129,7 @@ class UpDownReading:
         gates = gates.add_(self.attention_states(torch.cat([attention, language], dim=1)))
         attention, attention_cell = _lstm(gates, attention_cell)
         gates = self.language_states(torch.cat([attention, language], dim=1)) + self.model.language_states.bias
-        return attention, attention_cell, *_lstm(gates.add_(self.look(photos, attention)), language_cell)
+        return attention, attention_cell, *_lstm(gates.add_(self.attend(photos, attention)), language_cell)
 
     def branch(self, photos: Tensor, words: Tensor, state: State, parents: Tensor) -> State:
         """As `advance`, without gradients. What depends only on a parent, or only on a word, is multiplied once."""
@@ -146,28 +146,30 @@ class UpDownReading:
             gates = self.mean_gates.index_select(0, photos).add_(by_word.index_select(0, word_rows))
             return _lstm(gates.add_(by_parent.index_select(0, parents)), attention_cell.index_select(0, parents))
 
-        def language_lstm(parents: Tensor, looked: Tensor, attended: Tensor) -> State:
+        def language_lstm(parents: Tensor, context: Tensor, attended: Tensor) -> State:
             gates = inherited.index_select(0, parents) + self.model.language_states.bias
-            return _lstm(gates.add_(looked).add_(attended), language_cell.index_select(0, parents))
+            return _lstm(gates.add_(context).add_(attended), language_cell.index_select(0, parents))
 
         gate_count = inherited.shape[1]
         first = in_blocks(attention_lstm, gate_count, photos, word_rows, parents)
         attended = functional.linear(first[0].to(from_attention.dtype), from_attention)
-        return *first, *in_blocks(language_lstm, gate_count, parents, self.look(photos, first[0]), attended)
+        return *first, *in_blocks(language_lstm, gate_count, parents, self.attend(photos, first[0]), attended)
 
     @cached_property
     def language_halves(self) -> list[Tensor]:
         return [half.contiguous() for half in self.language_states.weight.chunk(2, dim=1)]
 
-    def look(self, photos: Tensor, attention: Tensor) -> Tensor:
+    def attend(self, photos: Tensor, attention: Tensor) -> Tensor:
         """What the regions that each row attends to add to the language LSTM's gates."""
-        (relevance,) = in_blocks(self.relevance_of_regions, self.keys[0].numel(), photos, self.query(attention))
+        (relevance,) = in_blocks(self.attention_scores, self.keys[0].numel(), photos, self.query(attention))
         weights = (relevance + self.padding[photos]).softmax(dim=1)  # (rows, regions)
         # A weighted sum that reads each photo's regions in place, however many rows share them.
-        looked = functional.embedding_bag(self.region_rows[photos], self.values, mode="sum", per_sample_weights=weights)
-        return looked if self.language_looked is None else self.language_looked(looked)
+        context = functional.embedding_bag(
+            self.region_rows[photos], self.values, mode="sum", per_sample_weights=weights
+        )
+        return context if self.language_looked is None else self.language_looked(context)
 
-    def relevance_of_regions(self, photos: Tensor, queries: Tensor) -> tuple[Tensor]:
+    def attention_scores(self, photos: Tensor, queries: Tensor) -> tuple[Tensor]:
         return (self.keys.index_select(0, photos).add_(queries[:, None]).tanh_() @ self.relevance,)
 
     def logits(self, language: Tensor) -> Tensor:
@@ -176,6 +178,6 @@ class UpDownReading:
 
 
 def _lstm(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
-    admit, keep, content, emit = gates.chunk(4, dim=1)
-    cell = torch.addcmul(keep.sigmoid() * cell, admit.sigmoid(), content.tanh())
-    return emit.sigmoid() * cell.tanh(), cell
+    input_gate, forget_gate, candidate, output_gate = gates.chunk(4, dim=1)
+    cell = torch.addcmul(forget_gate.sigmoid() * cell, input_gate.sigmoid(), candidate.tanh())
+    return output_gate.sigmoid() * cell.tanh(), cell

@@ -1,7 +1,7 @@
-"""A linear map for a time loop, whose weight gradient is one large product instead of a small one at each step.
+"""A linear layer for a recurrent loop, whose weight gradient is one large product instead of a small one at each step.
 
-Each step's backward pass only writes its input and output gradient on a tape. All steps hang on one node of the
-graph, which autograd therefore runs after them: it multiplies the whole tape out.
+Each step's backward pass only writes its input and output gradient on a tape. All steps depend on one anchor node,
+so autograd runs its backward last, and that turns the whole tape into the weight gradient.
 """
 
 from typing import Any

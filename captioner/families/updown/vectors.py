@@ -24,7 +24,7 @@ class WordVectors(Protocol):
 
 
 class ModelEmbeddings:
-    """A language model's input embeddings: centred, averaged over a word's pieces, and cut to their main axes."""
+    """A language model's input embeddings: centred, averaged over a word's tokens, and cut to their main axes."""
 
     def __init__(self, name: str, width: int, recorded: Revisions | None = None) -> None:
         from transformers import AutoModel, AutoTokenizer
@@ -38,8 +38,8 @@ class ModelEmbeddings:
         self.axes = axes * axes.gather(0, axes.abs().argmax(dim=0, keepdim=True)).sign()
 
     def lookup(self, words: Sequence[str]) -> dict[str, Tensor]:
-        pieces = self.tokenizer(list(words), add_special_tokens=False)["input_ids"]
-        found = {word: self.table[ids].mean(dim=0) @ self.axes for word, ids in zip(words, pieces, strict=True) if ids}
+        tokens = self.tokenizer(list(words), add_special_tokens=False)["input_ids"]
+        found = {word: self.table[ids].mean(dim=0) @ self.axes for word, ids in zip(words, tokens, strict=True) if ids}
         return {word: (vector * EMBEDDING_LENGTH / vector.norm()).float() for word, vector in found.items()}
 
 

@@ -19,35 +19,35 @@ _ROWS = "base_model.model.{}.token_adapter.trainable_tokens_delta"
 
 
 class Adapter:
-    """A new one changes nothing that the base says."""
+    """A new adapter leaves the base's output unchanged."""
 
     def __init__(self, base: Base, network: Any, decoder: TunedDecoder) -> None:
         from peft import LoraConfig, get_peft_model
 
-        table, language = base.table, decoder.language
+        table, lm = base.table, decoder.lm
         self._base, self._decoder = base, decoder
         self._names = {module: name for name, module in network.named_modules()}
-        present = {name.rpartition(".")[2] for name, _ in language.layers.named_modules()}
+        present = {name.rpartition(".")[2] for name, _ in lm.layers.named_modules()}
         if absent := [layer for layer in table.layers if layer not in present]:
-            linear = {name.split(".")[-2] for name, each in language.layers.named_parameters() if each.ndim == 2}
+            linear = {name.split(".")[-2] for name, each in lm.layers.named_parameters() if each.ndim == 2}
             raise base.refusal(f"it has no layer '{absent[0]}', unless vlm.layers names some of {sorted(linear)}")
         # The picture encoder has layers of the same names, and must stay as it was when the features were stored.
-        targets = rf"{re.escape(self._names[language.layers])}\..*\.({'|'.join(map(re.escape, table.layers))})"
+        targets = rf"{re.escape(self._names[lm.layers])}\..*\.({'|'.join(map(re.escape, table.layers))})"
         self._peft: Any = get_peft_model(
             network, LoraConfig(r=table.rank, lora_alpha=table.alpha, target_modules=targets)
         )
         self._peft.eval()
-        language.lora = LoraLayers(language.layers, language.head)
+        lm.lora = LoraLayers(lm.layers, lm.head)
 
     def write(self, folder: Path) -> None:
         from peft import get_peft_model_state_dict
 
-        pieces = self._decoder.pieces
+        tokenizer = self._decoder.tokenizer
         weights = get_peft_model_state_dict(self._peft, save_embedding_layers=False)
-        tables = dict(self._tables()) if pieces.words else {}
+        tables = dict(self._tables()) if tokenizer.words else {}
         weights.update({_ROWS.format(name): rows.detach().clone() for name, rows in tables.items()})
         write_bytes(folder / WEIGHTS_FILE, save(weights, {"format": "pt"}))
-        added = list(range(pieces.base_size, pieces.base_size + len(pieces.words)))
+        added = list(range(tokenizer.base_size, tokenizer.base_size + len(tokenizer.words)))
         config = replace(
             self._peft.peft_config["default"],
             base_model_name_or_path=self._base.table.model,
@@ -64,8 +64,8 @@ class Adapter:
         weights = load_file(folder / WEIGHTS_FILE)
         if words:
             rows = [weights[_ROWS.format(name)] for name, _ in self._tables()]
-            self._decoder.language.set_new_rows(rows[0], rows[-1])
-            self._decoder.pieces.add(words)
+            self._decoder.lm.set_new_embeddings(rows[0], rows[-1])
+            self._decoder.tokenizer.add(words)
         names = get_peft_model_state_dict(self._peft, save_embedding_layers=False)
         set_peft_model_state_dict(self._peft, {name: weights[name] for name in names})
 
@@ -76,7 +76,7 @@ class Adapter:
         return [weights[name.replace(".default.", ".")].to(own) for name, own in trained]
 
     def _tables(self) -> Iterator[tuple[str, Tensor]]:
-        language = self._decoder.language
-        yield self._names[language.embeddings], language.reading_rows
-        if not language.tied:  # else peft ties the output rows to the input rows by itself
-            yield self._names[language.head], language.saying_rows
+        lm = self._decoder.lm
+        yield self._names[lm.embeddings], lm.new_input_embeddings
+        if not lm.tied:  # else peft ties the output rows to the input rows by itself
+            yield self._names[lm.head], lm.new_output_embeddings

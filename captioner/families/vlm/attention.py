@@ -1,7 +1,7 @@
 """Attention in which all the captions of a photo share its keys and values.
 
-The language model sees one flat run of tokens, with no padding. Attention alone lays them out, one line for each
-photo, and a mask says which tokens of its line each may see.
+The language model sees one flat run of tokens, with no padding. Only attention arranges them in a grid,
+with one line for each photo, and a mask says which tokens of its line each token may attend to.
 """
 
 from collections.abc import Sequence
@@ -13,11 +13,11 @@ from torch import Tensor
 from torch.nn import functional
 
 NAME = "psnoc"
-SPARE_STEPS = 12  # for which the memory makes room each time that it grows
+SPARE_STEPS = 12  # the cache grows by this many decoding steps at a time
 
 
-class Memory:
-    """Each layer's keys and values, one line for each photo. A line holds every token of every branch, once."""
+class KVCache:
+    """Each layer's keys and values, one line for each photo. A line holds the tokens of all its beams, each once."""
 
     def __init__(self) -> None:
         self.used = 0
@@ -36,8 +36,8 @@ class Memory:
         return stored[0, :, :, :filled], stored[1, :, :, :filled]
 
     @classmethod
-    def joined(cls, parts: Sequence["Memory"], spare: int) -> "Memory":
-        """The lines of all the parts, which are left empty, with room for `spare` more tokens in each."""
+    def joined(cls, parts: Sequence["KVCache"], spare: int) -> "KVCache":
+        """Move the parts' lines into one cache, with room for `spare` more tokens in each line."""
         whole = cls()
         whole.used = max(part.used for part in parts)
         for layer in list(parts[0]._layers):
@@ -56,16 +56,16 @@ class Memory:
 
 @dataclass
 class Layout:
-    places: Tensor  # (tokens,), in the grid of (lines × columns)
-    visible: Tensor  # (lines, columns, keys); every place sees at least one key
-    memory: Memory | None = None
-    shared: int = 0  # so many of the first line's tokens begin every line
+    grid_index: Tensor  # (tokens,): each token's index in the flattened (lines, columns) grid
+    visible: Tensor  # (lines, columns, keys); every cell attends to at least one key
+    kv_cache: KVCache | None = None
+    shared: int = 0  # the length of the prefix that all lines share; only the first line computes it
     _bias: Tensor | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
-        # An empty place repeats the first token, which no mask lets be seen there.
-        empty = self.places.new_zeros(self.visible.shape[0] * self.visible.shape[1])
-        self._sources = empty.index_copy_(0, self.places, torch.arange(len(self.places), device=empty.device))
+        # An empty cell is filled with the first token, and masked out.
+        empty = self.grid_index.new_zeros(self.visible.shape[0] * self.visible.shape[1])
+        self._sources = empty.index_copy_(0, self.grid_index, torch.arange(len(self.grid_index), device=empty.device))
         by_line = self._sources.view(self.visible.shape[:2])
         by_line[1:, : self.shared] = by_line[0, : self.shared]
 
@@ -77,7 +77,7 @@ class Layout:
 
     def off_grid(self, grid: Tensor) -> Tensor:
         by_place: Tensor = grid.unflatten(2, (self.visible.shape[1], -1)).transpose(1, 2).flatten(2, 3).flatten(0, 1)
-        return by_place.index_select(0, self.places)[None]
+        return by_place.index_select(0, self.grid_index)[None]
 
     def bias(self, queries: Tensor) -> Tensor:
         if self._bias is None:
@@ -91,10 +91,12 @@ def attend(
 ) -> tuple[Tensor, None]:
     """An attention function as transformers calls one."""
     queries, keys, values = (layout.on_grid(each.to(value.dtype), key.shape[1]) for each in (query, key, value))
-    if layout.memory:
-        keys, values = layout.memory.extended(module.layer_idx, keys, values)
+    if layout.kv_cache:
+        keys, values = layout.kv_cache.extended(module.layer_idx, keys, values)
     bias, scale = layout.bias(queries), options.get("scaling") or query.shape[3] ** -0.5
-    if queries.device.type == "cpu" and (queries.requires_grad or queries.dtype == torch.bfloat16):  # quicker unfused
+    if queries.device.type == "cpu" and (
+        queries.requires_grad or queries.dtype == torch.bfloat16
+    ):  # the fused kernel is slower
         grid = (queries * scale @ keys.mT + bias).softmax(dim=3) @ values
     else:
         grid = functional.scaled_dot_product_attention(queries, keys, values, bias, scale=scale)

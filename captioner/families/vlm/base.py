@@ -1,4 +1,4 @@
-"""The base model, and how to speak to it. All that differs between models comes from its processor and template."""
+"""The base model and its prompt. All that differs between models comes from the processor and its chat template."""
 
 import gc
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _ANSWER = "Xyzzy"  # stands for a caption, to show what the template puts around
 
 
 class Frame(NamedTuple):
-    """What surrounds a picture and its caption."""
+    """The chat template as tokens: `before`, the picture, `after`, the caption, `end`."""
 
     before: list[int]  # the tokens up to the picture's first
     after: list[int]  # and from its last to the caption
@@ -71,11 +71,11 @@ class Base:
 
         _ = self.config
         keep_few_kernels()  # packed captions seldom repeat a shape, and the old kernels hold over a gigabyte
-        gc.collect()  # a network holds cycles, so one that is no longer used would stay in memory beside this one
+        gc.collect()  # networks have reference cycles, so an unused one would stay in memory beside this one
         return self.source.network(AutoModelForImageTextToText, device, dtype).requires_grad_(False)
 
-    def inputs(self, images: Sequence[Image], said: Sequence[int] = (), prompt: str | None = None) -> Any:
-        """What the whole model takes to caption these photos, once it has `said` so much."""
+    def inputs(self, images: Sequence[Image], answer_start: Sequence[int] = (), prompt: str | None = None) -> Any:
+        """The processor's inputs for captioning these photos, with `answer_start` already written."""
         conversations = [[self._request(prompt, image=PIL.Image.fromarray(image))] for image in images]
         inputs = self.processor.apply_chat_template(
             conversations,
@@ -86,21 +86,23 @@ class Base:
             processor_kwargs={"padding": len(images) > 1},
         )
         shape = inputs["input_ids"].shape
-        for name in [name for name, values in inputs.items() if said and getattr(values, "shape", None) == shape]:
-            more = said if name == "input_ids" else [int(inputs[name][0, -1])] * len(said)
+        for name in [
+            name for name, values in inputs.items() if answer_start and getattr(values, "shape", None) == shape
+        ]:
+            more = answer_start if name == "input_ids" else [int(inputs[name][0, -1])] * len(answer_start)
             inputs[name] = torch.cat([inputs[name], inputs[name].new_tensor([more] * len(images))], dim=1)
         return inputs
 
     def picture_in(self, tokens: Tensor) -> slice:
-        places = (tokens == self.config.image_token_id).nonzero()[:, 0].tolist()
-        if not places:
+        grid_index = (tokens == self.config.image_token_id).nonzero()[:, 0].tolist()
+        if not grid_index:
             raise self.refusal("its chat template leaves the picture out")
-        return slice(places[0], places[-1] + 1)
+        return slice(grid_index[0], grid_index[-1] + 1)
 
     @cached_property
     def frame(self) -> Frame:
-        before, after = self.around_picture()
-        if self.around_picture(shape=(900, 300)) != (before, after):
+        before, after = self.prompt_tokens()
+        if self.prompt_tokens(shape=(900, 300)) != (before, after):
             raise self.refusal("the words of its prompt change with the picture")
 
         asking = self.processor.apply_chat_template([self._request()], add_generation_prompt=True, tokenize=False)
@@ -113,7 +115,7 @@ class Base:
         lead = " " if opening.endswith(" ") and not asking.endswith(" ") else ""
         return Frame(before, after, asking[-12:], lead, end)
 
-    def around_picture(
+    def prompt_tokens(
         self, prompt: str | None = None, shape: tuple[int, int] = (48, 64)
     ) -> tuple[list[int], list[int]]:
         """The tokens before and after the picture."""

@@ -1,4 +1,4 @@
-"""A photo's regions are what the language model would read in its place. LoRA leaves them alone, so they are stored."""
+"""A photo's regions are the embeddings of its image tokens. LoRA does not change them, so they can be stored."""
 
 import hashlib
 import json
@@ -16,12 +16,12 @@ from torch import Tensor
 
 from captioner.families.vlm import picture_attention
 from captioner.families.vlm.base import Base
-from captioner.families.vlm.products import Products, gains_from_layout, products_of, using
+from captioner.families.vlm.fast_linear import Forwards, benefits_from_onednn, fast_forwards, replacing_forwards
 from captioner.families.vlm.settings import VlmTable
 from captioner.features.encoder import Image, Regions
 from captioner.features.weight_files import fingerprint, located
 from synth.core.errors import UserError
-from synth.core.hardware import product_dtype, side_by_side
+from synth.core.hardware import parallel_map, product_dtype
 from synth.core.pretrained import Revisions
 
 
@@ -61,16 +61,18 @@ class PictureEncoder:
     def photos_at_once(self, device: torch.device) -> int:
         return 8 if device.type == "cpu" else 16
 
-    def gist(self, regions: Regions) -> Regions:
+    def global_regions(self, regions: Regions) -> Regions:
         return regions
 
+    gist = global_regions
 
-class _Reached(Exception):
-    """Stops the model where its language model would begin. Its arguments are what that was handed."""
+
+class _EarlyExit(Exception):
+    """Stops the model where its language model would begin. It carries the input embeddings."""
 
 
 def _stop(embeddings: Tensor | None) -> None:
-    raise _Reached(embeddings)
+    raise _EarlyExit(embeddings)
 
 
 class PictureExtractor:
@@ -79,39 +81,39 @@ class PictureExtractor:
         self._processor_in_use = Lock()  # a tokenizer serves one thread at a time
 
     def regions(self, images: Sequence[Image]) -> list[Regions]:
-        with self.watching(_stop), using(self._products):
+        with self.capturing(_stop), replacing_forwards(self._forwards):
             if self._network.device.type != "cpu":
                 return self._encoded(images)
-            return side_by_side(lambda image: self._encoded([image])[0], images)
+            return parallel_map(lambda image: self._encoded([image])[0], images)
 
     @torch.inference_mode()
     def _encoded(self, images: Sequence[Image]) -> list[Regions]:
         with self._processor_in_use:
             inputs = self._base.inputs(images).to(self._network.device, self._network.dtype)
-        handed: Sequence[Tensor | None] = ()
+        captured: Sequence[Tensor | None] = ()
         try:
             self._network(**inputs, use_cache=False)
-        except _Reached as reached:
-            handed = reached.args
-        return self.pictures_in(handed, inputs["input_ids"])
+        except _EarlyExit as early_exit:
+            captured = early_exit.args
+        return self.pictures_in(captured, inputs["input_ids"])
 
     @cached_property
-    def _products(self) -> Products:
+    def _forwards(self) -> Forwards:
         network = self._network
-        if not gains_from_layout(network.device, network.dtype):
+        if not benefits_from_onednn(network.device, network.dtype):
             return {}
-        language = {*network.get_decoder().modules(), network.get_output_embeddings()}
-        return products_of(module for module in network.modules() if module not in language)
+        language_model = {*network.get_decoder().modules(), network.get_output_embeddings()}
+        return fast_forwards(module for module in network.modules() if module not in language_model)
 
-    def watching(self, take: Callable[[Tensor | None], None]) -> AbstractContextManager[object]:
-        """Meanwhile, `take` gets what the language model is handed."""
+    def capturing(self, callback: Callable[[Tensor | None], None]) -> AbstractContextManager[object]:
+        """Within the block, `callback` gets the language model's input embeddings."""
         hook: AbstractContextManager[object] = self._network.get_decoder().register_forward_pre_hook(
-            lambda _, args, kwargs: take(kwargs.get("inputs_embeds")), with_kwargs=True
+            lambda _, args, kwargs: callback(kwargs.get("inputs_embeds")), with_kwargs=True
         )
         return hook
 
-    def pictures_in(self, handed: Sequence[Tensor | None], prompts: Tensor) -> list[Regions]:
-        if not handed or handed[0] is None:
+    def pictures_in(self, captured: Sequence[Tensor | None], prompts: Tensor) -> list[Regions]:
+        if not captured or captured[0] is None:
             raise self._base.refusal("it does not hand the picture to its language model as embeddings")
-        rows = zip(handed[0], prompts, strict=True)
+        rows = zip(captured[0], prompts, strict=True)
         return [embeddings[self._base.picture_in(tokens)].half().cpu().numpy() for embeddings, tokens in rows]

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from captioner.families.vlm.products import Products, gains_from_layout, product, products_of
+from captioner.families.vlm.fast_linear import Forwards, benefits_from_onednn, fast_forwards, fast_linear
 
 
 class LoraLayers:
@@ -15,15 +15,15 @@ class LoraLayers:
     def __init__(self, language_model: nn.Module, head: nn.Linear) -> None:
         self._modules, self._head = [*language_model.modules(), head], head
         self._layers: list[Any] = [module for module in self._modules if hasattr(module, "lora_A")]
-        self._merged: Products = {}
+        self._merged: Forwards = {}
         self._merged_from: list[Tensor] = []
         for layer in self._layers:
             layer.forward = partial(self._forward, layer)
 
     @torch.no_grad()
-    def for_decoding(self) -> Products:
-        """Each layer as one matrix. They are copies, since merging and unmerging in bf16 would wear the base away."""
-        if not gains_from_layout(self._head.weight.device, self._head.weight.dtype):
+    def for_decoding(self) -> Forwards:
+        """Each layer with its LoRA merged in, as a copy: merging and unmerging in bf16 would add up rounding errors."""
+        if not benefits_from_onednn(self._head.weight.device, self._head.weight.dtype):
             return self._merge()
         now = [matrix for layer in self._layers for matrix in _parts(layer)[:2]]
         if not (self._merged and all(map(torch.equal, now, self._merged_from))):
@@ -32,21 +32,21 @@ class LoraLayers:
         return {**self._unadapted, **self._merged}
 
     @cached_property
-    def _unadapted(self) -> Products:
-        """Single layers only: a block's activation cannot join a layer that may be adapted."""
+    def _unadapted(self) -> Forwards:
+        """Single layers only: an activation cannot be fused into a layer that may be adapted."""
         adapted = {module for layer in self._layers for module in layer.modules()}
-        return products_of(module for module in self._modules if module not in adapted and not any(module.children()))
+        return fast_forwards(module for module in self._modules if module not in adapted and not any(module.children()))
 
-    def _merge(self) -> Products:
+    def _merge(self) -> Forwards:
         merged = {}
         for layer in self._layers:
             base, (down, up, scale) = layer.base_layer.weight, _parts(layer)
             weight = torch.addmm(base.T, down.T.to(base), up.T.to(base), alpha=scale).T
-            merged[layer] = product(weight, layer.base_layer.bias)
+            merged[layer] = fast_linear(weight, layer.base_layer.bias)
         return merged
 
     def _forward(self, layer: Any, inputs: Tensor) -> Tensor:
-        self._merged = {}  # training needs the room, and is about to outdate them
+        self._merged = {}  # training needs the memory, and will change the weights
         down, up, scale = _parts(layer)
         rows = inputs.flatten(0, -2)
         outputs = torch.addmm(layer.base_layer(rows), rows @ (scale * down.T), up.T)

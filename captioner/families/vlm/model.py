@@ -17,9 +17,9 @@ from captioner.families.vlm.base import Base
 from captioner.families.vlm.encoder import PictureEncoder
 from captioner.families.vlm.network import TunedDecoder
 from captioner.families.vlm.new_words import add_words
-from captioner.families.vlm.pieces import Pieces
 from captioner.families.vlm.probe import checked_decoder
 from captioner.families.vlm.settings import VlmSettings, VlmTable
+from captioner.families.vlm.tokenizer import SubwordTokenizer
 from captioner.features.encoder import Regions
 from captioner.features.extraction import revisions_for
 from synth.core.atomic import write_bytes
@@ -36,7 +36,7 @@ class VlmModel(Model):
     libraries, writes_sentences = ("peft",), True
 
     network: TunedDecoder
-    tokenizer: Pieces
+    tokenizer: SubwordTokenizer
     encoder: PictureEncoder
     adapter: Adapter
 
@@ -65,7 +65,7 @@ class VlmModel(Model):
     @classmethod
     def untrained(cls, settings: VlmSettings, root: Path, device: torch.device) -> Self:
         model = cls._fresh(settings, root, device)
-        model.network.curb_untuned_habits()
+        model.network.ban_untuned_phrases()
         model.decoding = settings.decoding.model_copy(update={"min_words": UNTUNED_MIN_TOKENS})
         return model
 
@@ -78,7 +78,7 @@ class VlmModel(Model):
         return model
 
     def add_names(self, novel: NovelForms, settings: Any, root: Path) -> None:
-        """Its pieces can spell any name."""
+        """Subwords can spell any name."""
 
     def prepare_to_learn(
         self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]], paired: Sequence[str]
@@ -92,7 +92,7 @@ class VlmModel(Model):
     @contextmanager
     def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:
         usual = self.decoding
-        self.decoding = usual.model_copy(update={"min_words": 0})  # it is for a whole caption, and this is its end
+        self.decoding = usual.model_copy(update={"min_words": 0})  # the opening has used up some of the least length
         try:
             with self.network.steered(question, opening, avoided, not_next):
                 yield
@@ -137,20 +137,20 @@ class VlmModel(Model):
         decoder = decoder_of(base, network)
         return cls(
             network=decoder,
-            tokenizer=decoder.pieces,
+            tokenizer=decoder.tokenizer,
             encoder=replace(encoder, revisions=base.source.revisions(), loaded=network),
             adapter=Adapter(base, network, decoder),
             device=device,
-            width=decoder.language.embeddings.weight.shape[1],
+            width=decoder.lm.embeddings.weight.shape[1],
             max_tokens=encoder.table.max_tokens,
             pretrained=base.source.revisions(),
         )
 
     def _card(self) -> str:
-        table, pieces = self.encoder.table, self.tokenizer
+        table, tokenizer = self.encoder.table, self.tokenizer
         revision = self.encoder.revisions.get(table.model, [None])[-1]
-        size = pieces.base_size + len(pieces.words)
-        too_small = size > len(self.network.language.embeddings.weight)
+        size = tokenizer.base_size + len(tokenizer.words)
+        too_small = size > len(self.network.lm.embeddings.weight)
         read = (
             "Training read captions that name them." if self.read_held_out_captions else "Their captions were held out."
         )

@@ -1,4 +1,4 @@
-"""The pretrained model as a decoder. What is trained is its LoRA weights, and the rows of added words."""
+"""The pretrained model as a decoder. What is trained is its LoRA weights, and the embeddings of added words."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,14 +10,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from captioner.families.vlm.base import Base
-from captioner.families.vlm.language import Language
+from captioner.families.vlm.language_model import LanguageModel
 from captioner.families.vlm.packing import pack
-from captioner.families.vlm.pieces import Pieces
-from captioner.families.vlm.reading import SharedReading
+from captioner.families.vlm.step_decoder import CachedStepDecoder
+from captioner.families.vlm.tokenizer import SubwordTokenizer
 from captioner.features.encoder import RegionBatch
 
 INNER_STOP_PENALTY = 20  # finite, so that a constraint can still say "St. Bernard"
-FILLER_PENALTY = 20  # likewise
+FILLER_PENALTY = 20  # finite too, for `--must photo`
 BAD_OPENINGS = ("I", "In", "Here", "We", "This", "It")  # "I can see", "In the foreground of this image"
 # Until it is tuned, a base also says "There is a toilet", "The picture consists of" and "in the middle of the image".
 UNTUNED_OPENINGS = ("There", "On", "At", "The", "These")
@@ -25,29 +25,27 @@ UNTUNED_FILLERS = ("image", "picture", "photo", "foreground")
 
 
 class TunedDecoder:
-    """To the search, a caption's full stop is its end. The model learns to write both, as `generate` needs."""
+    """The search treats a full stop as the end token. Training teaches both in turn, as `generate` needs."""
 
     def __init__(self, base: Base, network: Any) -> None:
         self.frame, self.end = base.frame, base.frame.end
-        self.pieces = pieces = Pieces(base.processor.tokenizer, base.frame)
-        self.language = language = Language(network, pieces.base_size)
-        self._stops, self._never = (
-            torch.tensor(ids, device=language.device) for ids in (pieces.stops, pieces.never_said)
-        )
+        self.tokenizer = tokenizer = SubwordTokenizer(base.processor.tokenizer, base.frame)
+        self.lm = lm = LanguageModel(network, tokenizer.base_size)
+        self._stops, self._banned = (torch.tensor(ids, device=lm.device) for ids in (tokenizer.stops, tokenizer.banned))
         self._closers = torch.cat([self._stops, self._stops.new_tensor([self.end])]).unique()
-        self._never_first = self._tokens_of(pieces.encode(word) for word in BAD_OPENINGS)
+        self._banned_first = self._tokens_of(tokenizer.encode(word) for word in BAD_OPENINGS)
         self._fillers = self._tokens_of([])
-        self._around_picture = cache(base.around_picture)
+        self._prompt_tokens = cache(base.prompt_tokens)
 
-    def curb_untuned_habits(self) -> None:
+    def ban_untuned_phrases(self) -> None:
         """So that a caption begins with its subject, and does not speak of the picture."""
-        self._never_first = self._tokens_of(self.pieces.encode(word) for word in (*BAD_OPENINGS, *UNTUNED_OPENINGS))
-        self._fillers = self._tokens_of(ids for word in UNTUNED_FILLERS for ids in self.pieces.spellings(word))
+        self._banned_first = self._tokens_of(self.tokenizer.encode(word) for word in (*BAD_OPENINGS, *UNTUNED_OPENINGS))
+        self._fillers = self._spelling(UNTUNED_FILLERS)
 
     @contextmanager
-    def asked(self, question: str, said: Sequence[int] = ()) -> Iterator[None]:
-        usual, (before, after) = self.frame, self._around_picture(question)
-        self.frame = usual._replace(before=before, after=[*after, *said])
+    def asked(self, question: str, answer_start: Sequence[int] = ()) -> Iterator[None]:
+        usual, (before, after) = self.frame, self._prompt_tokens(question)
+        self.frame = usual._replace(before=before, after=[*after, *answer_start])
         try:
             yield
         finally:
@@ -55,26 +53,26 @@ class TunedDecoder:
 
     @contextmanager
     def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:
-        usual, pieces = (self._never, self._never_first), self.pieces
-        self._never = torch.cat([self._never, self._tokens_of(ids for w in avoided for ids in pieces.spellings(w))])
-        inner = self._never.new_tensor(sorted(pieces.continuing))  # or "is" could grow into "isn't"
-        self._never_first = torch.cat([inner, self._tokens_of(ids for w in not_next for ids in pieces.spellings(w))])
+        usual, tokenizer = (self._banned, self._banned_first), self.tokenizer
+        self._banned = torch.cat([self._banned, self._spelling(avoided)])
+        inner = self._banned.new_tensor(sorted(tokenizer.continuing))  # or "is" could grow into "isn't"
+        self._banned_first = torch.cat([inner, self._spelling(not_next)])
         try:
-            with self.asked(question, pieces.encode(opening)):
+            with self.asked(question, tokenizer.encode(opening)):
                 yield
         finally:
-            self._never, self._never_first = usual
+            self._banned, self._banned_first = usual
 
     @torch.no_grad()
-    def read(self, batch: RegionBatch, expected_steps: int = 0) -> SharedReading:
-        return SharedReading(self.language, self.frame, batch, self._with_stops_as_end, expected_steps)
+    def prefill(self, batch: RegionBatch, expected_steps: int = 0) -> CachedStepDecoder:
+        return CachedStepDecoder(self.lm, self.frame, batch, self._with_stops_as_end, expected_steps)
 
     def log_likelihood(self, batch: RegionBatch, tokens: Tensor, lengths: Tensor) -> Tensor:
         return self.caption_scores(batch, range(len(tokens)), tokens, lengths).sum()
 
     def caption_scores(self, batch: RegionBatch, photos: Sequence[int], tokens: Tensor, lengths: Tensor) -> Tensor:
         captions = [row[:length] for row, length in zip(tokens.tolist(), lengths.tolist(), strict=True)]
-        closed = [[*row[:-1], self.pieces.full_stop, self.end] if row[-1] == self.end else row for row in captions]
+        closed = [[*row[:-1], self.tokenizer.full_stop, self.end] if row[-1] == self.end else row for row in captions]
         logits = self.logits_of(batch, photos, closed)
         targets = torch.tensor([(number, token) for number, row in enumerate(closed) for token in row]).to(
             logits.device
@@ -84,12 +82,12 @@ class TunedDecoder:
 
     def logits_of(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:
         """What the model expects at each token of each caption in turn."""
-        return self.language.logits(self.outputs_of(batch, photos, captions))
+        return self.lm.logits(self.hidden_states(batch, photos, captions))
 
-    def outputs_of(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:
+    def hidden_states(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:
         inputs = [(photo, row[:-1]) for photo, row in zip(photos, captions, strict=True)]
-        packed = pack(self.frame, batch.mask.sum(dim=1).tolist(), inputs, self.language.device)
-        return self.language.read_packed(batch, packed).index_select(0, packed.predictors)
+        packed = pack(self.frame, batch.mask.sum(dim=1).tolist(), inputs, self.lm.device)
+        return self.lm.forward_packed(batch, packed).index_select(0, packed.predictors)
 
     def train(self, mode: bool = True) -> None:
         """The base stays as it is at inference, and the adapter has no dropout."""
@@ -106,24 +104,27 @@ class TunedDecoder:
             parameter.copy_(state_dict[name])
 
     def _trained(self) -> dict[str, nn.Parameter]:
-        language = self.language
-        trained = {name: each for name, each in language.layers.named_parameters() if each.requires_grad}
-        if len(language.saying_rows):
-            trained["saying_rows"] = language.saying_rows
-            if not language.tied:
-                trained["reading_rows"] = language.reading_rows
+        lm = self.lm
+        trained = {name: each for name, each in lm.layers.named_parameters() if each.requires_grad}
+        if len(lm.new_output_embeddings):  # saved checkpoints have these two keys
+            trained["saying_rows"] = lm.new_output_embeddings
+            if not lm.tied:
+                trained["reading_rows"] = lm.new_input_embeddings
         return trained
 
     def _tokens_of(self, words: Iterable[Sequence[int]]) -> Tensor:
-        """A word of several pieces cannot be barred, since its pieces are also parts of others."""
+        """Only words of one token can be banned, since the tokens of a longer word also spell others."""
         return self._stops.new_tensor([ids[0] for ids in words if len(ids) == 1])
+
+    def _spelling(self, words: Iterable[str]) -> Tensor:
+        return self._tokens_of(ids for word in words for ids in self.tokenizer.spellings(word))
 
     def _with_stops_as_end(self, logits: Tensor, first: bool) -> Tensor:
         ending = logits[:, self._closers].float().logsumexp(dim=1)
         logits[:, self._stops] -= INNER_STOP_PENALTY
         logits[:, self._fillers] -= FILLER_PENALTY
-        logits.index_fill_(1, self._never, -torch.inf)
+        logits.index_fill_(1, self._banned, -torch.inf)
         logits[:, self.end] = ending
         if first:
-            logits.index_fill_(1, self._never_first, -torch.inf)
+            logits.index_fill_(1, self._banned_first, -torch.inf)
         return logits

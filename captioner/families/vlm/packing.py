@@ -17,17 +17,17 @@ class Packed(NamedTuple):
 
     tokens: Tensor
     positions: Tensor  # each caption counts on from the end of its prompt
-    places: Tensor  # in the grid of (photos × columns)
+    grid_index: Tensor  # in the grid of (photos × columns)
     visible: Tensor  # (photos, columns, columns): a token sees the prompt, and its own caption so far
     prompt_ends: Tensor  # for each photo, the token whose output predicts a caption's first
     predictors: Tensor  # for each caption in turn: its prompt's end, then each of its own tokens
-    shared: int  # the number of first columns whose tokens are in the run once, for all photos
+    shared: int  # the length of the prefix that is in the run once, for all photos
 
 
 def pack(
     frame: Frame, sizes: Sequence[int], captions: Sequence[tuple[int, Sequence[int]]], device: torch.device
 ) -> Packed:
-    """`sizes` counts each photo's regions, and a caption is its photo's place with its tokens."""
+    """`sizes` counts each photo's regions, and a caption is its photo's index with its tokens."""
     lines = [[*frame.before, *[PICTURE] * size, *frame.after] for size in sizes]
     prompts = [len(line) for line in lines]
     positions = [list(range(length)) for length in prompts]
@@ -40,7 +40,9 @@ def pack(
         owners[photo] += [number] * len(tokens)
 
     width = max(map(len, lines))
-    shared = 0 if captions else len(frame.before)  # a GPU would add up their gradients in no fixed order
+    shared = (
+        0 if captions else len(frame.before)
+    )  # in training, a GPU would sum a shared prefix's gradients in random order
     cells = [(photo, column) for photo, line in enumerate(lines) for column in range(shared if photo else 0, len(line))]
     starts = [0, *accumulate(len(line) - shared for line in lines)]
     owner = torch.tensor([line + [-1] * (width - len(line)) for line in owners], device=device)
@@ -51,6 +53,6 @@ def pack(
         [start + length - 1 for start, length in zip(starts, prompts, strict=False)],
         [starts[photo] + column for (photo, _), own in zip(captions, columns, strict=True) for column in own],
     )
-    run, position, places, ends, predictors = (torch.tensor(each, dtype=torch.long, device=device) for each in flat)
+    run, position, grid_index, ends, predictors = (torch.tensor(each, dtype=torch.long, device=device) for each in flat)
     visible = ((owner[:, None, :] == 0) | (owner[:, None, :] == owner[:, :, None])).tril_()
-    return Packed(run, position, places, visible, ends, predictors, shared)
+    return Packed(run, position, grid_index, visible, ends, predictors, shared)

@@ -5,7 +5,7 @@ from typing import Any
 from torch import Tensor
 from torch.nn import functional
 
-from captioner.families.vlm.products import gains_from_layout
+from captioner.families.vlm.fast_linear import benefits_from_onednn
 
 NAME = "psnoc-picture"
 
@@ -35,7 +35,7 @@ def use_in(network: Any) -> None:
     from transformers import AttentionInterface, AttentionMaskInterface
     from transformers.masking_utils import sdpa_mask
 
-    if gains_from_layout(network.device, network.dtype) and hasattr(network.config, "vision_config"):
+    if benefits_from_onednn(network.device, network.dtype) and hasattr(network.config, "vision_config"):
         AttentionInterface.register(NAME, attend)
         AttentionMaskInterface.register(NAME, sdpa_mask)
         network.set_attn_implementation({"vision_config": NAME})

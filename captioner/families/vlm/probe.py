@@ -1,4 +1,4 @@
-"""Shows that our way of running a model gives what the model itself gives, before any time is spent on it."""
+"""Checks, before any training, that our packed forward pass gives the same logits as the model's own."""
 
 import hashlib
 from contextlib import suppress
@@ -11,7 +11,7 @@ import torch
 from captioner.families.vlm.base import Base
 from captioner.families.vlm.encoder import PictureExtractor
 from captioner.families.vlm.network import TunedDecoder
-from captioner.families.vlm.pieces import Pieces
+from captioner.families.vlm.tokenizer import SubwordTokenizer
 from captioner.features.encoder import RegionBatch
 from synth.core.hardware import is_out_of_memory
 
@@ -40,27 +40,27 @@ def checked_decoder(base: Base, network: Any) -> TunedDecoder:
 
 @torch.no_grad()
 def _probed(base: Base, network: Any) -> TunedDecoder:
-    pieces = Pieces(base.processor.tokenizer, base.frame)
+    tokenizer = SubwordTokenizer(base.processor.tokenizer, base.frame)
     rows, columns = np.mgrid[:96, :128]
     image = np.stack([2 * rows, 2 * columns, rows + columns], axis=2).astype(np.uint8)
-    caption = pieces.encode("Two colours fade into a third")
-    handed: list[Any] = []
+    caption = tokenizer.encode("Two colours fade into a third")
+    captured: list[Any] = []
     try:
-        inputs = base.inputs([image], said=caption).to(network.device, network.dtype)
+        inputs = base.inputs([image], answer_start=caption).to(network.device, network.dtype)
         extractor = PictureExtractor(base, network)
-        with extractor.watching(handed.append):
-            theirs = network(**inputs, use_cache=False).logits[0, -len(caption) - 1 : -1, : pieces.base_size].float()
-        batch = RegionBatch.of(extractor.pictures_in(handed, inputs["input_ids"])).to(network.device)
+        with extractor.capturing(captured.append):
+            theirs = network(**inputs, use_cache=False).logits[0, -len(caption) - 1 : -1, : tokenizer.base_size].float()
+        batch = RegionBatch.of(extractor.pictures_in(captured, inputs["input_ids"])).to(network.device)
         decoder = TunedDecoder(base, network)
         ours = decoder.logits_of(batch, [0], [caption]).float()
-        reading, photo = decoder.read(batch), torch.zeros(1, dtype=torch.long, device=network.device)
-        reading.step(photo, photo + caption[0], reading.step(photo, photo, reading.start(photo))[1])
+        stepper, photo = decoder.prefill(batch), torch.zeros(1, dtype=torch.long, device=network.device)
+        stepper.step(photo, photo + caption[0], stepper.step(photo, photo, stepper.start(photo))[1])
     except (RuntimeError, TypeError, ValueError, AttributeError, IndexError, KeyError) as error:
         if is_out_of_memory(error):
             raise base.refusal("there is too little memory for it") from error
         cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise base.refusal(f"a {base.config.model_type} model cannot be run from stored pictures ({cause})") from error
-    # A constant on all logits changes nothing.
+    # By deviation, since adding a constant to all logits changes no probability.
     if not (ours - theirs).std(dim=1).mean() <= TOLERANCE[network.dtype] * theirs.std(dim=1).mean():
         raise base.refusal(
             f"a {base.config.model_type} model gives other results from stored pictures than from photos, "

@@ -23,6 +23,6 @@ def capitalised(text: str) -> str:
     return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text
 
 
-def sentence(said: str) -> str:
-    line = _PREAMBLE.sub("", " ".join(said.split())).rstrip(",;: ")
+def sentence(text: str) -> str:
+    line = _PREAMBLE.sub("", " ".join(text.split())).rstrip(",;: ")
     return capitalised(line) + ("." if line and line[-1] not in ".!?" else "")

@@ -83,8 +83,8 @@ def test_word_vectors_are_frozen_and_serve_both_ends(tiny_network):
     network, batch = tiny_network()
     network.vectors[5] = network.vectors[4]
     assert all(parameter is not network.vectors for parameter in network.parameters())
-    reading = network.read(batch)
-    logits, _ = reading.step(torch.tensor([0, 0, 0]), torch.tensor([4, 5, 6]), reading.start(torch.tensor([0, 0, 0])))
+    stepper = network.prefill(batch)
+    logits, _ = stepper.step(torch.tensor([0, 0, 0]), torch.tensor([4, 5, 6]), stepper.start(torch.tensor([0, 0, 0])))
     torch.testing.assert_close(logits[0], logits[1])
     assert not torch.allclose(logits[0], logits[2])
     torch.testing.assert_close(logits[:, 4], logits[:, 5])

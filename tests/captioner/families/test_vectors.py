@@ -39,6 +39,7 @@ def test_glove_must_have_each_novel_word(tmp_path):
         first_words(captions, {"zebra": ("zebra", "zebras")}, settings, tmp_path)
 
 
+@pytest.mark.slow
 def test_model_embeddings_put_like_words_together_whatever_else_is_asked():
     source = ModelEmbeddings(VectorSettings().model, 300)
     found = source.lookup(["couch", "sofa", "running", "shiba"])

@@ -11,6 +11,7 @@ from captioner.features.settings import FeatureSettings, extractor_key
 from synth.core.errors import UserError
 from synth.data.photos import read_photo
 
+pytestmark = pytest.mark.slow
 CPU = torch.device("cpu")
 
 

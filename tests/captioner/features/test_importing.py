@@ -129,6 +129,7 @@ def test_a_cut_row_is_reported_and_the_good_one_used(run, workspace, photos, tmp
     assert stored(workspace, photos[:1]) == halved([regions_of(0)])
 
 
+@pytest.mark.slow
 def test_a_tsv_is_streamed_in_bounded_memory(run, photos, tmp_path, monkeypatch):
     monkeypatch.setattr(importing, "BYTES_PER_SHARD", 2**20)
     path = write_tsv(tmp_path / "a.tsv", {photo.id: regions_of(0, 36, 2048) for photo in photos})
@@ -189,6 +190,7 @@ def test_repeating_changes_nothing_and_another_extractor_needs_its_own_name(run,
     assert stored(workspace, photos) == halved(1 - regions for regions in features.values())
 
 
+@pytest.mark.slow
 def test_synthetic_photos_are_refused_until_theirs_are_imported(run, workspace, features, tmp_path):
     run(write_tsv(tmp_path / "a.tsv", features))
     generate(workspace, k=2, recipe="paper", workers=1)

@@ -14,6 +14,7 @@ from captioner.features.encoder import RegionBatch
 from captioner.features.precision import at_precision
 from synth.core.errors import UserError
 
+pytestmark = pytest.mark.slow
 CPU = torch.device("cpu")
 CAPTIONS = ["a red bus on a road", "Two birds.", "a", "a cup near a <image> and a very long table"]
 
@@ -50,11 +51,11 @@ def test_packed_captions_score_as_each_does_alone(tiny):
 @torch.no_grad()
 def test_branching_rows_see_their_own_past_and_no_other(tiny):
     model, regions, own = tiny
-    reading, device = model.network.read(RegionBatch.of(regions).to(model.device)), model.device
+    stepper, device = model.network.prefill(RegionBatch.of(regions).to(model.device)), model.device
     ordinary = torch.tensor(sorted(model.tokenizer.continuing), device=device)
     generator = torch.Generator().manual_seed(0)
     photos = torch.arange(len(regions), device=device)
-    _, state = reading.step(photos, torch.full_like(photos, model.network.end), reading.start(photos))
+    _, state = stepper.step(photos, torch.full_like(photos, model.network.end), stepper.start(photos))
     said = [[] for _ in regions]
     # The rows branch and die at random, so the memory both grows and loses photos.
     for rows in [12, 12, 9, 3, 2, *[6] * 14]:
@@ -62,7 +63,7 @@ def test_branching_rows_see_their_own_past_and_no_other(tiny):
         tokens = ordinary[torch.randint(len(ordinary), (rows,), generator=generator)]
         photos = photos[parents]
         said = [[*said[parent], token] for parent, token in zip(parents.tolist(), tokens.tolist(), strict=True)]
-        logits, state = reading.step(photos, tokens, state, parents)
+        logits, state = stepper.step(photos, tokens, state, parents)
         for row in (0, rows - 1):
             difference = logits[row, ordinary] - own(int(photos[row]), said[row])[-1, ordinary]
             assert difference.std() < 0.01
@@ -94,7 +95,7 @@ def test_the_gradient_reaches_the_adapter_alone(tiny):
     tokens = torch.tensor([[*model.tokenizer.encode("a bus"), model.network.end]])
     batch = RegionBatch.of(regions[:1]).to(model.device)
     model.network.log_likelihood(batch, tokens, torch.tensor([tokens.shape[1]])).backward()
-    with_gradient = [name for name, each in model.network.language.layers.named_parameters() if each.grad is not None]
+    with_gradient = [name for name, each in model.network.lm.layers.named_parameters() if each.grad is not None]
     assert with_gradient
     assert all("lora_" in name for name in with_gradient)
 
@@ -110,17 +111,17 @@ def test_a_constraint_is_said_as_typed_and_as_whole_words(tiny, name):
 
 def test_bus_is_not_met_by_business(tiny):
     model, regions, _ = tiny
-    pieces, batch = model.tokenizer, RegionBatch.of(regions[:1]).to(model.device)
-    [(bus,)], [business] = pieces.spellings("bus"), pieces.spellings("business")
+    tokenizer, batch = model.tokenizer, RegionBatch.of(regions[:1]).to(model.device)
+    [(bus,)], [business] = tokenizer.spellings("bus"), tokenizer.spellings("business")
     assert business[0] == bus
-    script = [*pieces.encode("A"), *business, model.network.end]
+    script = [*tokenizer.encode("A"), *business, model.network.end]
 
     class Scripted:
         """Says "A business", and is indifferent to all else."""
 
         end = model.network.end
 
-        def read(self, *_, **__):
+        def prefill(self, *_, **__):
             return self
 
         def start(self, photos):
@@ -130,15 +131,15 @@ def test_bus_is_not_met_by_business(tiny):
             return state
 
         def step(self, photos, tokens, state, parents):
-            logits = torch.zeros(len(photos), pieces.base_size, device=model.device)
+            logits = torch.zeros(len(photos), tokenizer.base_size, device=model.device)
             logits[:, script[min(state, len(script) - 1)]] = 20
             return logits, state + 1
 
     def said(**options):
-        return pieces.text(beam_search(Scripted(), batch, 2, 12, [(((bus,),),)], **options)[0])
+        return tokenizer.text(beam_search(Scripted(), batch, 2, 12, [(((bus,),),)], **options)[0])
 
     assert said() == "A business."
-    assert re.search(r" bus\b", said(continuing=pieces.continuing))
+    assert re.search(r" bus\b", said(continuing=tokenizer.continuing))
 
 
 def test_a_caption_that_runs_into_the_limit_ends_where_it_best_could():
@@ -146,7 +147,7 @@ def test_a_caption_that_runs_into_the_limit_ends_where_it_best_could():
         """Never wants to end, but comes closest after two tokens."""
 
         end = 0
-        read = start = lambda self, *_, **__: self
+        prefill = start = lambda self, *_, **__: self
         steps = 0
 
         def select(self, state, rows):
@@ -181,7 +182,7 @@ def test_captions_read_as_sentences(said, shown):
 def test_special_tokens_in_a_caption_stay_text(smol):
     text = "A sign that says <image> and <end_of_utterance>"
     ids = smol.tokenizer.encode(text)
-    assert set(ids).isdisjoint(smol.tokenizer.never_said)
+    assert set(ids).isdisjoint(smol.tokenizer.banned)
     assert smol.tokenizer.text(ids) == text + "."
 
 

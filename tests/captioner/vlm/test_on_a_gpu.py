@@ -11,6 +11,7 @@ from captioner.families.registry import load_model
 from captioner.features.encoder import RegionBatch
 from captioner.training.runs import StepFolder
 
+pytestmark = pytest.mark.slow
 CPU = torch.device("cpu")
 
 

@@ -17,6 +17,7 @@ from captioner.training.mixture import Mixture
 from captioner.training.objectives import Example, PackedCrossEntropy
 from captioner.training.update import update
 
+pytestmark = pytest.mark.slow
 CPU = torch.device("cpu")
 
 

@@ -116,7 +116,7 @@ def test_the_adapters_config_and_card_name_the_revision(hub, publish, set_up, ru
     config = json.loads((folder / "adapter_config.json").read_bytes())
     assert (config["base_model_name_or_path"], config["revision"]) == (BASE, revision)
     assert not any(str(hub.cache) in path.read_text("latin-1") for path in folder.iterdir())
-    own = load_model(folder, CPU, "fp32").network.language.embeddings.weight
+    own = load_model(folder, CPU, "fp32").network.lm.embeddings.weight
     publish()
     assert run_card(folder, photo_files[0])["model"].get_input_embeddings().weight.equal(own)
 

@@ -1,4 +1,4 @@
-"""The base's language model, run on a flat run of tokens, with trainable rows for the words that were added."""
+"""The base's language model, run on a flat run of tokens, with trainable embeddings for added words."""
 
 from typing import Any
 
@@ -7,42 +7,44 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from captioner.families.vlm import attention
-from captioner.families.vlm.attention import Layout, Memory
+from captioner.families.vlm.attention import KVCache, Layout
 from captioner.families.vlm.lora import LoraLayers
 from captioner.families.vlm.packing import PICTURE, Packed
 from captioner.features.encoder import RegionBatch
 
 
-class Language:
+class LanguageModel:
     def __init__(self, network: Any, base_size: int) -> None:
         self.layers, self.base_size = network.get_decoder(), base_size
         self.embeddings, self.head = network.get_input_embeddings(), network.get_output_embeddings()
         self.device, self.dtype = self.head.weight.device, self.head.weight.dtype
         self.tied = self.head.weight is self.embeddings.weight
-        self.set_new_rows(*[torch.empty(0, self.head.weight.shape[1])] * 2)
+        self.set_new_embeddings(*[torch.empty(0, self.head.weight.shape[1])] * 2)
         self.lora = LoraLayers(self.layers, self.head)  # none, until an adapter is put on
         attention.use_in(self.layers)
-        if self.device.type == "cpu":  # where a product is quicker if its matrix is stored by columns
+        if self.device.type == "cpu":  # matrix products are quicker there with column-major weights
             for layer in (*self.layers.modules(), *([] if self.tied else [self.head])):
                 if isinstance(layer, nn.Linear):
                     layer.weight.data = layer.weight.data.T.contiguous().T
 
-    def set_new_rows(self, reading: Tensor, saying: Tensor) -> None:
-        """They stand apart from the base's rows, whose gradient would cost as much as all the rest."""
-        self.saying_rows = nn.Parameter(saying.to(self.device, torch.float32, copy=True))
-        self.reading_rows = self.saying_rows if self.tied else nn.Parameter(reading.to(self.saying_rows, copy=True))
+    def set_new_embeddings(self, input_rows: Tensor, output_rows: Tensor) -> None:
+        """They stand apart, since a gradient for the whole embedding table would cost as much as all the rest."""
+        outputs = self.new_output_embeddings = nn.Parameter(output_rows.to(self.device, torch.float32, copy=True))
+        self.new_input_embeddings = outputs if self.tied else nn.Parameter(input_rows.to(outputs, copy=True))
 
-    def read_packed(self, batch: RegionBatch, packed: Packed, memory: Memory | None = None) -> Tensor:
+    def forward_packed(self, batch: RegionBatch, packed: Packed, kv_cache: KVCache | None = None) -> Tensor:
         in_picture = (packed.tokens == PICTURE)[:, None]
-        inputs = self.embedded(packed.tokens.clamp(min=0))
+        inputs = self.embed(packed.tokens.clamp(min=0))
         inputs = inputs.masked_scatter(in_picture, batch.regions[batch.mask].to(self.dtype))
-        return self.outputs(inputs, packed.positions, Layout(packed.places, packed.visible, memory, packed.shared))
+        return self.outputs(
+            inputs, packed.positions, Layout(packed.grid_index, packed.visible, kv_cache, packed.shared)
+        )
 
-    def embedded(self, tokens: Tensor) -> Tensor:
+    def embed(self, tokens: Tensor) -> Tensor:
         known: Tensor = self.embeddings(tokens.clamp(max=self.base_size - 1))
-        if not len(self.reading_rows):
+        if not len(self.new_input_embeddings):
             return known
-        new = functional.embedding((tokens - self.base_size).clamp(min=0), self.reading_rows)
+        new = functional.embedding((tokens - self.base_size).clamp(min=0), self.new_input_embeddings)
         scaled = new * getattr(self.embeddings, "embed_scale", 1)
         return known.where((tokens < self.base_size)[:, None], scaled.to(self.dtype))
 
@@ -57,6 +59,6 @@ class Language:
     def logits(self, outputs: Tensor) -> Tensor:
         outputs = outputs.to(self.dtype)
         known: Tensor = self.head(outputs)[:, : self.base_size]
-        if not len(self.saying_rows):
+        if not len(self.new_output_embeddings):
             return known
-        return torch.cat([known, outputs @ self.saying_rows.to(self.dtype).T], dim=1)
+        return torch.cat([known, outputs @ self.new_output_embeddings.to(self.dtype).T], dim=1)

@@ -10,42 +10,42 @@ from torch.nn import functional
 
 from synth.core.hardware import has_fast_bf16
 
-Product = Callable[[Tensor], Tensor]
-Products = Mapping[nn.Module, Product]  # what stands in for each layer
+Forward = Callable[[Tensor], Tensor]
+Forwards = Mapping[nn.Module, Forward]  # a replacement for each layer's `forward`
 
 TYPICAL_ROWS = 256  # oneDNN chooses the layout by this, and takes any number
 
 
-def gains_from_layout(device: torch.device, dtype: torch.dtype) -> bool:
+def benefits_from_onednn(device: torch.device, dtype: torch.dtype) -> bool:
     """The layout is a second copy of each matrix, for which there is no room in fp32."""
     on_cpu = device.type == "cpu" and torch.backends.mkldnn.is_available()
     return on_cpu and dtype == torch.bfloat16 and has_fast_bf16(device)
 
 
-def product(weight: Tensor, bias: Tensor | None, then_gelu: bool = False) -> Product:
-    if not gains_from_layout(weight.device, weight.dtype):
+def fast_linear(weight: Tensor, bias: Tensor | None, then_gelu: bool = False) -> Forward:
+    if not benefits_from_onednn(weight.device, weight.dtype):
         return partial(functional.linear, weight=weight, bias=bias)
     laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), TYPICAL_ROWS)
     activation: tuple[str, list[float], str] = ("gelu", [], "tanh") if then_gelu else ("none", [], "")
     return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs.to(laid_out.dtype), laid_out, bias, *activation)
 
 
-def products_of(modules: Iterable[nn.Module]) -> Products:
-    """For the linear layers among them, where `gains_from_layout`. A GELU on its own costs as much as its layer."""
+def fast_forwards(modules: Iterable[nn.Module]) -> Forwards:
+    """For the linear layers among them. A GELU is fused into the layer before it, since alone it costs as much."""
     modules = list(modules)
     blocks = [dict(block.named_children()) for block in modules]
     activations = {parts["fc1"]: parts["activation_fn"] for parts in blocks if _is_gelu_block(parts)}
     layers = [layer for layer in modules if type(layer) is nn.Linear]
-    products: dict[nn.Module, Product]
-    products = {layer: product(layer.weight, layer.bias, layer in activations) for layer in layers}
-    products |= {layer: _by_patch(layer.forward) for layer in modules if type(layer) is nn.Conv2d}
-    return products | dict.fromkeys(activations.values(), nn.Identity())
+    forwards: dict[nn.Module, Forward]
+    forwards = {layer: fast_linear(layer.weight, layer.bias, layer in activations) for layer in layers}
+    forwards |= {layer: _by_patch(layer.forward) for layer in modules if type(layer) is nn.Conv2d}
+    return forwards | dict.fromkeys(activations.values(), nn.Identity())
 
 
 @contextmanager
-def using(products: Products) -> Iterator[None]:
-    usual = {layer: layer.forward for layer in products}
-    for layer, stand_in in products.items():
+def replacing_forwards(forwards: Forwards) -> Iterator[None]:
+    usual = {layer: layer.forward for layer in forwards}
+    for layer, stand_in in forwards.items():
         vars(layer)["forward"] = stand_in
     try:
         yield
@@ -54,8 +54,8 @@ def using(products: Products) -> Iterator[None]:
             vars(layer)["forward"] = forward
 
 
-def _by_patch(convolution: Product) -> Product:
-    """Stored by channel, the patches would be transposed again for every sum and norm in the encoder."""
+def _by_patch(convolution: Forward) -> Forward:
+    """Makes the patch embeddings channels-last, or every later layer of the encoder would transpose them."""
     return lambda pixels: convolution(pixels).contiguous(memory_format=torch.channels_last)
 
 

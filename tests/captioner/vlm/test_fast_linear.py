@@ -12,12 +12,13 @@ from transformers import SiglipVisionConfig
 from transformers.models.siglip.modeling_siglip import SiglipMLP
 
 from captioner.families.vlm import picture_attention
-from captioner.families.vlm.products import gains_from_layout, products_of, using
+from captioner.families.vlm.fast_linear import benefits_from_onednn, fast_forwards, replacing_forwards
 from captioner.features.encoder import RegionBatch
-from synth.core.hardware import side_by_side
+from synth.core.hardware import parallel_map
 
+pytestmark = pytest.mark.slow
 CPU = torch.device("cpu")
-needs_bf16 = pytest.mark.skipif(not gains_from_layout(CPU, torch.bfloat16), reason="This CPU lacks bf16.")
+needs_bf16 = pytest.mark.skipif(not benefits_from_onednn(CPU, torch.bfloat16), reason="This CPU lacks bf16.")
 
 
 @needs_bf16
@@ -27,9 +28,9 @@ def test_a_block_computes_the_same_whatever_its_activation(activation, fused):
     torch.manual_seed(0)
     config = SiglipVisionConfig(hidden_size=48, intermediate_size=80, hidden_act=activation)
     block, inputs = SiglipMLP(config).bfloat16(), torch.randn(2, 7, 48).bfloat16()
-    own, products = block(inputs), products_of(block.modules())
-    assert isinstance(products.get(block.activation_fn), nn.Identity) == fused
-    with using(products):
+    own, forwards = block(inputs), fast_forwards(block.modules())
+    assert isinstance(forwards.get(block.activation_fn), nn.Identity) == fused
+    with replacing_forwards(forwards):
         torch.testing.assert_close(block(inputs), own, atol=0.01, rtol=0.02)
     assert block(inputs).equal(own)
 
@@ -44,8 +45,8 @@ def test_decoding_follows_the_adapter_as_it_changes_and_training_goes_on(untrain
     optimizer = torch.optim.AdamW(network.parameters(), 0.03, fused=True)
     for _ in range(2):
         with torch.no_grad():
-            reading = network.read(batch)
-            decoded = reading.step(photo, photo + first, reading.step(photo, photo, reading.start(photo))[1])[0]
+            stepper = network.prefill(batch)
+            decoded = stepper.step(photo, photo + first, stepper.step(photo, photo, stepper.start(photo))[1])[0]
         trained = network.logits_of(batch, [0], [[first, second]])[1]
         seen.append(trained[ordinary].detach())
         assert (decoded[0, ordinary] - seen[-1]).std() < 0.1 * seen[-1].std()
@@ -70,7 +71,7 @@ def test_patches_have_the_same_values_and_lie_by_position():
     torch.manual_seed(0)
     layer, pixels = nn.Conv2d(3, 8, 4, stride=4).bfloat16(), torch.randn(1, 3, 16, 16).bfloat16()
     own = layer(pixels)
-    with using(products_of([layer])):
+    with replacing_forwards(fast_forwards([layer])):
         patches = layer(pixels)
     assert patches.equal(own) and patches.flatten(2).transpose(1, 2).is_contiguous()
 
@@ -90,10 +91,10 @@ def test_photos_encoded_side_by_side_get_their_own_regions(untrained, tiny_llava
     np.testing.assert_allclose(extractor.regions(photos), alone, atol=1e-3)
 
 
-def test_side_by_side_divides_the_threads_and_gives_them_back_after_an_error(three_threads):
-    assert side_by_side(lambda _: torch.get_num_threads(), range(4)) == [1] * 4
-    assert side_by_side(lambda _: torch.get_num_threads(), range(1)) == [3]
+def test_parallel_map_divides_the_threads_and_gives_them_back_after_an_error(three_threads):
+    assert parallel_map(lambda _: torch.get_num_threads(), range(4)) == [1] * 4
+    assert parallel_map(lambda _: torch.get_num_threads(), range(1)) == [3]
     with pytest.raises(ZeroDivisionError):
-        side_by_side(lambda number: 1 / number, range(4))
+        parallel_map(lambda number: 1 / number, range(4))
     with ThreadPoolExecutor(1) as later:
         assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3

@@ -1,4 +1,4 @@
-"""The base model's own tokenizer, which cuts words into pieces, with a token of their own for words that it lacks."""
+"""The base model's own tokenizer, with one added token for each new word."""
 
 import re
 import unicodedata
@@ -13,9 +13,9 @@ _INSIDE = "a"  # a word after which text is encoded or decoded as it is inside a
 _STOP = re.compile(r" ?[.!?]|.*\n", re.DOTALL)
 
 
-class Pieces:
+class SubwordTokenizer:
     def __init__(self, tokenizer: Any, frame: Frame) -> None:
-        self._tokenizer, self._frame = tokenizer, frame
+        self._base, self._frame = tokenizer, frame
         self.base_size = len(tokenizer)
         self.words: list[str] = []  # their tokens follow the base's
         self.full_stop = self._after(_INSIDE, ".")[0]
@@ -27,16 +27,16 @@ class Pieces:
         return self._after(self._frame.last_words, self._frame.lead + opening)
 
     def text(self, ids: Iterable[int]) -> str:
-        return sentence(self._tokenizer.decode(list(ids), clean_up_tokenization_spaces=False))
+        return sentence(self._base.decode(list(ids), clean_up_tokenization_spaces=False))
 
     def spellings(self, phrase: str) -> list[tuple[int, ...]]:
         ids = tuple(self._after(_INSIDE, f" {phrase}"))
-        return [ids] if ids and set(ids).isdisjoint(self.never_said) else []
+        return [ids] if ids and set(ids).isdisjoint(self.banned) else []
 
     def add(self, words: Sequence[str]) -> None:
         from tokenizers import AddedToken
 
-        self._tokenizer.add_tokens([AddedToken(f" {word}", normalized=False) for word in words])
+        self._base.add_tokens([AddedToken(f" {word}", normalized=False) for word in words])
         self.words += words
 
     @cached_property
@@ -47,19 +47,19 @@ class Pieces:
 
     @cached_property
     def stops(self) -> list[int]:
-        """The pieces that close a sentence or a line."""
+        """The tokens that close a sentence or a line."""
         return [token for token, text in enumerate(self._texts) if _STOP.match(text)]
 
     @cached_property
-    def never_said(self) -> list[int]:
-        added = self._tokenizer.added_tokens_decoder
+    def banned(self) -> list[int]:
+        added = self._base.added_tokens_decoder
         return sorted(token for token, each in added.items() if each.special or token == self._frame.end)
 
     @cached_property
     def _texts(self) -> list[str]:
         anchor = self._ids(_INSIDE)
         rows = [anchor, *([*anchor, token] for token in range(self.base_size))]
-        opening, *texts = self._tokenizer.batch_decode(rows, clean_up_tokenization_spaces=False)
+        opening, *texts = self._base.batch_decode(rows, clean_up_tokenization_spaces=False)
         return [text.removeprefix(opening) for text in texts]
 
     def _after(self, context: str, text: str) -> list[int]:
@@ -67,4 +67,4 @@ class Pieces:
 
     def _ids(self, text: str) -> list[int]:
         """A caption that says "<image>" stays text."""
-        return list(self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
+        return list(self._base.encode(text, add_special_tokens=False, split_special_tokens=True))
