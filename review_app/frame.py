@@ -4,15 +4,17 @@ from dataclasses import asdict
 from types import ModuleType
 from typing import Any
 
-from review_app import payloads, session
+from review_app import jobs, payloads, session
 from review_app.request import Event, Payload, Request
 from review_app.views import audit, gallery, groups, inspection, judging, overview, results, start, teach, train, trial
 from synth.core.errors import UserError
+from synth.data.folders import is_clutter
 from synth.pairs.origins import Objection
 from synth.pairs.verdicts import REASONS
 from synth.review import claims
 from synth.review.previews import zoomed
-from synth.workbench import folders, training
+
+MOST_FOLDERS_SHOWN = 200
 
 # Each has `act`, which takes an event, and `draw`, which gives what frontend/pages draws.
 _REVIEWING = {"inspect": inspection, "gallery": gallery, "groups": groups, "audit": audit, "overview": overview}
@@ -38,8 +40,11 @@ def answer(event: Event, memory: dict[str, Any]) -> Payload:
     common: Payload = {"sets": [], "seen": 0, "failed": failed, "reasons": REASONS, "private": session.is_private()}
     try:
         if session.has_data():
-            # Before the page is read, so that whatever it misses counts as unseen.
+            # Read before the page is, so that a verdict which lands meanwhile counts as one that the tab has not seen.
             common |= {"sets": [each.name for each in session.store().sets()], "seen": session.store().version()[1]}
+            if event["type"] == "go" and (loss := session.store().database.loss) and memory.get("loss") != loss:
+                memory["loss"] = loss
+                request.warn(loss)
         page = _draw(request)
     except (UserError, OSError) as error:
         again = payloads.link("Start again", request.view if request.view in VIEWS else "start", pairs="")
@@ -49,7 +54,7 @@ def answer(event: Event, memory: dict[str, Any]) -> Payload:
 
 
 def _act(request: Request) -> None:
-    event, bench = request.event, session.bench()
+    event = request.event
     if "edit" in event:
         judging.save_edit(request, event["edit"])
     match event["type"]:
@@ -58,18 +63,19 @@ def _act(request: Request) -> None:
         case "zoom":
             request.dialog = {"kind": "zoom", "picture": asdict(zoomed(event["key"])), "title": event["title"]}
         case "browse":
-            request.dialog = {"kind": "folder", **asdict(folders.listing(session.server_folder(event["path"])))}
-        case "cancel-job":
-            bench.cancel(event["job"])
-        case "resume-job":
-            bench.resume(event["job"])
-        case "dismiss-job":
-            bench.dismiss(event["job"])
+            path = session.server_folder(event["path"])
+            inside = sorted(
+                (each.name, str(each)) for each in path.iterdir() if not is_clutter(each.name) and each.is_dir()
+            )
+            request.dialog = {"kind": "folder", "path": str(path), "parent": str(path.parent)}
+            request.dialog["folders"] = inside[:MOST_FOLDERS_SHOWN]
+        case "job":
+            jobs.control(event["action"], event["job"])
         case "top-up":
-            training.top_up(bench, request.set_name)
+            train.generate(request, "Top up the pairs", "--top-up")
             request.address = {"view": "train", "pairs": request.address["pairs"]}
         case "repaint":
-            training.repaint(bench, request.set_name)
+            train.generate(request, "Paint missing pictures", "--repaint")
         case _ if act := getattr(VIEWS.get(request.view), "act", None):
             act(request)
 
@@ -83,7 +89,7 @@ def _draw(request: Request) -> Payload:
     request.memory["holds_a_pair"] = holds_a_pair and session.has_data()
     if view in _REVIEWING:
         if request.set_name is None or request.browser.is_empty():
-            text = "A pair is a photo with a new object pasted in, and its captions. Make some, and they show up here."
+            text = f"{payloads.WHAT_A_PAIR_IS} Make some, and they show up here."
             return payloads.message(
                 "There are no pairs yet", text, payloads.link("Make pairs", "train"), command="synth generate"
             )

@@ -4,7 +4,10 @@ import shlex
 from dataclasses import asdict
 
 from review_app import session
+from review_app.jobs import Lane, listed
 from review_app.request import Event, Payload
+from review_app.uploads import without_folders
+from synth.jobs.records import Job
 from synth.jobs.running import log_of
 from synth.pairs.standing import ReviewedPair
 from synth.review.audit import AuditEstimate
@@ -12,10 +15,9 @@ from synth.review.browsing import PairDetail
 from synth.review.changes import marked_changes
 from synth.review.groups import Group
 from synth.review.previews import pair_previews, result_preview
-from synth.workbench.bench import Lane
-from synth.workbench.uploads import without_folders
 
 JOBS_SHOWN = 3  # besides those that are running
+WHAT_A_PAIR_IS = "A pair is a photo with a new object pasted in, and its captions."
 
 
 def pair_in_full(detail: PairDetail) -> Payload:
@@ -70,26 +72,21 @@ def estimate(found: AuditEstimate | None) -> Payload | None:
 
 
 def jobs(lane: Lane | None = None) -> list[Payload]:
-    bench, shown = session.bench(), []
-    for place, job in enumerate(bench.jobs(lane)):
-        if place < JOBS_SHOWN or job.state == "running":
-            line = shlex.join([job.command.program, *job.command.arguments])
-            shown.append(
-                job.model_dump(include={"id", "name", "state", "task", "started", "updated"})
-                | {
-                    "title": job.command.title or line,
-                    "command": line,
-                    "machine": job.other_machine,
-                    "then": [each.title for each in job.then],
-                    "warnings": [without_folders(text, bench.root) for kind, text in job.messages if kind == "warning"],
-                    "note": without_folders(
-                        next((text for kind, text in job.messages[::-1] if kind == "note"), ""), bench.root
-                    ),
-                    "error": job.error and without_folders(job.error, bench.root),
-                    "log": without_folders(log_of(bench.root, job.id), bench.root),
-                }
-            )
-    return shown
+    return [_job(job) for place, job in enumerate(listed(lane)) if place < JOBS_SHOWN or job.state == "running"]
+
+
+def _job(job: Job) -> Payload:
+    line = shlex.join([job.command.program, *job.command.arguments])
+    return job.model_dump(include={"id", "name", "state", "task", "started", "updated"}) | {
+        "title": job.command.title or line,
+        "command": None if job.command.program == "worker" else line,
+        "machine": job.other_machine,
+        "then": [each.title for each in job.then],
+        "warnings": [without_folders(text) for kind, text in job.messages if kind == "warning"],
+        "note": without_folders(next((text for kind, text in job.messages[::-1] if kind == "note"), "")),
+        "error": job.error and without_folders(job.error),
+        "log": without_folders(log_of(session.root(), job.id)),
+    }
 
 
 def message(

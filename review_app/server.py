@@ -45,7 +45,7 @@ def serve(launch: Launch) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what waits for Python's exit is cleared away
     with suppress(KeyboardInterrupt):
         app.run(config=configure(launch, secret))
-    output.next_step("synth review, to open it again. Jobs that it started go on meanwhile.")
+    output.next_step("synth review, to open it again. Generating and training go on meanwhile.")
 
 
 def configure(launch: Launch, secret: str) -> dict[str, Any]:

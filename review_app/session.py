@@ -1,17 +1,17 @@
 """What all tabs share: the workspace, which need not exist yet."""
 
 import sys
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from captioner.names.roster import list_names
 from synth.core.errors import UserError
 from synth.data.records import Photo, PhotoId
 from synth.data.schema import ADDITIONS_FILE, CATALOG_FILE
 from synth.pairs.store import PairStore
 from synth.pairs.verdicts import default_reviewer
 from synth.review.serving import Launch, is_loopback
-from synth.workbench import folders
-from synth.workbench.bench import Bench, modified
 from synth.workspace import SETTINGS_FILE, Workspace, make_if_absent
 
 
@@ -19,28 +19,47 @@ def launch() -> Launch:
     return Launch.from_json(sys.argv[1])
 
 
-def bench() -> Bench:
-    return Bench(Path(launch().workspace), launch().overrides)
+def root() -> Path:
+    return Path(launch().workspace)
 
 
 def begin() -> None:
-    """Only looking at the app leaves nothing in the folder."""
-    make_if_absent(bench().root)
+    """Make the folder a workspace. Only looking at the app leaves nothing there."""
+    make_if_absent(root())
+
+
+def has_begun() -> bool:
+    return (root() / SETTINGS_FILE).is_file()
+
+
+def modified(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_mtime_ns
+    return 0
+
+
+def stamp() -> tuple[int, ...]:
+    """Changes when the settings or the data do."""
+    return tuple(modified(root() / name) for name in (SETTINGS_FILE, CATALOG_FILE, ADDITIONS_FILE, "lexicon.toml"))
 
 
 def workspace() -> Workspace:
-    """Opened again when its settings or data change, so that neither needs a restart."""
-    files = SETTINGS_FILE, CATALOG_FILE, ADDITIONS_FILE, "lexicon.toml"
-    return _workspace(*(modified(bench().root / name) for name in files))
+    """Opened again after a change, so that none needs a restart."""
+    return _workspace(launch().to_json(), stamp())
 
 
 @lru_cache(maxsize=1)
-def _workspace(*_stamps: int) -> Workspace:
-    return Workspace.open(launch().workspace, launch().overrides)
+def _workspace(*_stamps: object) -> Workspace:
+    return Workspace.open(root(), launch().overrides)
 
 
 def has_data() -> bool:
-    return (bench().root / SETTINGS_FILE).is_file() and workspace().has_data
+    return has_begun() and workspace().has_data
+
+
+def taught() -> dict[str, str | None]:
+    """Each taught name's kind."""
+    return {each.name: each.kind for each in list_names(workspace()) if each.source == "teach"} if has_begun() else {}
 
 
 def store() -> PairStore:
@@ -62,6 +81,11 @@ def first_reviewer() -> str:
 
 
 def server_folder(typed: str) -> Path:
+    """A relative path counts from the workspace. Quotes, as a file manager copies them, are dropped."""
     if not is_private():
         raise UserError("Folders on the server can be chosen only when the app listens on this machine alone.")
-    return folders.existing(typed, bench().root)
+    text = typed.strip().strip("\"'")
+    with suppress(OSError, RuntimeError, ValueError):
+        if (path := (root() / Path(text).expanduser()).resolve()).is_dir():
+            return path
+    raise UserError(f"There is no folder {text:.200}.")

@@ -38,7 +38,7 @@ const MS_TO_NOTICE_A_PICTURE = 150;
 const MS_TO_WAIT_FOR_AN_ANSWER = 8000;
 const MS_BETWEEN_TYPED_KEYS = 1500;
 const SLOW_BYTES_PER_MS = 100; // so that a large upload is not sent again while it is on its way
-const MS_BETWEEN_LOOKS = { busy: 1000, idle: 4000, claim: 30000 };
+const MS_BETWEEN_LOOKS = { captioning: 500, busy: 1000, idle: 4000, claim: 30000 };
 const NO_ANSWER =
   "No answer yet. It is sent again until there is one, and counts once. Other keys do not count meanwhile.";
 const ONLY_LOOKING = ["look", "zoom", "browse", "open-group", "open-word", "open-crop"];
@@ -76,7 +76,7 @@ class Panel {
     return Boolean(this.awaited) && this.awaited.event.type !== "look";
   }
 
-  // Resolves with the answer. A "look" gives way to anything that the user does.
+  // Resolves with the answer. A "look" is a poll for changes, and gives way to anything that the user does.
   send(event) {
     if (this.isWaiting) return Promise.resolve(null);
     const { tab, reviewer, data } = this;
@@ -110,7 +110,7 @@ class Panel {
     );
   }
 
-  // By when the key went down, not when a busy browser got round to it.
+  // A verdict counts only if its key went down after the pair was on screen, however late the browser reports it.
   judge(event) {
     if (this.pressedAt >= this.paintedAt + MS_TO_NOTICE_A_PICTURE) this.send(event);
   }
@@ -156,7 +156,7 @@ class Panel {
     this.root.querySelector("main").focus({ preventScroll: true });
   }
 
-  // Whoever asked for an editor that could not open is about to type, and those keys must not be verdicts.
+  // When an editor fails to open, the user may type all the same. Those keys must not count as verdicts.
   muteKeys() {
     this.mutedUntil = performance.now() + MS_BETWEEN_TYPED_KEYS;
   }
@@ -255,7 +255,8 @@ class Panel {
       this.behind = false;
       return this.follow();
     }
-    const pace = isBusy(this.data) ? "busy" : this.data.jobs && this.data.page !== "inspect" ? "idle" : "claim";
+    const working = this.data.page === "try" ? "captioning" : "busy";
+    const pace = isBusy(this.data) ? working : this.data.jobs && this.data.page !== "inspect" ? "idle" : "claim";
     if (this.data.jobs || this.data.page === "inspect")
       this.timer = setTimeout(() => this.send({ type: "look" }), MS_BETWEEN_LOOKS[pace]);
     setTimeout(() => {

@@ -3,20 +3,19 @@
 from dataclasses import asdict
 from functools import lru_cache
 
-from review_app import payloads, session
+from review_app import payloads, runs, session
 from review_app.request import Payload, Request
 from synth.data.catalog import Catalog
 from synth.review.browsing import one_of, page_within
 from synth.review.previews import THUMBNAIL_SIDE, photo_preview
 from synth.review.results import OUTCOMES, SPLITS, Comparison, Split, evaluated_steps
-from synth.workbench.training import stale_reason
 
 PHOTOS_PER_PAGE = 12
 MOST_STEPS = 5
 
 
 def draw(request: Request) -> Payload:
-    root, typed = session.bench().root, request.address.get
+    root, typed = session.root(), request.address.get
     if not (splits := [split for split in SPLITS if evaluated_steps(root, split)]):
         text = "Each step that you train and evaluate shows up here."
         return payloads.message(
@@ -40,7 +39,10 @@ def draw(request: Request) -> Payload:
         "steps": steps,
         "choices": {"steps": list(files), "split": splits, "object": comparison.objects, "outcome": OUTCOMES},
         "stale": {
-            name: why for name in steps if (why := stale_reason(session.bench(), name, session.store().version()))
+            name: each["detail"]
+            for run in {name.partition(":")[0] for name in steps}
+            for each in runs.steps(run)
+            if each["state"] == "stale" and (name := f"{run}:{each['step']}") in steps
         },
         "most_steps": MOST_STEPS,
         "tallies": comparison.tallies(paths, novel),

@@ -2,68 +2,73 @@
 
 from base64 import b64decode
 from dataclasses import asdict
+from pathlib import Path
 
-from review_app import payloads, session
+from captioner.names.roster import examples_of, forget_name, forget_photo, rename_name
+from review_app import jobs, payloads, session, uploads
 from review_app.request import Payload, Request
+from synth.core.errors import UserError
 from synth.review.previews import FULL_SIDE, file_preview
-from synth.workbench.teaching import MOST_WAITING, Teaching
-from synth.workbench.uploads import MOST_MEGABYTES
 
 CROP_SIDE = 160
+MOST_WAITING = 30
 
 
 def act(request: Request) -> None:
-    event, teaching = request.event, Teaching(session.bench())
+    event = request.event
+    name, original = event.get("name", ""), uploads.original(event.get("photo", ""))
+    if event["type"] in ("remove", "rename", "forget"):
+        jobs.require_free("names")
     match event["type"]:
         case "upload":
+            if len(uploads.waiting()) >= MOST_WAITING:
+                raise UserError(f"{event['file']} would be more than {MOST_WAITING} photos, the limit for one lesson.")
             session.begin()
-            teaching.drop(event["file"], b64decode(event["bytes"]))
+            uploads.keep(event["file"], b64decode(event["bytes"]), waits=True)
         case "discard":
-            teaching.discard(event["photo"])
+            uploads.discard(original)
         case "teach":
-            teaching.teach(event["name"], event["kind"])
-        case "open-crop" if original := teaching.original(event["photo"]):
-            picture = asdict(file_preview(original, FULL_SIDE))
-            request.dialog = {"kind": "crop", "picture": picture} | {
-                key: event[key] for key in ("name", "photo", "corners")
-            }
+            if not (name.strip() and (waiting := uploads.waiting())):
+                raise UserError("Add a few photos, and type a name.")
+            jobs.submit(f"Teach {name}", {"name": name, "photos": waiting, "kind": event["kind"].strip() or None})
+        case "open-crop" | "fix" if original is None:
+            raise UserError("The whole photo is not here. Remove the crop, and add the photo again.")
+        case "open-crop" if original:
+            shown = {key: event[key] for key in ("name", "photo", "corners")}
+            request.dialog = {"kind": "crop", "picture": asdict(file_preview(original, FULL_SIDE)), **shown}
         case "fix":
-            teaching.fix(event["name"], event["photo"], event["corners"])
+            jobs.submit(f"Fix a crop of {name}", {"name": name, "photos": [original], "box": event["corners"]})
         case "remove":
-            teaching.forget(event["name"], event["photo"])
-            request.say(f"{event['name']} is no longer known by that photo.")
+            forget_photo(session.workspace(), name, event["photo"])
+            uploads.discard(original)
+            request.say(f"{name} is no longer known by that photo.")
         case "rename":
-            teaching.rename(event["name"], event["new"])
-            request.say(f"{event['name']} is now {event['new']}.")
+            request.say(f"{name} is now {rename_name(session.workspace(), name, event['new']).name}.")
         case "forget":
-            teaching.forget(event["name"])
-            request.say(f"Forgot {event['name']}.")
+            examples = examples_of(session.workspace()).get(name, [])
+            forget_name(session.workspace(), name)
+            uploads.discard(*(uploads.original(each["photo"]) for each in examples))
+            request.say(f"Forgot {name}.")
 
 
 def draw(request: Request) -> Payload:
-    jobs, teaching = payloads.jobs("names"), Teaching(session.bench())
+    shown_jobs, kinds = payloads.jobs("names"), session.taught()
+    examples = examples_of(session.workspace()) if kinds else {}
     return {
         "page": "teach",
-        "jobs": jobs,
-        "limits": {"megabytes": MOST_MEGABYTES, "photos": MOST_WAITING},
+        "jobs": shown_jobs,
+        "limits": uploads.limits(MOST_WAITING),
         "waiting": [
-            {"photo": photo, "file": path.name, "picture": asdict(file_preview(path))}
-            for photo, path in teaching.waiting().items()
+            {"photo": path.parent.name, "file": path.name, "picture": asdict(file_preview(path))}
+            for path in uploads.waiting()
         ],
         "names": [
-            {
-                "name": name.name,
-                "kind": name.kind,
-                "crops": [
-                    each.model_dump(exclude={"crop"})
-                    | {
-                        "picture": asdict(file_preview(each.crop, CROP_SIDE)),
-                        "can_fix": bool(teaching.original(each.photo)),
-                    }
-                    for each in name.examples
-                    if each.role != "look-alike"
-                ],
-            }
-            for name in reversed(teaching.names())
+            {"name": name, "kind": kinds.get(name), "crops": [_crop(e) for e in own if e["role"] != "look-alike"]}
+            for name, own in reversed(examples.items())
         ],
     }
+
+
+def _crop(example: Payload) -> Payload:
+    picture = asdict(file_preview(Path(example.pop("crop")), CROP_SIDE))
+    return example | {"picture": picture, "can_fix": bool(uploads.original(example["photo"]))}

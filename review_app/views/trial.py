@@ -1,70 +1,109 @@
-"""Try: captions for dropped photos or a folder, with corrections and a download."""
+"""Try: captions for dropped photos or a folder, with corrections and a download. A user's folder is only read."""
 
+import os
+import shutil
 from base64 import b64decode
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import islice
+from pathlib import Path
 
-from review_app import payloads, session
+import captioner
+from captioner.library.descriptions import Description
+from captioner.library.formats import as_csv
+from review_app import jobs, payloads, session, uploads
 from review_app.request import Payload, Request
+from synth.core import events
+from synth.core.errors import UserError
+from synth.data.folders import photos_in
 from synth.review.browsing import page_within
 from synth.review.previews import file_preview
-from synth.workbench.teaching import Teaching
-from synth.workbench.trying import MOST_DROPPED, Trial
-from synth.workbench.uploads import MOST_MEGABYTES
 
 PHOTOS_PER_PAGE = 12
 PHOTO_SIDE = 400
+MOST_DROPPED = 500
+MOST_IN_A_FOLDER = 20_000
 
 
 def act(request: Request) -> None:
-    event = request.event
+    event, dropped = request.event, session.root() / uploads.TRY
     match event["type"]:
         case "upload":
+            if len(_photos(dropped)) >= MOST_DROPPED:
+                raise UserError(f"{event['file']} would be more than {MOST_DROPPED} photos. Clear these first.")
             session.begin()
             request.keep("folder", None)
-            _trial(request).drop(event["file"], b64decode(event["bytes"]))
-        case "uploaded" if not session.bench().is_busy("names"):
-            _trial(request).caption()
+            uploads.save(dropped, event["file"], b64decode(event["bytes"]))
         case "choose-folder":
-            folder = session.server_folder(event["path"])
+            request.address |= {"folder": str(session.server_folder(event["path"])), "page": "1"}
+        case "uploaded" | "caption" | "correct":
             session.begin()
-            request.address |= {"folder": str(folder), "page": "1"}
-        case "caption":
-            session.begin()
-            _trial(request).caption()
-        case "correct":
-            _trial(request).correct(event["corrections"])
+            lessons = _lessons(folder := _folder(request), event.get("corrections", []))
+            jobs.submit("Teach the corrections" if lessons else "Caption photos", *lessons, folder=folder)
         case "clear":
-            _trial(request).clear()
+            jobs.require_free("names")
+            shutil.rmtree(dropped, ignore_errors=True)
         case "download":
-            request.dialog = {"kind": "download", "file": "captions.csv", "text": _trial(request).as_csv()}
+            rows = [
+                replace(each, file=each.file.removeprefix(f"{dropped}{os.sep}")) for each in captions(_folder(request))
+            ]
+            request.dialog = {"kind": "download", "file": "captions.csv", "text": as_csv(rows).decode(errors="replace")}
 
 
 def draw(request: Request) -> Payload:
-    jobs, trial = payloads.jobs("names"), _trial(request)
-    rows = trial.captioned()
-    page, pages = page_within(request.page_number, len(rows), PHOTOS_PER_PAGE)
+    shown_jobs, folder = payloads.jobs("names"), _folder(request)  # first, so that a done job's captions are there
+    photos, known = _photos(folder), {each.file: each for each in captions(folder)}
+    page, pages = page_within(request.page_number, len(photos), PHOTOS_PER_PAGE)
     request.keep("page", page if page > 1 else None)
     return {
         "page": "try",
-        "jobs": jobs,
-        "limits": {"megabytes": MOST_MEGABYTES, "photos": MOST_DROPPED},
-        "names": [each.name for each in Teaching(session.bench()).names()],
-        "photos": len(rows),
-        "captioned": sum(each.caption is not None for each in rows),
-        "stale": trial.is_stale,
+        "jobs": shown_jobs,
+        "limits": uploads.limits(MOST_DROPPED),
+        "names": [*session.taught()],
+        "photos": len(photos),
+        "captioned": len(known),
+        "stale": any(each.outdated for each in known.values()),
         "paging": (page, pages),
         "rows": [
             {
-                "file": each.file,
-                "caption": each.caption,
-                "names": each.names,
-                "picture": asdict(file_preview(each.path, PHOTO_SIDE)),
+                "file": str(Path(photo).relative_to(folder)),
+                "caption": known[photo].caption if photo in known else None,
+                "names": known[photo].names if photo in known else [],
+                "picture": asdict(file_preview(Path(photo), PHOTO_SIDE)),
             }
-            for each in rows[(page - 1) * PHOTOS_PER_PAGE : page * PHOTOS_PER_PAGE]
+            for photo in photos[(page - 1) * PHOTOS_PER_PAGE : page * PHOTOS_PER_PAGE]
         ],
     }
 
 
-def _trial(request: Request) -> Trial:
-    typed = request.address.get("folder")
-    return Trial(session.bench(), session.server_folder(typed) if typed else None)
+def captions(folder: Path) -> list[Description]:
+    """What the index has for the folder's photos. This loads no model."""
+    if not (session.has_begun() and folder.is_dir()):
+        return []
+    with events.listening(lambda _: None):  # the job that captions shows the same notes
+        return [*captioner.Captioner.for_workspace(session.workspace()).known(folder, outdated=True)]
+
+
+def _folder(request: Request) -> Path:
+    return session.server_folder(typed) if (typed := request.address.get("folder")) else session.root() / uploads.TRY
+
+
+def _photos(folder: Path) -> list[str]:
+    found = [*islice(photos_in([folder]), MOST_IN_A_FOLDER + 1)] if folder.is_dir() else []
+    if len(found) > MOST_IN_A_FOLDER:
+        raise UserError(
+            f"That folder has over {MOST_IN_A_FOLDER:,} photos. Choose a smaller one, or run `captioner caption`."
+        )
+    return found
+
+
+def _lessons(folder: Path, corrections: list[Payload]) -> list[Payload]:
+    """A correction has a `file`, a `name`, and whether the photo `shows` it."""
+    photos, lessons = {*map(Path, _photos(folder))}, dict[str, Payload]()
+    for each in corrections:
+        if (path := folder / each["file"]) not in photos:
+            raise UserError(f"{each['file']} is no longer among the photos.")
+        if each["shows"] and path.stat().st_size <= uploads.MOST_MEGABYTES * 10**6:
+            path = uploads.keep(path.name, path.read_bytes())  # so that its crop can be fixed on the Teach page
+        lesson = lessons.setdefault(each["name"], {"name": each["name"], "photos": [], "not_photos": []})
+        lesson["photos" if each["shows"] else "not_photos"].append(path)
+    return [*lessons.values()]

@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -15,7 +15,7 @@ from filelock import FileLock
 from synth.core import events
 from synth.core.atomic import write_bytes
 from synth.jobs import running
-from synth.jobs.records import Command, Job, Task, file_of, jobs_in, new_id, remove
+from synth.jobs.records import Command, Job, Task, file_of, jobs_in, remove
 
 JOBS_KEPT = 30
 MESSAGES_KEPT = 40
@@ -69,16 +69,17 @@ def _heartbeat(root: Path, job_id: str) -> Iterator[None]:
         thread.join()
 
 
-@contextmanager
-def as_job(root: Path | None, name: str, command: Command) -> Iterator[None]:
+def as_job(root: Path | None, name: str, command: Command) -> AbstractContextManager[None]:
     """Keep a record of the block in the workspace `root`, or wherever the process that started this one wants it."""
     if ordered := os.environ.pop(running.ORDER_VARIABLE, None):
-        order = running.Order.model_validate(json.loads(ordered))
-    elif root and os.environ.get("RANK", "0") == "0":
-        order = running.Order(id=new_id(), root=str(root), commands=[command])
-    else:
-        yield
-        return
+        return as_ordered(running.Order.model_validate(json.loads(ordered)), name)
+    if root and os.environ.get("RANK", "0") == "0":
+        return as_ordered(running.Order.new(root, [command]), name)
+    return nullcontext()
+
+
+@contextmanager
+def as_ordered(order: running.Order, name: str) -> Iterator[None]:
     root, (command, *then), now = Path(order.root), order.commands, time.time()
     job = Job(
         id=order.id,

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 FOLDER = ".jobs"
 SECONDS_TO_MISS_A_HEARTBEAT = 60  # a network disk may show a change that late
 
-Program = Literal["synth", "captioner"]
+Program = Literal["synth", "captioner", "worker"]  # the last is the app's, which stays for the next job
 State = Literal["running", "done", "failed", "cancelled", "died"]
 
 

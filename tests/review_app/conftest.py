@@ -15,6 +15,7 @@ from synth.generation.generate import generate
 from synth.intake.creation import init_workspace
 from synth.jobs.records import jobs_in
 from synth.jobs.running import cancel, log_of
+from synth.review.serving import Launch
 from synth.workspace import Workspace
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -56,7 +57,8 @@ class Server:
 
     def kill(self):
         self.process.kill()
-        self.process.communicate()
+        self.process.wait()
+        self.process.stdout.close()
 
     def run(self, *arguments):
         result = CliRunner().invoke(main, ["--workspace", str(self.workspace.root), *arguments])
@@ -143,6 +145,14 @@ def generated(drawn_data, tmp_path_factory):
 @pytest.fixture
 def pairs_workspace(generated, tmp_path):
     return Workspace.open(shutil.copytree(generated, tmp_path / "with pairs"))
+
+
+@pytest.fixture
+def app_root(tmp_path, monkeypatch):
+    """An empty folder, on which this process acts as the app's server."""
+    (root := tmp_path / "app").mkdir()
+    monkeypatch.setattr(sys, "argv", ["app", Launch(str(root), {}, None, "127.0.0.1", 0, False).to_json()])
+    return root
 
 
 @pytest.fixture

@@ -1,11 +1,14 @@
 from collections import Counter
 from dataclasses import replace
 
+import pytest
 from playwright.sync_api import expect
 
 from synth.generation.generate import generate
 from synth.pairs.records import PairCaption, Signal
 from synth.review.summary import summarise
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<b>x</b> <img src=x onerror=alert(1)> ![](x) $a$ :red[x] =1+1 &amp;"
 

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from synth.core.atomic import write_json
 from synth.generation.generate import generate
+
+pytestmark = pytest.mark.slow
 
 
 def test_gallery_and_groups(review, pairs_workspace):

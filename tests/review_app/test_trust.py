@@ -5,12 +5,15 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import pytest
 from playwright.sync_api import expect
 
 from synth.generation.generate import generate
 from synth.jobs.records import jobs_in
 from synth.review.groups import Groups, groups_of
 from tests.synth.data.test_adding import cut_outs
+
+pytestmark = pytest.mark.slow
 
 INSPECT = "/?view=inspect"
 

@@ -4,12 +4,17 @@ import csv
 import json
 import os
 import signal
+from contextlib import suppress
 
+import psutil
+import pytest
 from playwright.sync_api import expect
 
 from synth.jobs.records import jobs_in
 from synth.workspace import Workspace
 from tests.captioner.conftest import QUICK_SETTINGS
+
+pytestmark = pytest.mark.slow
 
 NOT_A_PHOTO = "notes.jpg is not a photo in a known format. Save it as JPEG, PNG or WebP."
 TOO_LARGE = "huge.jpg is over 25 MB, the limit for one photo."
@@ -21,7 +26,7 @@ def drop(tab, *files):
 
 def test_from_an_empty_folder_to_a_downloaded_caption_with_a_taught_name(review, shared, tmp_path):
     (root := tmp_path / "empty").mkdir()
-    _, new_tab = review(Workspace(root))
+    server, new_tab = review(Workspace(root))
     dog, tab = sorted((shared / "subjects/teach/dog2").iterdir()), new_tab()
     tab.open("/", ".start")
     assert list(root.iterdir()) == []
@@ -56,15 +61,18 @@ def test_from_an_empty_folder_to_a_downloaded_caption_with_a_taught_name(review,
     tab.wait_for_jobs("Caption photos")
     with tab.page.expect_download() as download:
         tab.click("Download CSV")
-    [row] = csv.DictReader(download.value.path().read_text(encoding="utf-8").splitlines())
+    [row] = csv.DictReader(download.value.path().read_text(encoding="utf-8-sig").splitlines())
     assert (row["file"], row["names"], row["caption"]) == (dog[2].name, "Søren", tab.text(".said"))
     assert row["caption"].startswith("Søren is ")
     tab.assert_fits()
 
     tab.click("This is not Søren")
     tab.click("Teach 1 correction")
-    tab.wait_for_jobs("Caption photos")
+    tab.wait_for_jobs("Teach the corrections")
     assert "Søren" not in tab.text(".said") and "dog" in tab.text(".said")
+    [worker] = (app := psutil.Process(server.process.pid)).children()
+    assert {job.pid for job in jobs_in(root)} == {worker.pid}
+    assert not any("libtorch" in each.path for each in app.memory_maps())
 
     tab.go_to("Teach", ".name")
     tab.click(f"Remove {dog[1].name}")
@@ -73,6 +81,11 @@ def test_from_an_empty_folder_to_a_downloaded_caption_with_a_taught_name(review,
     tab.page.locator(".dialog").get_by_role("button", name="Forget").click()
     expect(tab.page.locator(".name")).to_have_count(0)
     assert list(root.glob(".uploads/teach/*")) == list(root.glob("taught/crops/*")) == []
+    server.kill()
+    with suppress(psutil.NoSuchProcess):
+        with suppress(psutil.TimeoutExpired):
+            worker.wait(10)
+        assert worker.status() == psutil.STATUS_ZOMBIE, "it must end with the app"
 
 
 def test_from_a_coco_folder_to_the_results_of_step_three(review, drawn_data, tmp_path):

@@ -95,7 +95,7 @@ function dataForm(data, ui) {
 
 function pairsForm(data, ui) {
   const { total, curated, missing, k } = data.pairs;
-  const generate = () => ui.send({ type: "generate", k: ui.local.k ?? `${k}`, recipe: ui.local.recipe ?? "" });
+  const generate = () => ui.send({ type: "generate", k: ui.local.k ?? "", recipe: ui.local.recipe ?? "" });
   return [
     h(
       "p",

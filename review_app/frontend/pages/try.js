@@ -18,7 +18,7 @@ export function tryPage(data, ui) {
     ui.open({
       kind: "ask",
       title: "Clear these photos?",
-      text: "The app's copies and their captions go. What was taught stays.",
+      text: "The app's copies of them go. What was taught stays.",
       action: "Clear",
       event: { type: "clear" },
     });
@@ -26,7 +26,7 @@ export function tryPage(data, ui) {
     "div.row.toolbar",
     null,
     h("strong", null, `${number(data.captioned)} of ${counted(data.photos, "photo")} captioned`),
-    h("span.muted.gap", null, data.stale && !disabled ? "The names have changed since." : ""),
+    h("span.muted.gap", null, data.stale && !disabled ? "Some captions are out of date." : ""),
     marks.length > 0 &&
       button(
         `Teach ${counted(marks.length, "correction")}`,

@@ -40,6 +40,7 @@ export function form(kind, onsubmit, ...content) {
 
 export function dropZone(data, ui, invitation) {
   const take = (files) => upload(ui, [...files], data.limits);
+  const accept = ["image/*", ...data.limits.suffixes].join();
   const ondrop = (event) => {
     event.preventDefault();
     take(event.dataTransfer.files);
@@ -51,12 +52,12 @@ export function dropZone(data, ui, invitation) {
   return h(
     "label.drop",
     { ondrop, ondragover: (event) => event.preventDefault() },
-    h("input", { type: "file", multiple: true, accept: "image/*,.heic,.heif", ariaLabel: "Photos", onchange }),
+    h("input", { type: "file", multiple: true, accept, ariaLabel: "Photos", onchange }),
     h("strong", null, ui.uploading ?? invitation),
     h(
       "small.muted",
       null,
-      `JPEG, PNG, WebP or HEIC. Up to ${number(data.limits.photos)} photos, of ${data.limits.megabytes} MB each.`,
+      `JPEG, PNG, HEIC and more. Up to ${number(data.limits.photos)} photos, of ${data.limits.megabytes} MB each.`,
     ),
   );
 }

@@ -18,8 +18,8 @@ export function jobList(data, ui) {
 
 function jobRow(job, ui) {
   const { task, state } = job;
-  const act = (label, type) =>
-    button(label, null, () => ui.send({ type, job: job.id, keepsFields: true }), { kind: "small" });
+  const act = (label, action) =>
+    button(label, null, () => ui.send({ type: "job", action, job: job.id, keepsFields: true }), { kind: "small" });
   const left = task?.seconds_left ? `, about ${duration(task.seconds_left)} left` : "";
   const progress = task
     ? `${task.name}: ${number(task.done)} of ${number(task.total)}${left}`
@@ -36,9 +36,7 @@ function jobRow(job, ui) {
       job.machine && h("small.muted.clipped", null, `on ${job.machine}`),
       state !== "running" &&
         h("small.muted", { title: moment(1000 * job.started) }, duration(job.updated - job.started)),
-      state === "running"
-        ? act("Cancel", "cancel-job")
-        : [stopped && act("Resume", "resume-job"), act("Dismiss", "dismiss-job")],
+      state === "running" ? act("Cancel", "cancel") : [stopped && act("Resume", "resume"), act("Dismiss", "dismiss")],
     ),
     h(
       "div.stack.tight",
@@ -51,6 +49,11 @@ function jobRow(job, ui) {
       job.error && h("p.problem", null, job.error),
       job.warnings.slice(-3).map((text) => h("p.caution", null, text)),
     ),
-    h("details", null, h("summary", null, "Command and output"), h("pre", null, `$ ${job.command}\n${job.log}`)),
+    h(
+      "details",
+      null,
+      h("summary", null, job.command ? "Command and output" : "Output"),
+      h("pre", null, job.command && `$ ${job.command}\n`, job.log),
+    ),
   );
 }

@@ -1,0 +1,82 @@
+"""The app's jobs, in two lanes, so that a long training keeps nobody from teaching a name."""
+
+import json
+import subprocess
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from review_app import session
+from synth.core.errors import UserError
+from synth.core.layering import as_assignments
+from synth.jobs import records, running
+from synth.jobs.records import Command, Job, Program
+
+Lane = Literal["names", "training"]
+
+_starting = threading.RLock()
+_worker: subprocess.Popen[bytes] | None = None
+
+
+def listed(lane: Lane | None = None) -> list[Job]:
+    found = records.jobs_in(session.root())
+    return [job for job in found if lane in (None, "names" if job.name in ("teach", "caption") else "training")]
+
+
+def is_busy(lane: Lane) -> bool:
+    return any(job.state == "running" for job in listed(lane))
+
+
+def require_free(lane: Lane) -> None:
+    if is_busy(lane):
+        raise UserError("A job is still running. Wait for it, or cancel it.")
+
+
+def command(title: str, program: Program, *arguments: str, **options: object) -> Command:
+    """With each option that has a value, and with what `synth review --set` gave."""
+    flags = [f"--{name}={value}" for name, value in options.items() if value]
+    settings = [f"--set={each}" for each in as_assignments(session.launch().overrides) if arguments[0] != "init"]
+    return Command(program=program, arguments=(*arguments, *flags, *settings), title=title)
+
+
+def start(*commands: Command) -> None:
+    with _starting:
+        require_free("training")
+        if _worker and _worker.poll() is None and not is_busy("names"):
+            _worker.communicate()  # ends it, which leaves its memory to these commands
+        running.start(session.root(), commands)
+
+
+def submit(title: str, *lessons: dict[str, Any], folder: Path | None = None) -> None:
+    """Have the worker teach the lessons and caption the folder, once it has done what it was given before."""
+    request = json.dumps({"lessons": lessons, "folder": folder}, default=str)
+    _tell_worker(Command(program="worker", arguments=("caption" if folder else "teach", request), title=title))
+
+
+def _tell_worker(command: Command) -> None:
+    global _worker
+    order = running.Order.new(session.root(), [command])
+    with _starting:
+        if _worker is None or _worker.poll() is not None:
+            _worker = running.spawn(order, ["review_app.worker", session.launch().to_json()], stdin=subprocess.PIPE)
+        assert _worker.stdin
+        with suppress(BrokenPipeError):  # it has died just now, which the wait reports
+            _worker.stdin.write(f"{order.to_json()}\n".encode())
+        if not is_busy("names"):
+            running.wait_for_record(order, _worker)
+
+
+def control(action: str, job_id: str) -> None:
+    with _starting:
+        if (job := next((each for each in listed() if each.id == job_id), None)) is None:
+            raise UserError("That job is no longer listed.")
+        if action == "cancel":
+            running.cancel(session.root(), job)
+        elif job.state != "running":
+            if action == "resume" and job.command.program == "worker":
+                _tell_worker(job.command)
+            elif action == "resume":
+                require_free("names" if job in listed("names") else "training")
+                running.resume(session.root(), job)
+            records.remove(session.root(), job.id)
