@@ -43,8 +43,6 @@ class Encoder(Protocol):
     def global_regions(self, regions: Regions) -> Regions:
         """The regions whose mean is an embedding of the whole photo."""
 
-    def gist(self, regions: Regions) -> Regions: ...
-
 
 class RegionBatch(NamedTuple):
     regions: Tensor  # (photos, regions, width)

@@ -40,8 +40,6 @@ class _Encoder:
     def global_regions(self, regions: Regions) -> Regions:
         return self.usual.global_regions(regions)
 
-    gist = global_regions
-
 
 class _Extractor:
     def __init__(self, usual: Extractor, precision: Precision) -> None:

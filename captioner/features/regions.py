@@ -32,8 +32,6 @@ class RegionEncoder:
     def global_regions(self, regions: Regions) -> Regions:
         return regions[:1] if self.settings.extractor == "backbone" else regions  # its first is the whole photo
 
-    gist = global_regions
-
 
 def source_of(settings: FeatureSettings, root: Path, recorded: Revisions | None) -> Pretrained:
     """The model of a backbone or of DETR."""

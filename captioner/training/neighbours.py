@@ -25,5 +25,5 @@ def nearest(
 
 
 def _summaries(features: FeatureTable, encoder: Encoder, rows: Sequence[int]) -> Tensor:
-    means = np.stack([encoder.gist(features[row]).mean(axis=0, dtype=np.float32) for row in rows])
+    means = np.stack([encoder.global_regions(features[row]).mean(axis=0, dtype=np.float32) for row in rows])
     return functional.normalize(torch.from_numpy(means), dim=1)

@@ -13,7 +13,7 @@ from typing import Annotated, Any, TypeVar
 from filelock import FileLock
 from pydantic import Field, TypeAdapter, ValidationError
 
-from synth.core import events, hub
+from synth.core import hub
 from synth.core.atomic import write_json
 from synth.core.errors import UserError
 
@@ -110,11 +110,6 @@ class Pretrained:
                     what = f"its revision {self.revision}" if self.revision else "it"
                     raise hub.HubError(f"{what} is not on this machine, and {failure}") from failure
             return read(str(hub.snapshot(self.name, str(self.revision))))
-
-    def warn_unless(self, earlier: Revisions, work: object) -> None:
-        for name, [revision] in self.revisions().items():
-            if revision not in earlier.get(name, [revision]):
-                events.warn(f"'{name}' is now at revision {revision}, and {work} was made with {earlier[name][-1]}.")
 
     def record_in(self, folder: Path) -> None:
         """Note the revision beside what it produces, unless one is noted there already."""

@@ -64,8 +64,6 @@ class PictureEncoder:
     def global_regions(self, regions: Regions) -> Regions:
         return regions
 
-    gist = global_regions
-
 
 class _EarlyExit(Exception):
     """Stops the model where its language model would begin. It carries the input embeddings."""

@@ -6,6 +6,8 @@ import torch
 from PIL import Image
 
 import captioner
+from captioner.decoding.captions import describe
+from captioner.families.registry import load_model
 from captioner.features.regions import load_extractor
 from captioner.features.settings import FeatureSettings
 from synth.core.pretrained import Pretrained
@@ -16,6 +18,7 @@ from synth.vision.segmenter import Segmenter
 from tests.stand_in_device import stand_in
 
 pytestmark = pytest.mark.slow
+CPU = torch.device("cpu")
 KINDS = ["cuda", "mps"]
 BRIEF = {
     "photos": {"paired": 12, "partial": 3, "val": 2, "pairs": 4},
@@ -27,16 +30,16 @@ BRIEF = {
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("family", "fixture"), [("updown", "trained"), ("vlm", "tuned")])
-def test_three_steps_train_and_their_model_captions_as_on_a_cpu(kind, family, fixture, request, photo_files):
+def test_three_steps_train_and_their_model_captions_as_on_a_cpu(kind, family, fixture, request, photo_files, photos):
     workspace = request.getfixturevalue(fixture).overridden(BRIEF)
     with stand_in(kind) as device:
         folder = captioner.train(workspace, run=kind, family=family)
         assert "backward" in device.used and folder.parent.name.startswith("step3")
         model = captioner.Captioner(folder, workspace=workspace)
-        captions = model.caption_all(photo_files[:2]), model.caption(photo_files[2], must="zebra")
-    model = captioner.Captioner(folder, "cpu", workspace=workspace)
-    assert captions == (model.caption_all(photo_files[:2]), model.caption(photo_files[2], must="zebra"))
-    assert "zebra" in captions[1].lower()
+        captions = model.caption_all(photo_files[:2])
+        assert "zebra" in model.caption(photo_files[2], must="zebra").lower()
+    on_cpu = load_model(folder, CPU, "fp32", workspace.root)  # a second Captioner would answer from the index
+    assert captions == describe(on_cpu, on_cpu.running_encoder.extractor(CPU, workspace.root).regions(photos[:2]))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -54,7 +57,7 @@ def test_a_name_is_taught_and_said(kind, tuned, tmp_path):
 
 def test_a_grid_of_seven_is_pooled_to_four_on_mps(photos):
     settings = FeatureSettings(size=98, grid=4)
-    [expected] = load_extractor(settings, torch.device("cpu")).regions(photos[:1])
+    [expected] = load_extractor(settings, CPU).regions(photos[:1])
     with stand_in("mps"):
         [regions] = load_extractor(settings, torch.device("mps")).regions(photos[:1])
     assert regions.shape == (17, 384)

@@ -13,6 +13,7 @@ from captioner.decoding.captions import constraints_for, decode, describe
 from captioner.engines.loading import ready_model
 from captioner.families.registry import load_model, save_model
 from captioner.features.encoder import RegionBatch
+from captioner.settings import CaptioningSettings
 from captioner.training.mixture import Mixture
 from captioner.training.objectives import Example, PackedCrossEntropy
 from captioner.training.update import update
@@ -38,7 +39,7 @@ def test_the_base_captions_with_no_workspace(photo_files, tmp_path, monkeypatch)
 
 @pytest.fixture(scope="module")
 def base():
-    return ready_model(None, CPU, None)
+    return ready_model(None, CPU, None, {"vlm": {"model": CaptioningSettings().model}})
 
 
 def test_the_base_begins_with_the_subject_and_leaves_the_picture_out(base, regions):

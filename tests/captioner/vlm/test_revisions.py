@@ -14,6 +14,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 import captioner
+from captioner.decoding.captions import describe
 from captioner.families.presets import settings_of
 from captioner.families.registry import family_named, load_model
 from captioner.features.extraction import features_of, open_store
@@ -75,16 +76,21 @@ def update_all(workspace):
         update(name, workspace.root)
 
 
+def captions_of(folder, photos):
+    model = load_model(folder, CPU, "fp32")
+    return describe(model, model.running_encoder.extractor(CPU, folder).regions(photos))
+
+
 def revisions_of(folder):
     return json.loads((folder / "model.json").read_bytes())["pretrained"]
 
 
 @pytest.mark.parametrize("family", OWN)
-def test_a_model_keeps_its_revisions_and_only_new_runs_take_an_update(family, hub, publish, set_up, photo_files):
+def test_a_model_keeps_its_revisions_and_only_new_runs_take_an_update(family, hub, publish, set_up, photos):
     workspace, first = set_up(family), publish()
     used = {name: first[name] for name in ([BASE] if family == "vlm" else [BACKBONE, WORDS])}
     step1 = captioner.train(workspace, "step1", run="old", device="cpu")
-    captions = captioner.Captioner(step1, "cpu").caption_all(photo_files[:3])
+    captions = captions_of(step1, photos)
     assert revisions_of(step1) == used
 
     second = publish()
@@ -96,7 +102,7 @@ def test_a_model_keeps_its_revisions_and_only_new_runs_take_an_update(family, hu
     step2 = captioner.train(workspace, "step2", run="old", device="cpu")
     new = captioner.train(workspace, "step1", run="new", device="cpu")
     assert revisions_of(step2) == used and revisions_of(new) == {name: second[name] for name in used}
-    assert captioner.Captioner(step1, "cpu").caption_all(photo_files[3:4] + photo_files[:3])[1:] == captions
+    assert captions_of(step1, photos) == captions
 
     old_model, new_model = (load_model(folder, CPU, "fp32", workspace.root) for folder in (step2, new))
     photo = workspace.catalog.photos("test")[0]
