@@ -5,8 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
-import tomlkit
-
 from captioner.families.presets import settings_of
 from captioner.families.registry import family_named
 from captioner.features.extraction import Source, features_of, open_store, path_of, warn_of
@@ -18,13 +16,12 @@ from captioner.features.settings import FeatureSettings, extractor_key
 from captioner.settings import PhotoSettings, Settings
 from captioner.training.choosing import chosen_pairs, partial_photos, some_of, validation_photos
 from synth.core import events, processes
-from synth.core.atomic import write_bytes
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
-from synth.core.text_files import read_text
 from synth.data.catalog import Catalog
 from synth.data.records import Part, Photo, PhotoId
 from synth.pairs.store import PairStore
+from synth.settings_file import editing
 from synth.workspace import SETTINGS_FILE, Workspace
 
 
@@ -98,11 +95,10 @@ def _every_image(catalog: Catalog, store: PairStore) -> dict[PhotoId, Path]:
 
 
 def _choose(path: Path, settings: FeatureSettings) -> None:
-    """Edit in place, so that the user's other settings and comments stay."""
-    document = tomlkit.parse(read_text(path))
-    table = document.setdefault("features", tomlkit.table())
     chosen = {"extractor": settings.extractor, "name": settings.name}
-    if any(table.get(key) != value for key, value in chosen.items()):
-        table.update(chosen)
-        write_bytes(path, tomlkit.dumps(document).encode())
+    with editing(path) as document:
+        table = document.setdefault("features", {})
+        if changed := any(table.get(key) != value for key, value in chosen.items()):
+            table.update(chosen)
+    if changed:
         events.note(f"{path} now has features.extractor = 'imported' and features.name = '{settings.name}'.")
