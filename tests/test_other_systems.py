@@ -9,13 +9,13 @@ import pytest
 import torch
 
 from captioner.metrics import java
-from synth.core.hardware import sent
+from synth.core.hardware import to_device
 from synth.review.serving import Launch, become_review_app
 
 
 @pytest.mark.parametrize(("device", "waits"), [("mps", True), ("cpu", True), ("cuda", False)])
 def test_only_cuda_copies_without_waiting(device, waits):
-    sent(tensor := Mock(), torch.device(device))
+    to_device(tensor := Mock(), torch.device(device))
     tensor.to.assert_called_once_with(torch.device(device), non_blocking=not waits)
 
 
