@@ -35,9 +35,8 @@ class Base:
     def __init__(self, table: VlmTable, root: Path, recorded: Revisions) -> None:
         self.table = table
         folder = located(root, table.model)
-        self.source = Pretrained(
-            str(folder.resolve()) if folder.is_dir() else table.model, "vlm.model", recorded=recorded
-        )
+        setting = "vlm.model (for everyday captions, captioning.model)"
+        self.source = Pretrained(str(folder.resolve()) if folder.is_dir() else table.model, setting, recorded=recorded)
 
     def refusal(self, reason: str) -> UserError:
         return UserError(f"psnoc cannot tune '{self.table.model}': {reason}. Set vlm.model to another model.")

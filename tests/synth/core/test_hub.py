@@ -72,7 +72,8 @@ def test_with_nothing_cached_one_request_shows_that_the_hub_is_down(hub, outage)
     answer = "answers with error 503" if outage == "503" else "does not answer"
     with pytest.raises(UserError, match=f"it is not on this machine, and {hub.url} {answer}. Check the connection"):
         bias_of()
-    assert len(hub.requests) == 1 and Pretrained(NAME).revisions() == {}
+    # The hub's client may add a request of its own, once a day.
+    assert sum(NAME in path for path in hub.requests) == 1 and Pretrained(NAME).revisions() == {}
 
 
 def test_the_last_recorded_revision_is_fetched_and_is_no_update(hub, publish):
