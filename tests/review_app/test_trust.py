@@ -1,5 +1,6 @@
 """A verdict belongs to one tab, and to the state that the tab showed."""
 
+import re
 import resource
 import subprocess
 import sys
@@ -215,7 +216,7 @@ def test_on_a_full_disk_the_page_stays_and_says_so(review, pairs_workspace):
     # Every write of the server now fails, as it would with no space left.
     unlimited = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
     tab.press("a")
-    assert "Not saved" in tab.text(".notice") and "space" in tab.text(".notice")
+    expect(tab.page.locator(".notice")).to_have_text(re.compile(r"Not saved.*pairs\.sqlite: .*full"))
     assert (tab.pair, server.judged()) == (pair, {})
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, unlimited)
     tab.press("a")
