@@ -7,7 +7,6 @@ from PIL import Image
 
 from captioner.index.paths import UnreadablePhoto
 from captioner.index.store import Index
-from captioner.names.boxes import Floats
 from captioner.names.locating import ONE_THING, of_one_thing, subject_boxes
 from captioner.names.recognising import Recogniser, Sighting, nearest
 from captioner.names.scenes import RecognitionModels, Scene
@@ -15,6 +14,7 @@ from captioner.names.store import Corners, Exemplar, Name, Role, Source, packed
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.problems import counted, listed
+from synth.vision.boxes import Floats
 
 CROP_SIDE = 224
 MOST_LOOK_ALIKES = 40

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from captioner.names.boxes import Floats, area
 from captioner.names.scenes import RecognitionModels, Scene
 from captioner.names.wording import PROPOSED_KINDS
+from synth.vision.boxes import Floats, area
 
 ANY_KIND = ("object", "toy", "animal")  # these find a subject that does not look like its kind
 ANY_KIND_WEIGHT = 0.25

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from captioner.names.boxes import SAME_THING, Floats, area, intersection, iou
 from captioner.names.scenes import Scene
 from captioner.names.store import Name
+from synth.vision.boxes import SAME_THING, Floats, area, intersection, iou
 
 # A cascade: the detector's vectors choose a few boxes, their coarse embeddings rule most out, and the full ones decide.
 LEAST_QUERY_SIMILARITY = 0.55

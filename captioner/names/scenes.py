@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from captioner.index.store import Index, Photo
-from captioner.names.boxes import LEAST_SIDE, Boxes, Floats, iou
 from captioner.names.store import Corners, Taught, packed, unpacked
 from synth.core.errors import UserError
 from synth.core.pretrained import Pretrained
+from synth.vision.boxes import LEAST_SIDE, Boxes, Floats, iou
 from synth.vision.cache import loaded
 
 if TYPE_CHECKING:
@@ -70,10 +70,7 @@ class Scene:
     @cached_property
     def boxes(self) -> Boxes:
         if (data := self._index.get(self.photo, "boxes", self._models.fingerprint)) is None:
-            image = self._image
-            found = self._models.detector.survey(image, DETECTOR_SIDE)
-            parts = found.corners, found.shift, found.scale, found.vectors
-            data = Boxes(image.size, *(part.numpy() for part in parts)).packed()
+            data = self._models.detector.propose(self._image, DETECTOR_SIDE).packed()
             self._index.put(self.photo, "boxes", self._models.fingerprint, data)
         return Boxes.unpacked(data)  # the first time too, so that every run decides alike
 

@@ -15,6 +15,7 @@ from synth.core.devices import choose_device
 from synth.core.pretrained import Pretrained, Revisions, recorded_revisions
 from synth.data.records import Rect
 from synth.settings import DetectorSettings
+from synth.vision.boxes import Boxes
 from synth.vision.cache import loaded
 
 SHARE_OF_BEST_SCORE = 0.6
@@ -27,19 +28,6 @@ MOST_STRETCH = 2
 class Detection(NamedTuple):
     rect: Rect
     score: float
-
-
-class Survey(NamedTuple):
-    """Every box that the detector proposes in a photo, with what is needed to score it against any word."""
-
-    corners: torch.Tensor  # (boxes, 4), as shares of the photo's sides
-    vectors: torch.Tensor  # (boxes, width), of unit length, and comparable with word vectors
-    shift: torch.Tensor  # (boxes, 1)
-    scale: torch.Tensor
-
-    def scores(self, words: NDArray[np.float32]) -> torch.Tensor:
-        """(boxes, words), from 0 to 1."""
-        return ((self.vectors @ torch.from_numpy(words).T + self.shift) * self.scale).sigmoid()
 
 
 class Detector:
@@ -76,8 +64,8 @@ class Detector:
         return found
 
     @torch.inference_mode()
-    def survey(self, image: Image.Image, side: int) -> Survey:
-        """The photo keeps its aspect ratio, and is scaled to about `side` × `side` pixels."""
+    def propose(self, image: Image.Image, side: int) -> Boxes:
+        """All boxes, whatever they hold. The photo keeps its aspect ratio, at about `side` × `side` pixels."""
         network, head, patch = self._network, self._network.class_head, self._network.config.vision_config.patch_size
         stretch = float(np.clip((image.width / image.height) ** 0.5, 1 / MOST_STRETCH, MOST_STRETCH))
         size = {"width": round(side * stretch / patch) * patch, "height": round(side / stretch / patch) * patch}
@@ -92,7 +80,8 @@ class Detector:
         )
         boxes, vectors, shift, scale = (part[0].float().cpu() for part in parts)
         corners = box_convert(boxes, "cxcywh", "xyxy").clamp(0, 1)
-        return Survey(corners, torch.nn.functional.normalize(vectors), shift, scale)
+        vectors = torch.nn.functional.normalize(vectors)
+        return Boxes(image.size, corners.numpy(), shift.numpy(), scale.numpy(), vectors.numpy())
 
     @torch.inference_mode()
     def _embed(self, phrases: Sequence[str]) -> torch.Tensor:

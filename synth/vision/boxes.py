@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 LEAST_SIDE = 16  # pixels of a box
 SAME_THING = 0.5  # the IoU past which two boxes show one thing
-# Four bits for each value of a vector make a photo 65 kB, and move a box's similarity to a query by about 0.005.
+# Four bits for each value of a vector make a photo 67 kB, and move a box's similarity to a query by about 0.003.
 LEVELS = 15
 _HEADER = struct.Struct("<4I")
 
