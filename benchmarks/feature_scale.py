@@ -22,7 +22,7 @@ from captioner.families.updown.settings import ModelSettings
 from captioner.features.store import FeatureStore
 from captioner.settings import TrainSettings
 from captioner.training.mixture import Mixture
-from captioner.training.objectives import CrossEntropy, Example
+from captioner.training.objectives import CrossEntropy, TokenizedCaption
 from captioner.training.update import new_optimizer, prefetched, update
 
 SAMPLE_PHOTOS, REGIONS, WIDTH, WORDS, BATCH, STEPS = 3601, 17, 384, 1700, 64, 50
@@ -38,7 +38,7 @@ def fill(folder: Path, photos: int) -> None:
 def measure(folder: Path, photos: int) -> tuple[float, float]:
     table = FeatureStore(folder).table([str(number) for number in range(photos)])
     generator = np.random.default_rng(0)
-    examples = [Example(row, generator.integers(2, WORDS, 11).tolist()) for row in range(photos)]
+    examples = [TokenizedCaption(row, generator.integers(2, WORDS, 11).tolist()) for row in range(photos)]
     objective = CrossEntropy(table, Mixture(examples, [], None, BATCH, [0]), 20, UpDown.end)
     for iteration in range(photos // BATCH + 1):  # the loader reads the whole store once
         objective.batch(iteration)

@@ -22,12 +22,12 @@ from captioner.engines.loading import ready_model
 from captioner.features.encoder import Image
 from captioner.training.choosing import some_of
 from captioner.training.mixture import Mixture
-from captioner.training.objectives import Example, PackedCrossEntropy
+from captioner.training.objectives import PackedCrossEntropy, TokenizedCaption
 from captioner.training.runs import DEFAULT_RUN, StepFolder
 from captioner.training.update import update
 from synth.core.devices import choose_device
 from synth.core.events import listening
-from synth.core.hardware import product_dtype
+from synth.core.hardware import compute_dtype
 from synth.data.photos import read_photo
 from synth.workspace import Workspace
 
@@ -40,7 +40,7 @@ class Rivals:
         folder = StepFolder(workspace.root, run, "step1").model
         self.ours: Any = ready_model(folder, device, workspace)
         self.extractor = self.ours.encoder.extractor(device, workspace.root)
-        self.base, self.device, self.dtype = self.ours.encoder.base(workspace.root), device, product_dtype(device)
+        self.base, self.device, self.dtype = self.ours.encoder.base(workspace.root), device, compute_dtype(device)
         self.plain = PeftModel.from_pretrained(self.base.network(device, self.dtype), folder, is_trainable=True)
         self.optimizers = [
             torch.optim.AdamW([each for each in parameters if each.requires_grad], RATE, fused=True)
@@ -80,15 +80,17 @@ class Rivals:
             padding = {"padding": True, "padding_side": "right"}
             inputs = self.base.processor.apply_chat_template(conversations, **options, processor_kwargs=padding)
             labels = inputs["input_ids"].masked_fill(inputs["attention_mask"] == 0, -100)
-            labels[:, : len(self.base.frame.before) + len(stored[0]) + len(self.base.frame.after)] = -100
+            labels[:, : len(self.base.template.before) + len(stored[0]) + len(self.base.template.after)] = -100
             self.optimizers[0].zero_grad()
             self.plain(**inputs.to(self.device, self.dtype), labels=labels.to(self.device)).loss.backward()
             torch.nn.utils.clip_grad_norm_(self.plain.parameters(), 1)
             self.optimizers[0].step()
 
         def ours(regions: Any) -> None:
-            photos = [[Example(row, model.tokenizer.encode(t)) for t in texts] for row, texts in enumerate(captions)]
-            mixture: Mixture[Sequence[Example]] = Mixture(photos, [], None, len(photos), [0])
+            photos = [
+                [TokenizedCaption(row, model.tokenizer.encode(t)) for t in texts] for row, texts in enumerate(captions)
+            ]
+            mixture: Mixture[Sequence[TokenizedCaption]] = Mixture(photos, [], None, len(photos), [0])
             objective = PackedCrossEntropy(regions, mixture, model.max_tokens, model.network.end)
             batch = objective.batch(0)
             batch = batch._replace(regions=batch.regions.to(self.device))

@@ -24,7 +24,7 @@ from captioner.families.updown.vocabulary import BOUNDARY, Vocabulary
 from captioner.features.store import FeatureTable
 from captioner.settings import TrainSettings
 from captioner.training.mixture import Mixture
-from captioner.training.objectives import Batch, CrossEntropy, Example, SelfCritical
+from captioner.training.objectives import Batch, CrossEntropy, SelfCritical, TokenizedCaption
 from captioner.training.reward import Reward, Target
 from captioner.training.update import new_optimizer, update
 from synth.core.devices import choose_device
@@ -106,7 +106,7 @@ def workloads(fast: UpDown, reference: Reference, device: torch.device) -> dict[
     generator = np.random.default_rng(0)
     photos = random_photos(generator)
     captions = [generator.integers(2, WORDS, length).tolist() for length in caption_lengths(generator, 5 * BATCH)]
-    examples = [Example(row, captions[row]) for row in range(BATCH)]
+    examples = [TokenizedCaption(row, captions[row]) for row in range(BATCH)]
     entropy = CrossEntropy(photos, Mixture(examples, [], None, BATCH, [0]), MAX_WORDS, BOUNDARY)
     targets = [Target(row, [*map(VOCABULARY.text, captions[row::BATCH])]) for row in range(BATCH)]
     places = Mixture(range(BATCH), [], None, BATCH, [0])
@@ -170,12 +170,12 @@ def main() -> None:
         if (kind := title.split(",")[0]) not in options.only:
             continue
         counts, times = {"reference": operations(plain)}, {"reference": [], **{dtype: [] for dtype in dtypes}}
-        for fast.product_dtype in dtypes:
-            counts[fast.product_dtype] = operations(quick)
+        for fast.compute_dtype in dtypes:
+            counts[fast.compute_dtype] = operations(quick)
         for _ in range(options.repeats):  # in turns, so that a change in the machine's speed hits both
             times["reference"].append(seconds(plain, device))
-            for fast.product_dtype in dtypes:
-                times[fast.product_dtype].append(seconds(quick, device))
+            for fast.compute_dtype in dtypes:
+                times[fast.compute_dtype].append(seconds(quick, device))
         medians = {way: statistics.median(each) for way, each in times.items()}
         print(title)
         for way, target in zip(medians, (None, *TARGETS[kind]), strict=False):

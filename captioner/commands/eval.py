@@ -1,6 +1,6 @@
 from typing import Literal
 
-from captioner.commands.options import FamilyOption, NoJavaOption, RunOption, StepOption, speaking_only_as_leader
+from captioner.commands.options import FamilyOption, NoJavaOption, RunOption, StepOption, quiet_unless_leader
 from captioner.training.runs import BASE, DEFAULT_RUN
 from synth.core import events
 from synth.terminal import output
@@ -24,7 +24,7 @@ def command(
     from captioner.training.evaluation import evaluate
     from captioner.training.runs import StepFolder
 
-    with speaking_only_as_leader() as leader:
+    with quiet_unless_leader() as leader:
         report = evaluate(workspace, step, split, run=run, device=device, java=not no_java, family=family)
     if not leader:
         return

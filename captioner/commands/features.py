@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from captioner.commands.options import FamilyOption, speaking_only_as_leader
+from captioner.commands.options import FamilyOption, quiet_unless_leader
 from synth.terminal import output
 from synth.terminal.options import (
     DeviceOption,
@@ -32,7 +32,7 @@ def command(
     from captioner.training.preparing import extract_features, import_features
 
     workspace = workspace.overridden({"train": {"family": family}}) if family else workspace
-    with speaking_only_as_leader() as leader:
+    with quiet_unless_leader() as leader:
         report = import_features(workspace, paths, set_name) if paths else extract_features(workspace, set_name, device)
     if not leader:
         return

@@ -20,7 +20,7 @@ NoJavaOption = Annotated[bool, Option("--no-java", help="Leave out METEOR and SP
 
 
 @contextmanager
-def speaking_only_as_leader() -> Iterator[bool]:
+def quiet_unless_leader() -> Iterator[bool]:
     """Under torchrun every process runs the command, and one speaks for all. Yields whether this is that one."""
     leader = int(os.environ.get("RANK", 0)) == 0
     with nullcontext() if leader else listening(lambda _: None):

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from captioner.commands.options import FamilyOption, RunOption, speaking_only_as_leader
+from captioner.commands.options import FamilyOption, RunOption, quiet_unless_leader
 from captioner.settings import Variant
 from captioner.training.runs import DEFAULT_RUN
 from synth.terminal import output
@@ -33,7 +33,7 @@ def command(
 
     flags = {"step3": {"variant": variant} if variant else {}, "train": {} if seed is None else {"seed": seed}}
     workspace = workspace.overridden({table: values for table, values in flags.items() if values})
-    with speaking_only_as_leader() as leader:
+    with quiet_unless_leader() as leader:
         model = train(
             workspace,
             step,

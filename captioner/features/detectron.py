@@ -13,7 +13,7 @@ from torch import Tensor
 
 from captioner.features import weight_files
 from captioner.features.encoder import Image, Regions
-from captioner.features.selection import confidence_after_suppression, surest_regions
+from captioner.features.selection import confidence_after_nms, most_confident_regions
 from captioner.features.settings import FeatureSettings
 from synth.core.errors import UserError
 
@@ -70,7 +70,7 @@ class FasterRcnnRegions:
         else:
             vectors = heads.box_head(heads.box_pooler(levels, [boxes])).flatten(1)
         probabilities = heads.box_predictor(vectors)[0].softmax(dim=1)[:, :-1]  # the last class is the background
-        return surest_regions(vectors, confidence_after_suppression(boxes.tensor, probabilities), self.settings)
+        return most_confident_regions(vectors, confidence_after_nms(boxes.tensor, probabilities), self.settings)
 
 
 def build_detector(config_path: Path) -> tuple[Any, Any]:

@@ -8,7 +8,7 @@ from PIL import Image as Pillow
 
 from captioner.features.encoder import Image, Regions
 from captioner.features.pixels import pixel_statistics
-from captioner.features.selection import surest_regions
+from captioner.features.selection import most_confident_regions
 from captioner.features.settings import FeatureSettings
 from synth.core.errors import UserError
 from synth.core.hardware import autocast
@@ -43,4 +43,4 @@ class DetrRegions:
         with autocast(self.device):
             output = self.network(pixel_values=pixels[None])
         confidence = output.logits[0].float().softmax(dim=1)[:, :-1].amax(dim=1)  # the last class is "no object"
-        return surest_regions(output.last_hidden_state[0], confidence, self.settings)
+        return most_confident_regions(output.last_hidden_state[0], confidence, self.settings)

@@ -7,13 +7,13 @@ from pathlib import Path
 import torch
 
 from captioner.features.encoder import Encoder, Extractor, Image, Regions
-from synth.core.hardware import Precision, computing_in, product_dtype
+from synth.core.hardware import Precision, compute_dtype, computing_in
 from synth.core.pretrained import Revisions
 
 
 def at_precision(encoder: Encoder, device: torch.device, precision: Precision) -> Encoder:
     """Features that differ from what the device gives by itself get a key of their own."""
-    as_usual = product_dtype(device, precision) == product_dtype(device) or not encoder.photos_at_once(device)
+    as_usual = compute_dtype(device, precision) == compute_dtype(device) or not encoder.photos_at_once(device)
     return encoder if as_usual else _Encoder(encoder, precision)
 
 

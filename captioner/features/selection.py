@@ -9,13 +9,13 @@ from captioner.features.settings import FeatureSettings
 OVERLAP = 0.3
 
 
-def surest_regions(vectors: Tensor, confidence: Tensor, settings: FeatureSettings) -> Regions:
+def most_confident_regions(vectors: Tensor, confidence: Tensor, settings: FeatureSettings) -> Regions:
     """Those over the threshold, surest first, but no fewer than `min_regions` and no more than `max_regions`."""
     count = min(max(int((confidence >= settings.threshold).sum()), settings.min_regions), settings.max_regions)
     return vectors[confidence.argsort(descending=True, stable=True)[:count]].half().cpu().numpy()
 
 
-def confidence_after_suppression(boxes: Tensor, probabilities: Tensor) -> Tensor:
+def confidence_after_nms(boxes: Tensor, probabilities: Tensor) -> Tensor:
     """Each box's best probability over the classes in which no surer box overlaps it.
 
     `boxes` is (boxes, 4) corners, and `probabilities` (boxes, classes). This is non-maximum suppression for all

@@ -55,9 +55,9 @@ class RecognitionModels:
 
     def _hardware(self) -> tuple["torch.device", "torch.dtype"]:
         from synth.core.devices import choose_device
-        from synth.core.hardware import product_dtype
+        from synth.core.hardware import compute_dtype
 
-        return (device := choose_device(self._device)), product_dtype(device)
+        return (device := choose_device(self._device)), compute_dtype(device)
 
 
 class Scene:

@@ -28,7 +28,7 @@ from synth.core.hardware import within_memory
 ITERATIONS_PER_POINT = 10  # of a TensorBoard curve
 
 
-def rate_at(schedule: Schedule, warmup: int, iteration: int) -> float:
+def learning_rate_at(schedule: Schedule, warmup: int, iteration: int) -> float:
     """Within each round the rate falls linearly to zero."""
     round_number, place = divmod(iteration, schedule.iterations)
     decay = schedule.decay**round_number if isinstance(schedule, Step3Settings) else 1.0
@@ -98,7 +98,7 @@ class Trainer:
             for iteration, batch in zip(iterations, prefetched(objective, iterations, self.model.device), strict=True):
                 # Seeding each iteration leaves no random state to save.
                 torch.manual_seed(np.random.default_rng([train.seed, iteration, processes.rank()]).integers(2**62))
-                rate = rate_at(self.schedule, train.warmup, iteration)
+                rate = learning_rate_at(self.schedule, train.warmup, iteration)
                 try:
                     with within_memory(*self._batch_in_memory()):
                         curves = update(self.model.network, self.optimizer, objective, batch, rate, train.gradient_norm)

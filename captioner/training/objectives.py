@@ -25,7 +25,7 @@ Curves = dict[str, float]  # this process's part of each mean
 Loss = Tensor | Iterator[Tensor]  # or its terms, for gradient accumulation
 
 
-class Example(NamedTuple):
+class TokenizedCaption(NamedTuple):
     row: int  # in the feature table
     words: Sequence[int]
 
@@ -44,7 +44,7 @@ class Objective(Protocol):
 @dataclass
 class CrossEntropy:
     features: FeatureTable
-    examples: Mixture[Example]
+    examples: Mixture[TokenizedCaption]
     max_words: int
     end: int
 
@@ -66,7 +66,7 @@ class PackedCrossEntropy:
     """Scores all of a photo's captions in one pass. Each photo has the same weight, however many captions it has."""
 
     features: FeatureTable
-    photos: Mixture[Sequence[Example]]
+    photos: Mixture[Sequence[TokenizedCaption]]
     max_words: int
     end: int
     photos_at_once: int | None = None

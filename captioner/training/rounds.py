@@ -13,11 +13,11 @@ from captioner.training.mixture import Mixture
 from captioner.training.neighbours import nearest
 from captioner.training.objectives import (
     CrossEntropy,
-    Example,
     Objective,
     PackedCrossEntropy,
     PackedSelfCritical,
     SelfCritical,
+    TokenizedCaption,
 )
 from captioner.training.pseudo_labels import PseudoLabels
 from captioner.training.reward import Reward, Target
@@ -28,14 +28,16 @@ def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, l
     seed = (settings.train.seed, int(step[len("step")]))
     if step in ("step3-sol1", "step3-sol2"):
         return _self_critical(model, corpus, settings, labels, seed)
-    extra: list[Sequence[Example]]
+    extra: list[Sequence[TokenizedCaption]]
     if step == "step1":
         extra, share, batch = [], None, settings.step1.batch
     elif step == "step2":
         extra, share, batch = _examples(model, corpus.synthetic), settings.step2.synthetic_share, settings.step2.batch
     else:
         places = _balanced(corpus.partial, settings.step3.balance)
-        extra = [[Example(corpus.partial[place].row, caption) for caption in labels[place]] for place in places]
+        extra = [
+            [TokenizedCaption(corpus.partial[place].row, caption) for caption in labels[place]] for place in places
+        ]
         share, batch = settings.step3.partial_share, settings.step3.batch
         # A share of photos, as under SCST. A share of captions would change with the number of pseudo-labels.
         share = share or len(extra) / (len(extra) + len(corpus.paired))
@@ -46,9 +48,9 @@ def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, l
     return CrossEntropy(corpus.features, Mixture([*chain(*paired)], [*chain(*extra)], share, batch, seed), *sizes)
 
 
-def _examples(model: Model, photos: Sequence[Captioned]) -> list[Sequence[Example]]:
+def _examples(model: Model, photos: Sequence[Captioned]) -> list[Sequence[TokenizedCaption]]:
     tracked = events.track(photos, "Tokenising captions")
-    return [[Example(photo.row, model.tokenizer.encode(text)) for text in photo.captions] for photo in tracked]
+    return [[TokenizedCaption(photo.row, model.tokenizer.encode(text)) for text in photo.captions] for photo in tracked]
 
 
 def _self_critical(

@@ -18,7 +18,7 @@ class Event(NamedTuple):
 
 
 _listener: ContextVar[Callable[[Event], object]] = ContextVar("listener")
-_overhearer: ContextVar[Callable[[Event], object]] = ContextVar("overhearer", default=lambda _: None)
+_mirror: ContextVar[Callable[[Event], object]] = ContextVar("mirror", default=lambda _: None)
 
 
 @contextmanager
@@ -32,13 +32,13 @@ def listening(callback: Callable[[Event], object]) -> Iterator[None]:
 
 
 @contextmanager
-def overhearing(callback: Callable[[Event], object]) -> Iterator[None]:
+def mirroring(callback: Callable[[Event], object]) -> Iterator[None]:
     """Send `callback` a copy of each event that goes to stderr."""
-    token = _overhearer.set(callback)
+    token = _mirror.set(callback)
     try:
         yield
     finally:
-        _overhearer.reset(token)
+        _mirror.reset(token)
 
 
 def without_progress() -> AbstractContextManager[None]:
@@ -48,11 +48,11 @@ def without_progress() -> AbstractContextManager[None]:
 
 
 def _current_listener() -> Callable[[Event], object]:
-    display, overhear = StderrDisplay(), _overhearer.get()
+    display, mirror = StderrDisplay(), _mirror.get()
 
     def show(event: Event) -> None:
         display.show(*event)
-        overhear(event)
+        mirror(event)
 
     return _listener.get(show)
 

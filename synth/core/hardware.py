@@ -40,20 +40,20 @@ def computing_in(precision: Precision) -> Iterator[None]:
         _asked.reset(token)
 
 
-def product_dtype(device: torch.device, precision: Precision = "auto") -> torch.dtype:
+def compute_dtype(device: torch.device, precision: Precision = "auto") -> torch.dtype:
     """The type in which matrix products run. Weights, cell states and losses stay in fp32."""
     precision = _asked.get() if precision == "auto" else precision
     return torch.bfloat16 if precision == "bf16" or (precision == "auto" and has_fast_bf16(device)) else torch.float32
 
 
-def keep_few_kernels() -> None:
+def limit_kernel_caches() -> None:
     """Shrink the caches in which oneDNN and torch keep a kernel for each of 1,024 shapes. It must come first."""
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "64")
 
 
 def autocast(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=product_dtype(device) == torch.bfloat16)
+    return torch.autocast(device.type, torch.bfloat16, enabled=compute_dtype(device) == torch.bfloat16)
 
 
 def to_device(tensor: Tensor, device: torch.device) -> Tensor:

@@ -13,7 +13,6 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from synth.core.errors import UserError
 from synth.data.colour import as_srgb
-from synth.data.folders import is_clutter as is_clutter
 from synth.data.image_files import MAX_PHOTO_BYTES, MAX_PIXELS, colour_profile, open_image
 from synth.data.records import Photo
 from synth.data.unclosed_jpeg import closed_if_whole

@@ -100,7 +100,7 @@ def as_ordered(order: running.Order, name: str) -> Iterator[None]:
                 if old.state != "running":
                     remove(root, old.id)
         stack.callback(recorder.save)
-        stack.enter_context(events.overhearing(recorder.hear))
+        stack.enter_context(events.mirroring(recorder.hear))
         recorder.save()
         try:
             with _heartbeat(root, job.id):

@@ -18,7 +18,7 @@ from captioner.features.extraction import revisions_for
 from captioner.features.regions import RegionEncoder, source_of
 from captioner.features.settings import FeatureSettings, extractor_key, pinned
 from synth.core.atomic import write_bytes
-from synth.core.hardware import Precision, product_dtype
+from synth.core.hardware import Precision, compute_dtype
 from synth.core.layering import Section
 from synth.core.pretrained import Pretrained, Revisions
 from synth.words.tokens import caption_words
@@ -106,6 +106,6 @@ class UpDownModel(Model):
         cls, network: UpDown, words: Vocabulary, encoder: RegionEncoder, vectors: VectorSettings, precision: Precision
     ) -> Self:
         device = network.vectors.device
-        network.product_dtype = product_dtype(device, precision)
+        network.compute_dtype = compute_dtype(device, precision)
         sizes: dict[str, Any] = {"width": network.region_width, "max_tokens": network.settings.max_words}
         return cls(network=network, tokenizer=words, encoder=encoder, vectors=vectors, device=device, **sizes)

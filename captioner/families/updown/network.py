@@ -28,7 +28,7 @@ class UpDown(nn.Module):
     def __init__(self, settings: ModelSettings, region_width: int, vectors: Tensor) -> None:
         super().__init__()
         self.settings, self.region_width = settings, region_width
-        self.product_dtype = torch.float32
+        self.compute_dtype = torch.float32
         self.register_buffer("vectors", vectors)
         hidden, gates = settings.hidden, 4 * settings.hidden
         self.attention_word = nn.Linear(vectors.shape[1], gates, bias=False)
@@ -73,7 +73,7 @@ class UpDownStepDecoder:
     """The state is (attention output, attention cell, language output, language cell)."""
 
     def __init__(self, model: UpDown, batch: RegionBatch, expected_steps: int) -> None:
-        self.model, dtype = model, model.product_dtype
+        self.model, dtype = model, model.compute_dtype
         regions = batch.regions.float()
         if model.settings.normalize_regions:
             regions = functional.layer_norm(regions, regions.shape[-1:])

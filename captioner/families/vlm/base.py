@@ -15,13 +15,13 @@ from captioner.families.vlm.settings import VlmTable
 from captioner.features.encoder import Image
 from captioner.features.weight_files import located
 from synth.core.errors import UserError
-from synth.core.hardware import keep_few_kernels
+from synth.core.hardware import limit_kernel_caches
 from synth.core.pretrained import Pretrained, Revisions
 
 _ANSWER = "Xyzzy"  # stands for a caption, to show what the template puts around one
 
 
-class Frame(NamedTuple):
+class ChatTemplate(NamedTuple):
     """The chat template as tokens: `before`, the picture, `after`, the caption, `end`."""
 
     before: list[int]  # the tokens up to the picture's first
@@ -69,7 +69,7 @@ class Base:
         from transformers import AutoModelForImageTextToText
 
         _ = self.config
-        keep_few_kernels()  # packed captions seldom repeat a shape, and the old kernels hold over a gigabyte
+        limit_kernel_caches()  # packed captions seldom repeat a shape, and the old kernels hold over a gigabyte
         gc.collect()  # networks have reference cycles, so an unused one would stay in memory beside this one
         return self.source.network(AutoModelForImageTextToText, device, dtype).requires_grad_(False)
 
@@ -99,7 +99,7 @@ class Base:
         return slice(grid_index[0], grid_index[-1] + 1)
 
     @cached_property
-    def frame(self) -> Frame:
+    def template(self) -> ChatTemplate:
         before, after = self.prompt_tokens()
         if self.prompt_tokens(shape=(900, 300)) != (before, after):
             raise self.refusal("the words of its prompt change with the picture")
@@ -112,7 +112,7 @@ class Base:
         closers = tokenizer.encode(closing.strip(), add_special_tokens=False)
         end = closers[0] if closers else tokenizer.eos_token_id
         lead = " " if opening.endswith(" ") and not asking.endswith(" ") else ""
-        return Frame(before, after, asking[-12:], lead, end)
+        return ChatTemplate(before, after, asking[-12:], lead, end)
 
     def prompt_tokens(
         self, prompt: str | None = None, shape: tuple[int, int] = (48, 64)

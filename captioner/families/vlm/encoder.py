@@ -21,7 +21,7 @@ from captioner.families.vlm.settings import VlmTable
 from captioner.features.encoder import Image, Regions
 from captioner.features.weight_files import fingerprint, located
 from synth.core.errors import UserError
-from synth.core.hardware import parallel_map, product_dtype
+from synth.core.hardware import compute_dtype, parallel_map
 from synth.core.pretrained import Revisions
 
 
@@ -52,7 +52,7 @@ class PictureEncoder:
         return Base(self.table, root, self.revisions)
 
     def extractor(self, device: torch.device, root: Path) -> "PictureExtractor":
-        base, network, dtype = self.base(root), self.loaded, product_dtype(device)
+        base, network, dtype = self.base(root), self.loaded, compute_dtype(device)
         if network is None or (network.device.type, network.dtype) != (device.type, dtype):
             network = base.network(device, dtype)
         picture_attention.use_in(network)

@@ -23,7 +23,7 @@ from captioner.families.vlm.tokenizer import SubwordTokenizer
 from captioner.features.encoder import Regions
 from captioner.features.extraction import revisions_for
 from synth.core.atomic import write_bytes
-from synth.core.hardware import Precision, product_dtype
+from synth.core.hardware import Precision, compute_dtype
 from synth.core.layering import Section
 from synth.core.pretrained import Pretrained, Revisions
 
@@ -133,7 +133,7 @@ class VlmModel(Model):
         decoder_of: Callable[[Base, Any], TunedDecoder],
     ) -> Self:
         base = encoder.base(root)
-        network = base.network(device, product_dtype(device, precision))
+        network = base.network(device, compute_dtype(device, precision))
         decoder = decoder_of(base, network)
         return cls(
             network=decoder,

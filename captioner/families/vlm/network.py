@@ -28,8 +28,8 @@ class TunedDecoder:
     """The search treats a full stop as the end token. Training teaches both in turn, as `generate` needs."""
 
     def __init__(self, base: Base, network: Any) -> None:
-        self.frame, self.end = base.frame, base.frame.end
-        self.tokenizer = tokenizer = SubwordTokenizer(base.processor.tokenizer, base.frame)
+        self.template, self.end = base.template, base.template.end
+        self.tokenizer = tokenizer = SubwordTokenizer(base.processor.tokenizer, base.template)
         self.lm = lm = LanguageModel(network, tokenizer.base_size)
         self._stops, self._banned = (torch.tensor(ids, device=lm.device) for ids in (tokenizer.stops, tokenizer.banned))
         self._closers = torch.cat([self._stops, self._stops.new_tensor([self.end])]).unique()
@@ -44,12 +44,12 @@ class TunedDecoder:
 
     @contextmanager
     def asked(self, question: str, answer_start: Sequence[int] = ()) -> Iterator[None]:
-        usual, (before, after) = self.frame, self._prompt_tokens(question)
-        self.frame = usual._replace(before=before, after=[*after, *answer_start])
+        usual, (before, after) = self.template, self._prompt_tokens(question)
+        self.template = usual._replace(before=before, after=[*after, *answer_start])
         try:
             yield
         finally:
-            self.frame = usual
+            self.template = usual
 
     @contextmanager
     def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:
@@ -65,7 +65,7 @@ class TunedDecoder:
 
     @torch.no_grad()
     def prefill(self, batch: RegionBatch, expected_steps: int = 0) -> CachedStepDecoder:
-        return CachedStepDecoder(self.lm, self.frame, batch, self._with_stops_as_end, expected_steps)
+        return CachedStepDecoder(self.lm, self.template, batch, self._with_stops_as_end, expected_steps)
 
     def log_likelihood(self, batch: RegionBatch, tokens: Tensor, lengths: Tensor) -> Tensor:
         return self.caption_scores(batch, range(len(tokens)), tokens, lengths).sum()
@@ -86,7 +86,7 @@ class TunedDecoder:
 
     def hidden_states(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:
         inputs = [(photo, row[:-1]) for photo, row in zip(photos, captions, strict=True)]
-        packed = pack(self.frame, batch.mask.sum(dim=1).tolist(), inputs, self.lm.device)
+        packed = pack(self.template, batch.mask.sum(dim=1).tolist(), inputs, self.lm.device)
         return self.lm.forward_packed(batch, packed).index_select(0, packed.predictors)
 
     def train(self, mode: bool = True) -> None:

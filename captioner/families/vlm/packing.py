@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from captioner.families.vlm.base import Frame
+from captioner.families.vlm.base import ChatTemplate
 
 PICTURE = -1  # in place of a token, where a stored region goes
 
@@ -25,10 +25,10 @@ class Packed(NamedTuple):
 
 
 def pack(
-    frame: Frame, sizes: Sequence[int], captions: Sequence[tuple[int, Sequence[int]]], device: torch.device
+    template: ChatTemplate, sizes: Sequence[int], captions: Sequence[tuple[int, Sequence[int]]], device: torch.device
 ) -> Packed:
     """`sizes` counts each photo's regions, and a caption is its photo's index with its tokens."""
-    lines = [[*frame.before, *[PICTURE] * size, *frame.after] for size in sizes]
+    lines = [[*template.before, *[PICTURE] * size, *template.after] for size in sizes]
     prompts = [len(line) for line in lines]
     positions = [list(range(length)) for length in prompts]
     owners = [[0] * length for length in prompts]
@@ -41,7 +41,7 @@ def pack(
 
     width = max(map(len, lines))
     shared = (
-        0 if captions else len(frame.before)
+        0 if captions else len(template.before)
     )  # in training, a GPU would sum a shared prefix's gradients in random order
     cells = [(photo, column) for photo, line in enumerate(lines) for column in range(shared if photo else 0, len(line))]
     starts = [0, *accumulate(len(line) - shared for line in lines)]

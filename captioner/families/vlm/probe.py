@@ -40,7 +40,7 @@ def checked_decoder(base: Base, network: Any) -> TunedDecoder:
 
 @torch.no_grad()
 def _probed(base: Base, network: Any) -> TunedDecoder:
-    tokenizer = SubwordTokenizer(base.processor.tokenizer, base.frame)
+    tokenizer = SubwordTokenizer(base.processor.tokenizer, base.template)
     rows, columns = np.mgrid[:96, :128]
     image = np.stack([2 * rows, 2 * columns, rows + columns], axis=2).astype(np.uint8)
     caption = tokenizer.encode("Two colours fade into a third")

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from captioner.families.vlm.attention import KVCache, Layout
-from captioner.families.vlm.base import Frame
+from captioner.families.vlm.base import ChatTemplate
 from captioner.families.vlm.fast_linear import replacing_forwards
 from captioner.families.vlm.language_model import LanguageModel
 from captioner.families.vlm.packing import pack
@@ -28,7 +28,7 @@ class CachedStepDecoder:
     def __init__(
         self,
         lm: LanguageModel,
-        frame: Frame,
+        template: ChatTemplate,
         batch: RegionBatch,
         process_logits: Callable[[Tensor, bool], Tensor],
         expected_steps: int,
@@ -38,13 +38,13 @@ class CachedStepDecoder:
         size = PROMPTS_AT_ONCE_ON_CPU if lm.device.type == "cpu" else len(batch.mask)
         caches, firsts = [], []
         for part in map(RegionBatch, batch.regions.split(size), batch.mask.split(size)):
-            prompts, kv_cache = pack(frame, part.mask.sum(dim=1).tolist(), [], lm.device), KVCache()
+            prompts, kv_cache = pack(template, part.mask.sum(dim=1).tolist(), [], lm.device), KVCache()
             with replacing_forwards(self._forwards):
                 firsts.append(lm.forward_packed(part, prompts, kv_cache)[prompts.prompt_ends])
             kv_cache.used = prompts.visible.shape[1]
             caches.append(kv_cache)
         self._first, self._kv_cache = torch.cat(firsts), KVCache.joined(caches, expected_steps)
-        self._lengths = batch.mask.sum(dim=1) + len(frame.before) + len(frame.after)
+        self._lengths = batch.mask.sum(dim=1) + len(template.before) + len(template.after)
         self._cached_photos = torch.arange(len(self._first), device=lm.device)  # each line's photo
 
     def start(self, photos: Tensor) -> CacheState:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from captioner.families.vlm.base import Frame
+from captioner.families.vlm.base import ChatTemplate
 from captioner.families.vlm.sentences import bare, capitalised, sentence
 
 _INSIDE = "a"  # a word after which text is encoded or decoded as it is inside a caption
@@ -14,17 +14,17 @@ _STOP = re.compile(r" ?[.!?]|.*\n", re.DOTALL)
 
 
 class SubwordTokenizer:
-    def __init__(self, tokenizer: Any, frame: Frame) -> None:
-        self._base, self._frame = tokenizer, frame
+    def __init__(self, tokenizer: Any, template: ChatTemplate) -> None:
+        self._base, self._template = tokenizer, template
         self.base_size = len(tokenizer)
         self.words: list[str] = []  # their tokens follow the base's
         self.full_stop = self._after(_INSIDE, ".")[0]
 
     def encode(self, caption: str) -> list[int]:
         text = bare(caption)
-        has_token = self._frame.lead and text.partition(" ")[0].lower() in self.words
+        has_token = self._template.lead and text.partition(" ")[0].lower() in self.words
         opening = text[0].lower() + text[1:] if has_token else capitalised(text)
-        return self._after(self._frame.last_words, self._frame.lead + opening)
+        return self._after(self._template.last_words, self._template.lead + opening)
 
     def text(self, ids: Iterable[int]) -> str:
         return sentence(self._base.decode(list(ids), clean_up_tokenization_spaces=False))
@@ -53,7 +53,7 @@ class SubwordTokenizer:
     @cached_property
     def banned(self) -> list[int]:
         added = self._base.added_tokens_decoder
-        return sorted(token for token, each in added.items() if each.special or token == self._frame.end)
+        return sorted(token for token, each in added.items() if each.special or token == self._template.end)
 
     @cached_property
     def _texts(self) -> list[str]:

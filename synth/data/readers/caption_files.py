@@ -2,7 +2,7 @@
 
 from synth.core.text_files import read_text
 from synth.data.readers import yolo
-from synth.data.readers.folder import Folder, Gathering, without_suffix
+from synth.data.readers.folder import CocoBuilder, Folder, without_suffix
 
 
 def find(folder: Folder) -> list[str]:
@@ -18,7 +18,7 @@ def find(folder: Folder) -> list[str]:
     return named + ([] if yolo.are_labels(folder, texts) else texts)
 
 
-def read(files: list[str], found: Gathering) -> None:
+def read(files: list[str], found: CocoBuilder) -> None:
     for file in files:
         if photo := found.owner_of(file, without_suffix(file)):
             for line in [*filter(str.strip, read_text(found.folder.root / file).splitlines())] or [""]:

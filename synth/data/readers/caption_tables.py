@@ -8,7 +8,7 @@ from typing import Any
 from synth.core.errors import UserError
 from synth.core.text_files import json_lines, read_text
 from synth.data.problems import Problems
-from synth.data.readers.folder import Folder, Gathering, split_named
+from synth.data.readers.folder import CocoBuilder, Folder, split_named
 from synth.data.tables import CAPTION_COLUMNS, FILE_COLUMNS, parse_table
 
 TABLES = (
@@ -43,7 +43,7 @@ def _start(path: Path) -> bytes:
         return file.read(2000).replace(b"\0", b"").lower()
 
 
-def read(files: list[str], found: Gathering) -> None:
+def read(files: list[str], found: CocoBuilder) -> None:
     earlier: set[tuple[str, str]] = set()  # Flickr's sets come with the same captions twice
     for file in files:
         path = found.folder.root / file

@@ -111,7 +111,7 @@ class Folder:
 
 
 @dataclass
-class Gathering:
+class CocoBuilder:
     """Collects the captions and boxes that a reader finds, and gives them as a COCO file."""
 
     folder: Folder

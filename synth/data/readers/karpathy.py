@@ -7,7 +7,7 @@ import msgspec
 
 from synth.core.errors import UserError
 from synth.core.text_files import read_text
-from synth.data.readers.folder import Folder, Gathering, split_named
+from synth.data.readers.folder import CocoBuilder, Folder, split_named
 
 NAMES = ("dataset_coco.json", "dataset_flickr8k.json", "dataset_flickr30k.json")
 
@@ -43,7 +43,7 @@ def find(folder: Folder) -> list[str]:
     return [path.relative_to(folder.root).as_posix() for path in places if is_one(path)]
 
 
-def read(files: list[str], found: Gathering) -> None:
+def read(files: list[str], found: CocoBuilder) -> None:
     for file in files:
         path = found.folder.root / file
         try:

@@ -13,7 +13,7 @@ from synth.core.errors import UserError
 from synth.core.text_files import read_text
 from synth.data.coco import read_json
 from synth.data.photos import upright_size
-from synth.data.readers.folder import Folder, Gathering
+from synth.data.readers.folder import CocoBuilder, Folder
 from synth.data.tables import MOST_TITLE_LINES
 from synth.words.lexicon import Lexicon, normalised
 
@@ -30,7 +30,7 @@ def find(folder: Folder) -> list[str]:
     return boxes and boxes + [file for file in folder.files if _NAMES.search(file) or _HIERARCHY.search(file)]
 
 
-def read(files: list[str], found: Gathering) -> None:
+def read(files: list[str], found: CocoBuilder) -> None:
     root = found.folder.root
     names = {label: name for file in filter(_NAMES.search, files) for label, name in _names(root / file)}
     if not names:
@@ -92,7 +92,7 @@ def _class_names(names: dict[str, str], boxed: set[str]) -> dict[str, str]:
     return {label: word if first.get(word, label) == label else f"{word} {label}" for label, word in result.items()}
 
 
-def _take(row: dict[str, str], photo: str, names: dict[str, str], found: Gathering) -> None:
+def _take(row: dict[str, str], photo: str, names: dict[str, str], found: CocoBuilder) -> None:
     if (label := row["labelname"].strip()) not in names:
         raise ValueError(f"the class descriptions have no name for {label:.40}")
     with found.problems.catching("unreadable-photo"):

@@ -13,7 +13,7 @@ from synth.core.errors import UserError
 from synth.core.text_files import read_text
 from synth.data.layout import folded_name
 from synth.data.problems import counted, listed
-from synth.data.readers.folder import Folder, Gathering, split_named, without_suffix
+from synth.data.readers.folder import CocoBuilder, Folder, split_named, without_suffix
 
 _VOC_LIST = re.compile(r"(|.*/)ImageSets/(?:Main/)?([^/]+)\.txt", re.IGNORECASE)
 
@@ -35,7 +35,7 @@ def yolo_files(folder: Folder) -> list[str]:
     return files
 
 
-def read_yolo(found: Gathering) -> None:
+def read_yolo(found: CocoBuilder) -> None:
     folder = found.folder
     for file, entries in _yolo_settings(folder).items():
         photos: dict[str, set[str]] = {"train": set(), "val": set(), "test": set()}
@@ -56,7 +56,7 @@ def voc_files(folder: Folder) -> list[str]:
     return [file for file in folder.files if (named := _VOC_LIST.fullmatch(file)) and split_named(named[2])]
 
 
-def read_voc(photo_of_xml: Mapping[str, str], found: Gathering) -> None:
+def read_voc(photo_of_xml: Mapping[str, str], found: CocoBuilder) -> None:
     """An id is the name of a photo's XML file, or else of the photo."""
     folder, by_home = found.folder, dict[str, dict[str, set[str]]]()
     for file in voc_files(folder):
@@ -123,14 +123,14 @@ def _lines(path: Path) -> Iterator[str]:
     return filter(None, (line.strip().strip('"') for line in read_text(path).splitlines()))
 
 
-def _listed_photos(photo_of_line: Mapping[str, str | None], file: str, found: Gathering) -> set[str]:
+def _listed_photos(photo_of_line: Mapping[str, str | None], file: str, found: CocoBuilder) -> set[str]:
     if unknown := [line for line, photo in photo_of_line.items() if photo is None]:
         message = f"{found.folder.root / file} lists {counted(len(unknown), 'photo')} that no file is named for"
         found.problems.warning("unknown-id", f"{message}: {listed(unknown)}.", unknown)
     return {photo for photo in photo_of_line.values() if photo}
 
 
-def _take(photos: dict[str, set[str]], source: str, found: Gathering) -> None:
+def _take(photos: dict[str, set[str]], source: str, found: CocoBuilder) -> None:
     """A part that only repeats an earlier one, as in `val: images/train`, is no part. Otherwise held-out wins."""
     train, val, test = photos.values()
     val = set() if val == train else val

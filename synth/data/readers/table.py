@@ -11,7 +11,7 @@ from synth.data.folders import unread_message
 from synth.data.layout import coco_files, is_named_like_annotations
 from synth.data.problems import Problems
 from synth.data.readers import caption_files, caption_tables, karpathy, open_images, split_lists, voc, yolo
-from synth.data.readers.folder import Folder, Gathering
+from synth.data.readers.folder import CocoBuilder, Folder
 
 COCO = "COCO JSON"
 
@@ -24,9 +24,11 @@ class Format:
     find_split_lists: Callable[[Folder], list[str]] = lambda _: []
 
 
-def _gathered(read: Callable[[list[str], Gathering], None]) -> Callable[[list[str], Folder, Problems], list[CocoFile]]:
+def _gathered(
+    read: Callable[[list[str], CocoBuilder], None],
+) -> Callable[[list[str], Folder, Problems], list[CocoFile]]:
     def as_coco(files: list[str], folder: Folder, problems: Problems) -> list[CocoFile]:
-        read(files, found := Gathering(folder, problems))
+        read(files, found := CocoBuilder(folder, problems))
         return [found.as_coco(files[0])]
 
     return as_coco

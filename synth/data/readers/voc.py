@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from synth.core.errors import UserError
 from synth.core.text_files import read_text
 from synth.data.readers import split_lists
-from synth.data.readers.folder import Folder, Gathering, without_suffix
+from synth.data.readers.folder import CocoBuilder, Folder, without_suffix
 
 _XML_FOLDER = re.compile(r"^(|.*/)(?:annotations?|labels|xmls?)/", re.IGNORECASE)
 
@@ -22,7 +22,7 @@ def find(folder: Folder) -> list[str]:
     return files
 
 
-def read(files: list[str], found: Gathering) -> None:
+def read(files: list[str], found: CocoBuilder) -> None:
     root, photos = found.folder.root, {}
     for file in files:
         with found.problems.catching("unreadable-file"):
@@ -36,7 +36,7 @@ def read(files: list[str], found: Gathering) -> None:
     split_lists.read_voc(photos, found)
 
 
-def _photo(file: str, document: ElementTree.Element, found: Gathering) -> str | None:
+def _photo(file: str, document: ElementTree.Element, found: CocoBuilder) -> str | None:
     """By the XML's own name first, since <filename> is seldom changed when a photo is renamed."""
     stem = without_suffix(file)
     stems = [stem, *(_XML_FOLDER.sub(rf"\1{name}/", stem) for name in ("JPEGImages", "images"))]
@@ -44,7 +44,7 @@ def _photo(file: str, document: ElementTree.Element, found: Gathering) -> str | 
     return photos[0] if len(photos) == 1 else found.photo_called(named or stem, file)
 
 
-def _take(document: ElementTree.Element, photo: str, found: Gathering) -> None:
+def _take(document: ElementTree.Element, photo: str, found: CocoBuilder) -> None:
     width, height = (round(float(document.findtext(f"size/{side}") or 0)) for side in ("width", "height"))
     if width and height:
         found.sizes[photo] = width, height

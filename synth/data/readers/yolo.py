@@ -8,7 +8,7 @@ from synth.core.errors import UserError
 from synth.core.text_files import read_text
 from synth.data.photos import upright_size
 from synth.data.readers import split_lists
-from synth.data.readers.folder import Folder, Gathering, without_suffix
+from synth.data.readers.folder import CocoBuilder, Folder, without_suffix
 
 CLASS_LISTS = ("classes.txt", "obj.names", "_darknet.labels")
 _LABELS_FOLDER = re.compile(r"^(|.*/)labels/", re.IGNORECASE)
@@ -39,7 +39,7 @@ def _list_for(label: str, lists: list[str]) -> str | None:
     return max(above, key=lambda file: file.count("/"), default=lists[0] if len(lists) == 1 else None)
 
 
-def read(files: list[str], found: Gathering) -> None:
+def read(files: list[str], found: CocoBuilder) -> None:
     root, lists, classes = found.folder.root, _class_lists(found.folder), cache(_classes)
     labels = {file: _list_for(file, lists) for file in files if file not in lists}
     if nameless := [file for file, own in labels.items() if own is None]:

@@ -64,7 +64,7 @@ def test_bf16_stays_near_fp32(tiny_network, device):
     results = []
     for dtype in (torch.float32, torch.bfloat16):
         network, batch = tiny_network(sharpness=1)
-        network.to(device).product_dtype = dtype
+        network.to(device).compute_dtype = dtype
         loss = network.log_likelihood(batch.to(device), TOKENS, LENGTHS)
         loss.backward()
         results.append((loss.item(), torch.cat([gradient.flatten() for gradient in gradients(network).values()])))

@@ -6,7 +6,7 @@ import torch
 from PIL import Image
 
 from captioner.features.regions import load_extractor
-from captioner.features.selection import confidence_after_suppression, surest_regions
+from captioner.features.selection import confidence_after_nms, most_confident_regions
 from captioner.features.settings import FeatureSettings, extractor_key
 from synth.core.errors import UserError
 from synth.data.photos import read_photo
@@ -120,7 +120,7 @@ def test_detr_takes_photos_of_any_shape(photo):
 @pytest.mark.parametrize(("threshold", "kept"), [(0.95, [3, 1]), (0.25, [3, 1, 4]), (0, [3, 1, 4, 2])])
 def test_the_number_of_regions_stays_between_its_bounds(threshold, kept):
     settings = FeatureSettings(threshold=threshold, min_regions=2, max_regions=4)
-    regions = surest_regions(torch.arange(5.0)[:, None], torch.tensor([0.1, 0.8, 0.2, 0.9, 0.3]), settings)
+    regions = most_confident_regions(torch.arange(5.0)[:, None], torch.tensor([0.1, 0.8, 0.2, 0.9, 0.3]), settings)
     assert regions[:, 0].tolist() == kept
 
 
@@ -134,7 +134,7 @@ def test_suppression_equals_torchvisions_in_each_class(count):
     for scores in probabilities.T:
         kept = nms(boxes, scores.contiguous(), 0.3)
         expected[kept] = torch.maximum(expected[kept], scores[kept])
-    assert torch.equal(confidence_after_suppression(boxes, probabilities), expected)
+    assert torch.equal(confidence_after_nms(boxes, probabilities), expected)
 
 
 def test_settings_that_give_other_features_give_other_keys():

@@ -4,7 +4,7 @@ import pytest
 
 from captioner.families.presets import settings_of
 from captioner.families.registry import FAMILIES, family_named
-from captioner.training.loop import rate_at
+from captioner.training.loop import learning_rate_at
 from captioner.training.mixture import Mixture
 from captioner.training.runs import Validation
 from captioner.training.selection import chosen, contenders
@@ -64,7 +64,7 @@ def test_a_mixture_keeps_its_share_and_uses_examples_evenly():
 def test_preset_paper_has_the_papers_schedules(workspace, overridden, variant, length, rates):
     step3 = settings_of(overridden(workspace, preset="paper", step3={"variant": variant})).step3
     assert (step3.rounds, step3.iterations) == (4, length)
-    assert [rate_at(step3, 0, n) for n in (0, length, length // 2)] == pytest.approx([*rates, rates[0] / 2])
+    assert [learning_rate_at(step3, 0, n) for n in (0, length, length // 2)] == pytest.approx([*rates, rates[0] / 2])
 
 
 def test_a_misspelt_setting_gets_the_nearest(workspace, overridden):

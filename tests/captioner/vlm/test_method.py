@@ -68,7 +68,7 @@ def test_a_hint_asks_for_a_photos_own_labels_and_only_in_the_constrained_pseudo_
 
     def overheard(model, photos, *constraints, **options):
         for photo in photos:
-            prompts.setdefault(photo.tobytes(), []).append(model.tokenizer.text(model.network.frame.after))
+            prompts.setdefault(photo.tobytes(), []).append(model.tokenizer.text(model.network.template.after))
         if constraints:
             return decode(model, photos, *constraints, **options)
         return [model.tokenizer.encode("a road")] * len(photos)

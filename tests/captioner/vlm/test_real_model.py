@@ -15,7 +15,7 @@ from captioner.families.registry import load_model, save_model
 from captioner.features.encoder import RegionBatch
 from captioner.settings import CaptioningSettings
 from captioner.training.mixture import Mixture
-from captioner.training.objectives import Example, PackedCrossEntropy
+from captioner.training.objectives import PackedCrossEntropy, TokenizedCaption
 from captioner.training.update import update
 
 pytestmark = pytest.mark.slow
@@ -70,7 +70,7 @@ def test_it_learns_an_invented_word_and_plain_peft_says_it_too(untrained, region
     model.decoding = model.decoding.model_copy(update={"beam": 1})
     model.prepare_to_learn(["zovufel", "bus"], [(regions[0], caption)] * 3, [])
     assert model.tokenizer.words == ["zovufel"]
-    photos = Mixture([[Example(0, model.tokenizer.encode(caption))]], [], None, 1, [0])
+    photos = Mixture([[TokenizedCaption(0, model.tokenizer.encode(caption))]], [], None, 1, [0])
     objective = PackedCrossEntropy(regions, photos, model.max_tokens, model.network.end)
     optimizer = torch.optim.AdamW(model.network.parameters())
     for iteration in range(8):
