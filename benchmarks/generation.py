@@ -20,7 +20,7 @@ from synth.demo.scenes import draw_dataset
 from synth.generation.generate import generate
 from synth.generation.painter import JPEG_QUALITY
 from synth.intake.creation import init_workspace
-from synth.quality.tones import load_albumentations
+from synth.quality.lighting import load_albumentations
 from synth.workspace import Workspace
 
 SAMPLE = Path(__file__).resolve().parents[2] / "shared" / "coco-sample"

@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 from pycocotools import mask as rle
 
 from synth.data.geometry import photo_side, side, surrounds, window
-from synth.data.masks import encode_mask, mask_of
+from synth.data.masks import bounds_of, encode_mask, mask_of
 from synth.data.photos import read_photo
 from synth.data.records import Box, Photo, Rect
-from synth.generation.erasing import erase
-from synth.generation.patching import patch
+from synth.generation.inpainting import fill_smoothly, fill_with_patches
 from synth.quality.records import Host
 
 # An owner map says whose each pixel is: the host's, nobody's, or that of the paste with this number, from 1.
@@ -55,8 +54,8 @@ def prepare(host: Host, erase_old: bool) -> Canvas:
             hole[area] |= shape
     hole &= ~front
     objects = cv2.dilate(front | spared, np.ones((5, 5), np.uint8))
-    erase(pixels, hole, objects)
-    patch(pixels, hole, np.maximum(objects, _things(host)))
+    fill_smoothly(pixels, hole, objects)
+    fill_with_patches(pixels, hole, np.maximum(objects, _things(host)))
     owners[hole > 0] = NOBODY
     soft_front = cv2.blur(front * 255, (3, 3)) if host.in_front else None
     return Canvas(pixels, owners, soft_front, tuple(_encoded(box, photo) for box in host.others))
@@ -69,7 +68,7 @@ def boxes_after(host: Host, canvas: Canvas, owners: MatLike, pasted: Sequence[tu
     for number, (box, has_mask) in enumerate(pasted, 1):
         shown = encode_mask(by_column == number)
         if rle.area(shown):
-            boxes.append(replace(box, rect=_bounds(shown), segmentation=shown if has_mask else None))
+            boxes.append(replace(box, rect=bounds_of(shown), segmentation=shown if has_mask else None))
     untouched = None
     for box, mask in zip(host.others, canvas.masks, strict=True):
         area = window(box.rect, photo)
@@ -85,12 +84,8 @@ def boxes_after(host: Host, canvas: Canvas, owners: MatLike, pasted: Sequence[tu
             left = rle.merge([mask, untouched], intersect=True)
             if rle.area(left) >= max(1, LEAST_VISIBLE * rle.area(mask)):
                 segmentation = {"size": left["size"], "counts": left["counts"].decode()}
-                boxes.append(replace(box, rect=_bounds(left), segmentation=segmentation))
+                boxes.append(replace(box, rect=bounds_of(left), segmentation=segmentation))
     return tuple(boxes)
-
-
-def _bounds(mask: dict[str, Any]) -> Rect:
-    return Rect(*rle.toBbox(mask).tolist())
 
 
 def _encoded(box: Box, photo: Photo) -> dict[str, Any] | None:

@@ -40,7 +40,7 @@ def outlined(catalog: Catalog, novel: str, donors: Sequence[Donor], outliner: Ou
         found.append((donor.photo, box, Outline.of(donor.photo, box)))
     swung, results = "swung" in catalog.lexicon.entry(novel).groups, []
     for before, donor in zip(donors, measured(catalog, found), strict=True):
-        # Renamed so that `donor_looks` does not excuse it: a classifier recognises half a bottle too.
+        # Renamed so that `donor_classifier` does not excuse it: a classifier recognises half a bottle too.
         signals = [replace(each, kind="donor-part") if each.kind == "donor-cut" else each for each in donor.signals]
         if not swung:  # a predicted mask takes in the fingers around a thing
             signals += (each for each in before.signals if each.kind == "donor-company")

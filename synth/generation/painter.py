@@ -17,10 +17,10 @@ from synth.data.geometry import Window, side, window
 from synth.data.records import Box, PhotoId, Rect
 from synth.generation.canvas import NOBODY, Canvas, boxes_after, prepare
 from synth.generation.gripping import turned
-from synth.generation.lighting import cast_shadow, lit_like
 from synth.generation.records import Plan
 from synth.pairs.records import Pair, Paste
-from synth.quality.cutouts import Cutout, brightened, cut_out, resized
+from synth.quality.cutouts import Cutout, cut_out, resized
+from synth.quality.lighting import brightened, cast_shadow, lit_like
 from synth.quality.noise import noise_of
 from synth.quality.records import Donor
 

@@ -31,11 +31,10 @@ from synth.pairs.records import Pair
 from synth.pairs.rows import PairRow, row_of
 from synth.pairs.standing import PAIR_JSON
 from synth.quality.claims import ClaimChecker
-from synth.quality.donor_looks import DonorViewer
+from synth.quality.donor_classifier import DonorClassifier, score_cutouts, score_rectangles
 from synth.quality.judge import Judge, expected_noise
 from synth.quality.noise import noise_of
 from synth.quality.records import Donor
-from synth.quality.rectangle_looks import with_looks
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings
 from synth.vision.matching import Matcher
@@ -138,15 +137,15 @@ class Supplier:
             donors = list(map(as_rectangle, donors))
             if settings.donor_model != "none":
                 # The classifier changes only the scores here, so an unreadable donor stays until a pair needs it.
-                seen = self._viewer.seen(donors[:MOST_SHORTLISTED], novel, {}, rectangles=True)
-                donors = with_looks(donors, seen, novel)
+                seen = self._viewer.classify(donors[:MOST_SHORTLISTED], novel, {}, rectangles=True)
+                donors = score_rectangles(donors, seen, novel)
         else:
             donors = shortlisted(donors, refusals)
             if only_best and (self._outliner.has_model or self._judge):
                 donors = best_few(donors, refusals)
             donors = outlined(catalog, novel, donors, self._outliner)
             if settings.donor_model != "none":
-                donors = self._viewer.judged(donors, novel, unreadable)
+                donors = score_cutouts(self._viewer.classify(donors, novel, unreadable), novel)
         if self._judge:
             donors = self._judge.donors(donors, novel)
         if novel in catalog.added():
@@ -230,8 +229,8 @@ class Supplier:
         return CaptionWriter(self.rewriter, claims, self.catalog.renaming)
 
     @cached_property
-    def _viewer(self) -> DonorViewer:
-        return DonorViewer(self.settings.donor_model, self.catalog.root)
+    def _viewer(self) -> DonorClassifier:
+        return DonorClassifier(self.settings.donor_model, self.catalog.root)
 
     @cached_property
     def _outliner(self) -> Outliner:

@@ -19,7 +19,7 @@ from synth.generation.painter import Painter, Unreadable
 from synth.generation.parcels import Packer, Parcel
 from synth.generation.records import Plan
 from synth.pairs.rows import PairRow, row_of
-from synth.quality.tones import load_albumentations
+from synth.quality.lighting import load_albumentations
 
 PLANS_PER_TASK = 16
 TASKS_PER_WORKER = 6  # queued ahead, so that workers stay busy while the store is written

@@ -8,8 +8,7 @@ from functools import cache, cached_property
 from synth.data.catalog import Catalog
 from synth.pairs.records import Signal
 from synth.quality import plainness
-from synth.quality.articles import Articles
-from synth.quality.wording import Usage, slips
+from synth.quality.wording import Articles, Usage, slips
 from synth.rewriting import grammar as g
 from synth.words.english import verb_forms
 from synth.words.lexicon import Entry

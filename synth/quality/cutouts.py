@@ -1,8 +1,7 @@
 """Cutting a donor out of its photo."""
 
 import hashlib
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -14,12 +13,10 @@ from synth.data.geometry import side, window
 from synth.data.masks import mask_of
 from synth.data.photos import read_photo
 from synth.quality.records import Donor
-from synth.quality.tones import with_gamma
 
 FORMAT = 1  # part of every cached outline's name, so another release never reads it
 LONGEST_SIDE = 768
 GRABCUT_SIDE = 96
-DARKEST = 80  # mean brightness, of 255
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,15 +57,6 @@ def cut_out(donor: Donor, outlines: Path | None) -> Cutout:
     return Cutout(pixels, resized(np.load(path), *size), labelled=False)
 
 
-def brightened(cutout: Cutout) -> Cutout:
-    """Lift the shadows of a dark donor, which is a blot once it is out of its own light."""
-    brightness = cv2.mean(cv2.cvtColor(cutout.pixels, cv2.COLOR_RGB2GRAY), cutout.mask)[0]
-    if brightness >= DARKEST:
-        return cutout
-    gamma = max(0.7, math.log(DARKEST / 255) / math.log(max(1.0, brightness) / 255))
-    return replace(cutout, pixels=with_gamma(cutout.pixels, gamma))
-
-
 def estimate_outline(scene: MatLike, box: tuple[slice, slice]) -> MatLike:
     """The convex hull of what GrabCut finds in `box`, or a rounded box if that is not believable.
 
@@ -104,3 +92,20 @@ def resized(image: MatLike, width: int, height: int) -> MatLike:
 def _at_most(image: MatLike, longest: int) -> MatLike:
     scale = min(1.0, longest / max(image.shape[:2]))
     return resized(image, max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale)))
+
+
+def on_grey(cutout: Cutout, side: int) -> MatLike:
+    """In the middle of a grey square, as input for a model."""
+    pixels, mask = scaled_to_fit(cutout, side)
+    height, width = mask.shape
+    tile = np.full((side, side, 3), 128, np.uint8)
+    top, left = (side - height) // 2, (side - width) // 2
+    alpha = mask[..., None] / 255
+    tile[top : top + height, left : left + width] = pixels * alpha + 128 * (1 - alpha)
+    return tile
+
+
+def scaled_to_fit(cutout: Cutout, side: int) -> tuple[MatLike, MatLike]:
+    scale = (side - 6) / max(cutout.mask.shape)
+    height, width = (max(1, round(length * scale)) for length in cutout.mask.shape)
+    return resized(cutout.pixels, width, height), resized(cutout.mask, width, height)

@@ -11,8 +11,8 @@ from synth.core import events
 from synth.core.errors import UserError
 from synth.data.records import Rect
 from synth.pairs.records import Pair, Signal
-from synth.quality.cutouts import brightened, cut_out
-from synth.quality.donor_looks import on_grey
+from synth.quality.cutouts import cut_out, on_grey
+from synth.quality.lighting import brightened
 from synth.quality.noise import noise_of, ramp, strongest
 from synth.quality.records import Donor
 from synth.vision.matching import Matcher

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, takewhile
 
 from synth.pairs.records import Signal
 from synth.quality.noise import ramp
@@ -13,6 +13,8 @@ from synth.words.tokens import plain_words
 
 FEWEST_PHOTOS = 1000  # among fewer, everyday words are rare too
 MOST_PHOTOS = 20_000
+FEWEST_USES = 8  # of a noun with a determiner
+USUAL = 0.8  # a noun that has a determiner this often needs one
 
 _BROKEN = re.compile(
     r"^(?:and|or) \w+|\b(\w+) \1\b|\b(?:people|men|women|children) (?:is|was)\b|\b(?:a|an|the) (?:a|an|the|and|is)\b"
@@ -55,6 +57,23 @@ class Usage:
                     yield Signal("rare-phrase", f"'{left} {right}' is unusual", strength, f"{left} {right}")
 
 
+class Articles:
+    """Finds a lost article, as in "a sink in small bathroom". The paired captions show which nouns need one."""
+
+    def __init__(self, captions_by_photo: Iterable[Sequence[str]]) -> None:
+        captions = chain.from_iterable(islice(captions_by_photo, MOST_PHOTOS))
+        self._uses = Counter(
+            (phrase[-1], determined) for caption in captions for phrase, determined in _phrases(plain_words(caption))
+        )
+
+    def signals(self, words: Sequence[str]) -> Iterator[Signal]:
+        for phrase, determined in _phrases(words):
+            with_one, without = self._uses[phrase[-1], True], self._uses[phrase[-1], False]
+            needs_one = with_one >= max(FEWEST_USES, USUAL * (with_one + without))
+            if needs_one and not determined and not g.ends_like_plural(phrase[-1]) and phrase[-1] not in g.PEOPLE:
+                yield Signal("slip", f"'{' '.join(phrase)}' may have lost its article", 0.5, phrase[-1])
+
+
 def slips(caption: str, own: Collection[str]) -> Iterator[Signal]:
     for found in dict.fromkeys(_slips(caption, own)):
         yield Signal("slip", f"'{found}' looks like a slip", 0.4, found)
@@ -85,3 +104,16 @@ def _slips(caption: str, own: Collection[str]) -> Iterator[str]:
 def _is_noun(word: str) -> bool:
     other = g.is_verb(word) or g.is_adverb(word) or g.ends_like_plural(word) or word in _NOT_NOUNS
     return g.is_content(word) and not other
+
+
+def _phrases(words: Sequence[str]) -> Iterator[tuple[list[str], bool]]:
+    """Each preposition with the words up to its noun, and whether a determiner stands between them."""
+    for place, word in enumerate(words):
+        if word in g.PREPOSITIONS and word not in ("to", "up"):  # as in "to ride" and "close up picture"
+            determined = g.at(words, place + 1) in g.DETERMINERS
+            if nouns := list(takewhile(_may_be_in_a_name, words[place + 1 + determined :])):
+                yield [word, *nouns], determined
+
+
+def _may_be_in_a_name(word: str) -> bool:
+    return g.is_content(word) and not g.is_gerund(word) and not g.is_adverb(word)

@@ -19,21 +19,20 @@ from synth.data.masks import encode_mask, mask_of
 from synth.data.records import Box, Photo, Rect
 from synth.generation.clean_donors import outlined
 from synth.generation.donors import find_donors
-from synth.generation.erasing import erase
 from synth.generation.generate import generate, repaint
 from synth.generation.gripping import gripped, turned
-from synth.generation.lighting import lit_like
+from synth.generation.inpainting import fill_smoothly, fill_with_patches
 from synth.generation.outlining import Outliner
 from synth.generation.painter import Painter
-from synth.generation.patching import patch
 from synth.generation.records import Refusals
 from synth.generation.scales import Scales
 from synth.pairs.records import PairCaption, Signal
-from synth.quality.articles import Articles
 from synth.quality.claims import ClaimChecker
 from synth.quality.cutouts import Cutout
 from synth.quality.judge import MISMATCH, Judge
+from synth.quality.lighting import lit_like
 from synth.quality.noise import noise_of
+from synth.quality.wording import Articles
 from synth.settings import JUDGE_MODEL, GenerateSettings
 from synth.vision.matching import Matcher
 from synth.workspace import Workspace
@@ -302,9 +301,9 @@ def test_an_erased_place_gets_the_texture_around_it_and_nothing_of_the_objects()
     hole[90:130, 90:130] = objects[90:130, 134:170] = 1
     image = stripes.copy()
     image[(hole | objects) > 0] = 255, 0, 0
-    erase(image, hole, objects)
+    fill_smoothly(image, hole, objects)
     smooth = np.abs(image[hole > 0] - stripes[hole > 0].astype(int)).mean()
-    patch(image, hole, objects)
+    fill_with_patches(image, hole, objects)
     assert np.abs(image[hole > 0] - stripes[hole > 0].astype(int)).mean() < smooth / 2
     assert np.ptp(image[hole > 0], axis=1).max() < 10
 

@@ -10,7 +10,8 @@ from synth.data.masks import encode_mask, mask_of
 from synth.data.photos import read_photo
 from synth.generation.generate import generate
 from synth.intake.creation import init_workspace
-from synth.quality.cutouts import Cutout, brightened
+from synth.quality.cutouts import Cutout
+from synth.quality.lighting import brightened
 
 SIZE = 240
 COLOURS = {"cake": (230, 20, 20), "pizza": (20, 220, 20), "cat": (20, 20, 230), "person": (230, 220, 20)}

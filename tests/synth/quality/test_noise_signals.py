@@ -4,7 +4,7 @@ import pytest
 
 from synth.data.records import Box, Photo, Rect
 from synth.pairs.records import Signal
-from synth.quality.donor_looks import Look, revised
+from synth.quality.donor_classifier import Appearance, score_cutouts
 from synth.quality.donor_signals import Outline, UsualShape, donor_signals, off_its_feet
 from synth.quality.noise import noise_of, strongest
 from synth.quality.paste_signals import broken_relation, rider_signal
@@ -41,33 +41,33 @@ def test_donor_faults(box, neighbours, kinds):
 
 def test_a_donor_is_doubted_only_where_the_classifier_agrees_on_the_others():
     donor = Donor(PHOTO, Box(1, "pizza", WHOLE), ())
-    agreed = [Look({"963": 0.9}, 10, 40, 100)] * 4 + [Look({"5": 0.9, "963": 0.01}, 10, 40, 100)]
-    assert [noise_of(each.signals) > 0.3 for each in revised([(donor, look) for look in agreed], "pizza")] == [
+    agreed = [Appearance({"963": 0.9}, 10, 40, 100)] * 4 + [Appearance({"5": 0.9, "963": 0.01}, 10, 40, 100)]
+    assert [noise_of(each.signals) > 0.3 for each in score_cutouts([(donor, look) for look in agreed], "pizza")] == [
         *[False] * 4,
         True,
     ]
-    unknown = [Look({"963": 0.05}, 10, 40, 100)] * 4 + [Look({"5": 0.01}, 10, 40, 100)]
-    assert all(noise_of(each.signals) < 0.15 for each in revised([(donor, look) for look in unknown], "pizza"))
+    unknown = [Appearance({"963": 0.05}, 10, 40, 100)] * 4 + [Appearance({"5": 0.01}, 10, 40, 100)]
+    assert all(noise_of(each.signals) < 0.15 for each in score_cutouts([(donor, look) for look in unknown], "pizza"))
 
 
 @pytest.mark.parametrize(
     ("look", "kind"),
     [
-        (Look({"963": 0.9}, 2, 40, 100), "donor-unlike"),
-        (Look({"963": 0.9}, 10, 10, 100), "donor-plain"),
-        (Look({"963": 0.9}, 10, 40, 20), "donor-dark"),
+        (Appearance({"963": 0.9}, 2, 40, 100), "donor-unlike"),
+        (Appearance({"963": 0.9}, 10, 10, 100), "donor-plain"),
+        (Appearance({"963": 0.9}, 10, 40, 20), "donor-dark"),
     ],
 )
 def test_a_donor_with_the_right_label_can_still_be_poor(look, kind):
     donor = Donor(PHOTO, Box(1, "pizza", WHOLE), ())
-    *good, poor = revised([(donor, Look({"963": 0.9}, 10, 40, 100))] * 5 + [(donor, look)], "pizza")
+    *good, poor = score_cutouts([(donor, Appearance({"963": 0.9}, 10, 40, 100))] * 5 + [(donor, look)], "pizza")
     assert not any(each.signals for each in good)
     assert [signal.kind for signal in poor.signals] == [kind]
 
 
 def test_small_donors_are_doubted_where_the_classifier_knows_none():
     donors = [Donor(PHOTO, Box(1, "suitcase", Rect(9, 9, side, side)), ()) for side in (70, 200)]
-    small, large = revised([(donor, Look({"5": 0.05}, 3, 40, 100)) for donor in donors], "suitcase")
+    small, large = score_cutouts([(donor, Appearance({"5": 0.05}, 3, 40, 100)) for donor in donors], "suitcase")
     assert ([signal.kind for signal in small.signals], large.signals) == (["donor-unchecked"], ())
 
 

@@ -5,18 +5,17 @@ import pytest
 from synth.data.records import Box, Photo, Rect
 from synth.generation.generate import generate
 from synth.pairs.records import Signal
-from synth.quality import donor_looks
-from synth.quality.donor_looks import DonorViewer, Look
+from synth.quality import donor_classifier
+from synth.quality.donor_classifier import Appearance, score_rectangles
 from synth.quality.noise import noise_of
 from synth.quality.paper_weights import plainest_paste_signals, weighed_for_host
 from synth.quality.paste_signals import lost_class_signals
 from synth.quality.records import Donor, Host
-from synth.quality.rectangle_looks import with_looks
 from synth.workspace import Workspace
 
 PHOTO = Photo(1, Path("a.jpg"), 400, 300)
 SLOT = Rect(100, 100, 120, 100)
-PLAIN_TO_SEE = Look({"963": 1.0}, 10, 60, 100)
+PLAIN_TO_SEE = Appearance({"963": 1.0}, 10, 60, 100)
 
 
 def test_a_claim_counts_for_more_under_a_larger_rectangle():
@@ -42,14 +41,16 @@ def test_a_named_class_is_lost_only_if_little_of_it_shows():
 @pytest.mark.parametrize(
     ("look", "kind"),
     [
-        (Look({"5": 0.9}, 10, 60, 100), "donor-unlike"),
-        (Look({"963": 1.0}, 10, 12, 100), "donor-plain"),
-        (Look({"963": 1.0}, 10, 60, 20), "donor-dark"),
+        (Appearance({"5": 0.9}, 10, 60, 100), "donor-unlike"),
+        (Appearance({"963": 1.0}, 10, 12, 100), "donor-plain"),
+        (Appearance({"963": 1.0}, 10, 60, 20), "donor-dark"),
     ],
 )
 def test_a_poor_rectangle_is_doubted_and_an_unseen_one_gets_the_average(look, kind):
     donors = [Donor(PHOTO, Box(1, "pizza", Rect(x, 0, 100, 100)), ()) for x in range(7)]
-    unseen, *good, poor = with_looks(donors, list(zip(donors[1:], [*[PLAIN_TO_SEE] * 5, look], strict=True)), "pizza")
+    unseen, *good, poor = score_rectangles(
+        donors, list(zip(donors[1:], [*[PLAIN_TO_SEE] * 5, look], strict=True)), "pizza"
+    )
     assert not any(donor.signals for donor in good)
     assert [signal.kind for signal in poor.signals] == [kind]
     assert noise_of(unseen.signals) == pytest.approx(noise_of(poor.signals) / 6, abs=1e-3)
@@ -62,10 +63,10 @@ def test_the_classifier_changes_only_the_scores_and_looks_once(workspace, monkey
     def look(network, cutouts):
         assert all(cutout.mask.all() for cutout in cutouts.values())
         looked_at.extend(cutouts)
-        return dict.fromkeys(cutouts, Look({"963": 1.0}, 10, 60, 20))
+        return dict.fromkeys(cutouts, Appearance({"963": 1.0}, 10, 60, 20))
 
-    monkeypatch.setattr(DonorViewer, "_network", None)
-    monkeypatch.setattr(donor_looks, "_look", look)
+    monkeypatch.setattr(donor_classifier, "_classifier", lambda source: None)
+    monkeypatch.setattr(donor_classifier, "_predict", look)
     looking = Workspace.open(workspace.root, {"generate": {"donor_model": "any"}})
     for name, each in ("blind", workspace), ("first", looking), ("again", looking):
         generate(each, "pizza", 6, "paper", workers=1, set_name=name)

@@ -1,26 +1,55 @@
-"""Making a paste look as if it stood in its host's light."""
+"""Matches a paste to its host's light. albumentations gets exact amounts, so nothing here is random."""
+
+import math
+import os
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
 from cv2.typing import MatLike
 
 from synth.data.geometry import Window
-from synth.quality.tones import in_grey, with_gains
+from synth.quality.cutouts import Cutout
 
+DARKEST = 80  # the mean level of a donor, of 255, under which it is brightened
 DAYLIGHT = 125  # the mean level of a well-lit photo, of 255
 BRIGHTNESS_SHARE, TINT_SHARE = 0.3, 0.25  # of the host's, which a paste takes on
 MONOCHROME = 8  # in levels of 255: the most by which a colour in such a photo differs from its tint
 SHADOW = 0.5
 
 
+@cache
+def load_albumentations() -> Any:
+    """Imported on first use, since it brings torch with it."""
+    os.environ.setdefault("NO_ALBUMENTATIONS_UPDATE", "1")  # or importing it asks the network for a newer release
+    import albumentations
+
+    return albumentations
+
+
+def brightened(cutout: Cutout) -> Cutout:
+    """Gamma-correct a dark donor, which would be a black blot in a brighter photo."""
+    brightness = cv2.mean(cv2.cvtColor(cutout.pixels, cv2.COLOR_RGB2GRAY), cutout.mask)[0]
+    if brightness >= DARKEST:
+        return cutout
+    gamma = max(0.7, math.log(DARKEST / 255) / math.log(max(1.0, brightness) / 255))
+    library = load_albumentations()
+    # On bytes its table rounds down, which would darken the result.
+    steps = [library.ToFloat(), library.RandomGamma((100 * gamma, 100 * gamma), p=1), library.FromFloat()]
+    return replace(cutout, pixels=library.Compose(steps)(image=cutout.pixels)["image"])
+
+
 def lit_like(pixels: MatLike, host: MatLike) -> MatLike:
+    library = load_albumentations()
     sample = host[:: max(1, len(host) // 48), :: max(1, len(host) // 48)].reshape(-1, 3).astype(np.float32)
     light = np.quantile(sample, 0.7, axis=0) + 1
     if np.quantile(np.ptp(sample * light.mean() / light, axis=1), 0.98) < MONOCHROME:
-        pixels = in_grey(pixels)
+        pixels = library.ToGray(p=1)(image=pixels)["image"]
     brightness = np.clip((light.mean() / DAYLIGHT) ** BRIGHTNESS_SHARE, 0.75, 1.05)
     gains = brightness * np.clip((light / light.mean()) ** TINT_SHARE, 0.85, 1.12)
-    return with_gains(pixels, gains)
+    return np.asarray(library.augmentations.pixel.functional.linear_transformation_rgb(pixels, np.diag(gains)))
 
 
 def cast_shadow(image: MatLike, area: Window, mask: MatLike, front: MatLike | None) -> None:
