@@ -23,6 +23,7 @@ from synth.quality.paste_signals import (
     paste_signals,
 )
 from synth.quality.records import Donor, Host
+from synth.words.lexicon import Entry
 
 Anchors = Sequence[tuple[float, float]]  # the points, as shares across and down, that a paste may share with its slot
 
@@ -36,9 +37,9 @@ ON_ITS_BASE = [(0.5, 1.0), (0.0, 1.0), (1.0, 1.0)]
 
 
 class CleanPlacer:
-    def __init__(self, novel: str, donors: Sequence[Donor], round_: Round, scales: Scales, swung: bool) -> None:
-        """An object that is `swung` is held by its handle."""
-        self.novel, self.noise_limit, self.scales, self.swung = novel, round_.noise_limit, scales, swung
+    def __init__(self, novel: Entry, donors: Sequence[Donor], round_: Round, scales: Scales) -> None:
+        self.novel, self.donors, self.noise_limit, self.scales = novel.name, donors, round_.noise_limit, scales
+        self.swung = "swung" in novel.groups  # and so held by its handle
         self.aspects = np.array([donor.box.rect.width / donor.box.rect.height for donor in donors])
         self.sides = np.array([side(donor.box.rect) for donor in donors])
         self.noise = np.array([round_.estimate(donor.signals) for donor in donors])
@@ -87,10 +88,9 @@ class CleanPlacer:
             ratio = length(placed[0]) / usual
             reason = f"the {self.novel} is {ratio:.1f}× the size that it would have there"
             signals.append(Signal("scale", reason, 0.4 * ramp(abs(math.log(ratio)), math.log(1.55), math.log(2.6))))
-        return tuple(placed), signals
-
-    def doubts(self, host: Host, donors: Sequence[Donor], placed: Sequence[Rect], novel: str) -> list[Signal]:
-        return [*paste_signals(host, donors, placed, novel), *(signal for donor in donors for signal in donor.signals)]
+        donors = [self.donors[index] for index in chosen]
+        signals += paste_signals(host, donors, placed, self.novel)
+        return tuple(placed), signals + [signal for donor in donors for signal in donor.signals]
 
     def _layout_signals(self, host: Host, placed: Sequence[Rect]) -> list[Signal]:
         bare = sum(max(0.0, box.rect.area - sum(map(box.rect.overlap, placed))) for box in host.removed)

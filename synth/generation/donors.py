@@ -1,18 +1,25 @@
-"""Finding the novel objects that can be pasted."""
+"""Finds the novel objects that can be pasted, and scores them from their boxes and masks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from synth.core import events
 from synth.data.catalog import Catalog
-from synth.data.geometry import gap, side, towards
+from synth.data.geometry import gap, length, side, towards, window
+from synth.data.masks import mask_of
 from synth.data.records import Box, Photo
+from synth.generation.outlining import Outliner
 from synth.generation.records import Refusals
+from synth.pairs.records import Signal
 from synth.quality.donor_signals import Outline, UsualShape, donor_signals, off_its_feet
-from synth.quality.noise import noise_of, strongest
+from synth.quality.noise import noise_of, ramp, strongest
 from synth.quality.records import Donor
 
 SMALLEST_SIDE = 20  # pixels
+SHORTEST = 48  # pixels, in the first round
+FEWEST_LOOKED_AT, LOOKED_AT_PER_100_PHOTOS = 48, 20  # in the first round; each costs a pass of three models
 MOST_SHORTLISTED = 1500
 HOPELESS = 0.75
 RECTANGLE_WEIGHTS = {
@@ -40,10 +47,10 @@ def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool],
         elif place not in seen:
             seen.add(place)
             found.append((photo, box, Outline.of(photo, box)))
-    return measured(catalog, found)
+    return _measured(catalog, found)
 
 
-def measured(catalog: Catalog, found: Sequence[tuple[Photo, Box, Outline]]) -> list[Donor]:
+def _measured(catalog: Catalog, found: Sequence[tuple[Photo, Box, Outline]]) -> list[Donor]:
     if not found:
         return []
     usual = UsualShape.of([outline for _, _, outline in found])
@@ -71,6 +78,53 @@ def shortlisted(donors: Sequence[Donor], refusals: Refusals) -> list[Donor]:
     refusals.donors.update(donor.signals[0].kind for donor in ranked[hopeful:])
     refusals.donors.update("surplus" for _ in ranked[MOST_SHORTLISTED:hopeful])
     return ranked[: min(hopeful, MOST_SHORTLISTED)]
+
+
+def best_few(donors: Sequence[Donor], refusals: Refusals) -> list[Donor]:
+    """The donors of the first round. A short one is among them only where there is little else."""
+    most = max(FEWEST_LOOKED_AT, LOOKED_AT_PER_100_PHOTOS * len({donor.photo.id for donor in donors}) // 100)
+    ranked = sorted(donors, key=lambda donor: (length(donor.box.rect) < SHORTEST, noise_of(donor.signals)))
+    kept = ranked[: min(most, max(4, sum(length(donor.box.rect) >= SHORTEST for donor in donors)))]
+    refusals.donors.update("surplus" for _ in ranked[len(kept) :])
+    return kept
+
+
+def outlined(catalog: Catalog, novel: str, donors: Sequence[Donor], outliner: Outliner) -> list[Donor]:
+    """Each with a mask if one can be found, and measured again by it."""
+    found = []
+    for donor in events.track(donors, f"Outlining {novel} donors"):
+        box = outliner.outlined(donor.photo, donor.box)
+        box = box if box == donor.box else replace(box, predicted=True)
+        found.append((donor.photo, box, Outline.of(donor.photo, box)))
+    swung, results = "swung" in catalog.lexicon.entry(novel).groups, []
+    for before, donor in zip(donors, _measured(catalog, found), strict=True):
+        # Renamed so that `donor_classifier` does not excuse it: a classifier recognises half a bottle too.
+        signals = [replace(each, kind="donor-part") if each.kind == "donor-cut" else each for each in donor.signals]
+        if not swung:  # a predicted mask takes in the fingers around a thing
+            signals += (each for each in before.signals if each.kind == "donor-company")
+        if donor.box.predicted:
+            signals.append(_twin_signal(before.box, catalog.boxes(donor.photo.id)))
+        if not donor.box.segmentation and outliner.has_model:
+            signals.append(Signal("donor-slab", "no outline was found, so background comes with the donor", 0.5))
+        results.append(replace(donor, signals=strongest(signals), grip=(swung and _handle(donor)) or donor.grip))
+    return results
+
+
+def _twin_signal(box: Box, neighbours: Sequence[Box]) -> Signal:
+    """A segmenter cannot tell where one zebra ends and the next begins."""
+    twins = [other.rect for other in neighbours if other.category == box.category and other.rect != box.rect]
+    share = max(map(box.rect.overlap, twins), default=0.0) / box.rect.area
+    return Signal("donor-twin", f"part of another {box.category} may come with the donor", 0.3 * ramp(share, 0.1, 0.4))
+
+
+def _handle(donor: Donor) -> tuple[float, float] | None:
+    """The direction to its thin end, which lies away from its mask's centre of mass."""
+    mask = mask_of(donor.box, donor.photo.width, donor.photo.height)
+    if mask is None or not (inside := mask[window(donor.box.rect, donor.photo)]).any():
+        return None
+    down, across = (np.array(inside.shape) - 1) / 2 - np.argwhere(inside).mean(axis=0)
+    offset = float(np.hypot(across, down))
+    return (float(across) / offset, float(down) / offset) if offset > length(donor.box.rect) / 30 else None
 
 
 def as_rectangle(donor: Donor) -> Donor:

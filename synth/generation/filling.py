@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from synth.core import events
-from synth.data.records import PhotoId
+from synth.data.records import PhotoId, Rect
 from synth.generation.painter import Unreadable
 from synth.generation.records import Plan, Refusals
-from synth.generation.reports import Member
 from synth.generation.workers import Workers
 from synth.pairs.records import Pair
 from synth.pairs.rows import PairRow
@@ -18,6 +17,7 @@ from synth.pairs.store import PairStore
 
 SECONDS_BETWEEN_SAVES = 0.5
 
+Member = tuple[PhotoId, list[tuple[PhotoId, Rect]]]  # a pair's host and donors, which is all that a report needs
 Judging = Callable[[Plan, PairRow], PairRow | None]  # to the row that is stored, or to None for a pair that is left out
 
 
@@ -37,10 +37,9 @@ class Filling:
     refusals: Refusals
     must_reach_k: bool = False  # the user gave K, so noisier pairs may follow the best ones
     replaced_before: int = 0  # how many flagged pairs an earlier top-up made up for
-    vouched_for: Sequence[Pair] = ()  # these stay in the set, even if they are not among the first K
+    approved: Sequence[Pair] = ()  # these stay in the set, even if they are not among the first K
     kept: dict[str, Member] = field(default_factory=dict)  # those of them that are not
     members: dict[str, Member] = field(default_factory=dict)
-    unreadable: dict[PhotoId, str] = field(default_factory=dict)
     statuses: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -66,7 +65,7 @@ class Filling:
                 if (following := next(plans, None) if self.missing > 0 else None) is None:
                     break
                 plans = chain([following], plans)
-        self.kept = {pair.id: Member.of(pair) for pair in self.vouched_for if pair.id not in self.members}
+        self.kept = {pair.id: (pair.host_id, pair.donor_keys) for pair in self.approved if pair.id not in self.members}
         self.store.select(self.set_name, self.novel, [*self.members, *self.kept])
 
     def _read_statuses(self) -> None:
@@ -74,16 +73,15 @@ class Filling:
 
     def _unpainted(self, plans: Iterator[Plan], missing: int, advance: Callable[[int], None]) -> Iterator[Plan]:
         avoided = self.store.avoided(self.novel, with_captions=self.top_up or self.replaced_before > 0)
-        painter = self.workers.painter
         replaceable = math.inf if self.top_up else self.replaced_before - self.replaced
         for plan in plans:
-            member = Member(plan.host.photo.id, tuple(donor.key for donor in plan.donors))
+            member = plan.host.photo.id, [donor.key for donor in plan.donors]
             status = self.statuses.get(plan.id)
-            if status is None and avoided.forbids(member.host_id, member.donors, plan.host.captions):
+            if status is None and avoided.forbids(*member, plan.host.captions):
                 self.refusals.pastes["flagged-source"] += 1
                 continue
             self.members[plan.id] = member
-            if status is None or not (painter.root / painter.image_of(plan)).exists():
+            if status is None or not self.workers.painter.path_of(plan).exists():
                 yield plan
             else:
                 advance(1)
@@ -97,20 +95,19 @@ class Filling:
     def _paint(self, plans: Iterator[Plan], judged: Judging, advance: Callable[[int], None]) -> None:
         unsaved: list[tuple[int, PairRow]] = []
         saved = time.monotonic()
-        for painted in self.workers.paint(plans):
-            for plan, result in painted:
-                if isinstance(result, Unreadable):
-                    del self.members[plan.id]
-                    self.unreadable[result.photo_id] = result.message
-                    self.refusals.pastes["unreadable"] += 1
-                elif row := judged(plan, result):
-                    unsaved.append((plan.rank, row))
-                    advance(1)
-                else:
-                    del self.members[plan.id]
-                    self.refusals.pastes["judged-noisy"] += 1
-                    if plan.id not in self.statuses:
-                        (self.workers.painter.root / self.workers.painter.image_of(plan)).unlink()
+        for plan, result in self.workers.paint(plans):
+            if isinstance(result, Unreadable):
+                del self.members[plan.id]
+                self.refusals.unreadable[result.photo_id] = result.message
+                self.refusals.pastes["unreadable"] += 1
+            elif row := judged(plan, result):
+                unsaved.append((plan.rank, row))
+                advance(1)
+            else:
+                del self.members[plan.id]
+                self.refusals.pastes["judged-noisy"] += 1
+                if plan.id not in self.statuses:
+                    self.workers.painter.path_of(plan).unlink()
             if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
                 self.store.add_rows(self.set_name, unsaved)
                 unsaved, saved = [], time.monotonic()

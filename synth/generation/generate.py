@@ -1,7 +1,9 @@
 """Making a set of synthetic pairs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,13 +17,14 @@ from synth.core.layering import validated
 from synth.data.catalog import Catalog
 from synth.data.problems import listed
 from synth.generation.filling import Filling
-from synth.generation.painter import Painter
-from synth.generation.records import Refusals
-from synth.generation.repainting import is_whole, paint_again
+from synth.generation.host_captions import CaptionWriter
+from synth.generation.painter import Painter, Unreadable
+from synth.generation.pair_generator import PairGenerator
+from synth.generation.scales import Scales
 from synth.generation.sets import ChosenSet, choose_set, refuse_unpaintable
-from synth.generation.supplying import Supplier
 from synth.generation.workers import Workers, default_workers
 from synth.pairs.records import Pair
+from synth.quality.claims import ClaimChecker
 from synth.rewriting.rewriter import Rewriter
 from synth.settings import GenerateSettings, Licenses, Recipe
 from synth.vision.predicted import predict_missing_boxes
@@ -29,6 +32,7 @@ from synth.workspace import Workspace
 
 MOST_WORKERS = 256
 BYTES_PER_PIXEL = 0.25  # of a pair's JPEG, with its row in the store
+END_OF_JPEG = b"\xff\xd9"
 
 
 def generate(
@@ -76,19 +80,23 @@ def generate(
         store.open_set(set_name, settings.recipe, settings.seed, details, make_current)
         earlier = store.reports(set_name)
         for former in earlier.keys() - set(objects):
-            _still_usable(workspace.catalog, store.vouched_for(set_name, former), objects)
+            _still_usable(workspace.catalog, store.approved(set_name, former), objects)
             store.select(set_name, former, [])
         if top_up and earlier and not novel:
             names = [name for name in names if name in earlier]
-        supplier = _supplier(workspace, settings)
+        generator_for = _generators(workspace, settings)
         with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
             for name in names:
                 before = earlier.get(name, {})
                 wanted, is_given = _wanted(settings.k, chosen.k_given, top_up, before)
-                vouched = _still_usable(workspace.catalog, store.vouched_for(set_name, name), objects)
+                approved = _still_usable(workspace.catalog, store.approved(set_name, name), objects)
                 replaced = before.get("replaced", 0)
-                filling = Filling(store, set_name, name, wanted, top_up, pool, Refusals(), is_given, replaced, vouched)
-                reports[name] = supplier.supply(filling)
+                generator = generator_for(name)
+                reports[name] = generator.generate(
+                    Filling(
+                        store, set_name, name, wanted, top_up, pool, generator.refusals, is_given, replaced, approved
+                    )
+                )
                 store.save_report(set_name, name, reports[name])
                 store.save_settings(set_name, details)
     return reports
@@ -97,16 +105,19 @@ def generate(
 def repaint(workspace: Workspace, set_name: str | None = None) -> int:
     """Paint the set's missing and cut-off pictures again. Returns how many there were."""
     store, name = workspace.pairs, workspace.pairs.resolve(set_name)
-    lost = [entry.pair for entry in store.pairs(set_name) if not is_whole(workspace.root / entry.pair.image)]
+    lost = [entry.pair for entry in store.pairs(set_name) if not _is_whole(workspace.root / entry.pair.image)]
     if not (lost and (stored := store.find_set(name))):
         return 0
     refuse_unpaintable(stored)
     settings = validated(GenerateSettings, workspace.settings.generate.model_dump() | stored.values, f"set '{name}'")
-    supplier, folder = _supplier(workspace, settings), f"pairs/{name}"
+    generator_for, folder = _generators(workspace, settings), f"pairs/{name}"
     with _only_writer(workspace.root / folder, name), Workers(Painter(workspace.root, folder, stored.seed), 1) as pool:
         for novel, pairs in groupby(lost, key=lambda pair: pair.novel):
-            paint_again(list(supplier.plans_of(novel, list(pairs))), pool)
-    if left := sorted(pair.id for pair in lost if not is_whole(workspace.root / pair.image)):
+            plans = list(generator_for(novel).plans_of(list(pairs)))
+            for _, result in events.track(pool.paint(plans), "Painting", len(plans)):
+                if isinstance(result, Unreadable):
+                    events.warn(result.message)
+    if left := sorted(pair.id for pair in lost if not _is_whole(workspace.root / pair.image)):
         raise UserError(
             f"The photos or settings have changed, so these pairs cannot be painted again: {listed(left)}. "
             "Flag them, and run `synth generate --top-up`."
@@ -124,7 +135,7 @@ def _already_made(
     if any(name not in reports or (chosen.k_given and reports[name]["k"] != chosen.settings.k) for name in names):
         return {}
     pairs = (entry.pair for entry in workspace.pairs.pairs(chosen.name))
-    is_intact = all(_is_usable(catalog, pair, objects) and is_whole(workspace.root / pair.image) for pair in pairs)
+    is_intact = all(_is_usable(catalog, pair, objects) and _is_whole(workspace.root / pair.image) for pair in pairs)
     return {name: reports[name] for name in names} if is_intact else {}
 
 
@@ -135,15 +146,24 @@ def _wanted(k: int, k_given: bool, top_up: bool, before: Mapping[str, Any]) -> t
     return before["k"], before.get("k_given", False)
 
 
+def _is_whole(picture: Path) -> bool:
+    try:
+        with picture.open("rb") as file:
+            file.seek(-len(END_OF_JPEG), os.SEEK_END)
+            return file.read() == END_OF_JPEG
+    except OSError:
+        return False
+
+
 def _is_usable(catalog: Catalog, pair: Pair, objects: Sequence[str]) -> bool:
     donor_parts = {catalog.part_of(paste.donor_id) for paste in pair.pastes}
     return pair.novel in objects and catalog.part_of(pair.host_id) == "paired" and donor_parts <= {"paired", "partial"}
 
 
-def _still_usable(catalog: Catalog, vouched_for: Sequence[Pair], objects: Sequence[str]) -> list[Pair]:
+def _still_usable(catalog: Catalog, approved: Sequence[Pair], objects: Sequence[str]) -> list[Pair]:
     """No verdict can keep a pair whose photos have left the training split."""
-    usable = [pair for pair in vouched_for if _is_usable(catalog, pair, objects)]
-    if gone := sorted({pair.id for pair in vouched_for} - {pair.id for pair in usable}):
+    usable = [pair for pair in approved if _is_usable(catalog, pair, objects)]
+    if gone := sorted({pair.id for pair in approved} - {pair.id for pair in usable}):
         events.warn(
             "These accepted or edited pairs leave the set, since their object or one of their photos is no longer "
             f"trained on: {listed(gone)}. Their verdicts are kept."
@@ -152,7 +172,7 @@ def _still_usable(catalog: Catalog, vouched_for: Sequence[Pair], objects: Sequen
 
 
 def _refuse_too_many(workspace: Workspace, set_name: str, names: Sequence[str], k: int) -> None:
-    """A picture is about as large as its host."""
+    """Refuse a K that the disk has no room for. A picture is about as large as its host."""
     store, exists = workspace.pairs, workspace.pairs.find_set(set_name)
     new = sum(max(0, k - (len(store.stored(set_name, name)) if exists else 0)) for name in names)
     size = int(new * BYTES_PER_PIXEL * workspace.catalog.mean_pixels("paired"))
@@ -161,9 +181,13 @@ def _refuse_too_many(workspace: Workspace, set_name: str, names: Sequence[str], 
     )
 
 
-def _supplier(workspace: Workspace, settings: GenerateSettings) -> Supplier:
+def _generators(workspace: Workspace, settings: GenerateSettings) -> Callable[[str], PairGenerator]:
+    """Makes the generator of each object. They share what is learned from the training data."""
+    catalog, clean = workspace.catalog, settings.recipe == "clean"
     rewriter = Rewriter.for_workspace(workspace, settings.recipe)
-    return Supplier(workspace.catalog, rewriter, settings, workspace.settings.detector.device)
+    writer = CaptionWriter(rewriter, ClaimChecker(catalog, strict=clean), catalog.renaming)
+    scales = Scales.of(catalog) if clean else None
+    return partial(PairGenerator, catalog, settings, workspace.settings.detector.device, writer, scales)
 
 
 def _objects(catalog: Catalog, in_domain: Sequence[str]) -> list[str]:

@@ -28,9 +28,6 @@ class CaptionWriter:
     claims: ClaimChecker
     renaming: Renaming  # applied last, since the judging needs the real name
 
-    def naming(self, sources: Sequence[str], candidate: str) -> list[str]:
-        return [text for text in sources if self.rewriter.mentions(text, candidate)]
-
     def rewritten(
         self, sources: Sequence[str], candidate: str, novel: str, classes: Collection[str], refusals: Refusals
     ) -> list[HostCaption]:

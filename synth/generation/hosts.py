@@ -51,11 +51,11 @@ class HostFinder:
     donors: Sequence[Donor]
     refusals: Refusals
 
-    def find(self, candidates: Sequence[str], show_progress: bool) -> list[Host]:
+    def find(self, candidates: Sequence[str]) -> list[Host]:
         catalog = self.catalog
         places = dict.fromkeys((box.photo_id, name) for name in candidates for box in catalog.boxes_of(name, "paired"))
         hosts = []
-        for photo_id, candidate in events.track(places, f"Finding hosts for {self.novel}") if show_progress else places:
+        for photo_id, candidate in events.track(places, f"Finding hosts for {self.novel}"):
             host = self.host(catalog.photo(photo_id), candidate)
             if isinstance(host, str):
                 self.refusals.hosts[host] += 1
@@ -67,7 +67,10 @@ class HostFinder:
         """The host, or the name of the reason why the photo is not one."""
         if not self.licensed(photo):
             return "license"
-        if not (sources := self.writer.naming(self.catalog.captions_of(photo.id), candidate)):
+        sources = [
+            text for text in self.catalog.captions_of(photo.id) if self.writer.rewriter.mentions(text, candidate)
+        ]
+        if not sources:
             return "not-named"
         boxes = self.catalog.boxes(photo.id)
         old = sorted((box for box in boxes if box.category == candidate), key=lambda box: -box.rect.area)
@@ -84,7 +87,7 @@ class HostFinder:
 
     @cached_property
     def _paper_placer(self) -> PaperPlacer:
-        return PaperPlacer(self.donors)
+        return PaperPlacer(self.novel, self.donors)
 
     def _paper_host(self, scene: Scene, captions: list[HostCaption]) -> Host | str:
         slots: list[Box] = []

@@ -46,8 +46,8 @@ class Painter:
         self._canvases: _Recent[Canvas] = _Recent()
         self._cutouts: _Recent[Cutout] = _Recent()
 
-    def image_of(self, plan: Plan) -> str:
-        return f"{self.folder}/{plan.id}.jpg"
+    def path_of(self, plan: Plan) -> Path:
+        return self.root / self.folder / f"{plan.id}.jpg"
 
     def paint(self, plan: Plan) -> Pair | Unreadable:
         host, clean = plan.host, plan.recipe == "clean"
@@ -83,7 +83,7 @@ class Painter:
         _, jpeg = cv2.imencode(
             ".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY]
         )
-        atomic.write_bytes(self.root / self.image_of(plan), jpeg.tobytes())
+        atomic.write_bytes(self.path_of(plan), jpeg.tobytes())
         pasted = [
             (Box(host.photo.id, plan.novel, rect, predicted=donor.box.predicted), cutout.labelled)
             for rect, donor, cutout in zip(plan.placed, plan.donors, cutouts, strict=True)
@@ -99,7 +99,7 @@ class Painter:
                 for slot, donor, rect in zip(host.slots, plan.donors, plan.placed, strict=True)
             ),
             captions=host.captions,
-            image=self.image_of(plan),
+            image=f"{self.folder}/{plan.id}.jpg",
             boxes=boxes_after(host, canvas, owners, pasted),
             noise=noise_of(plan.signals),
             signals=plan.signals,

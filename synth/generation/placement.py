@@ -23,16 +23,14 @@ class Placer(Protocol):
         """How badly each donor suits the slot; infinite where it must not go there."""
 
     def place(self, host: Host, chosen: Sequence[int]) -> tuple[tuple[Rect, ...], list[Signal]]:
-        """Where the chosen donors go, one for each slot, and what is wrong with that."""
-
-    def doubts(self, host: Host, donors: Sequence[Donor], placed: Sequence[Rect], novel: str) -> list[Signal]:
-        """The noise signals of the donors, and of how they show in the host."""
+        """Where the chosen donors go, one for each slot, and the noise signals of the pastes and their donors."""
 
 
 class PaperPlacer:
     """Any donor of a like shape is resized into the box."""
 
-    def __init__(self, donors: Sequence[Donor]) -> None:
+    def __init__(self, novel: str, donors: Sequence[Donor]) -> None:
+        self.novel, self.donors = novel, donors
         self.log_aspects = np.log([donor.box.rect.width / donor.box.rect.height for donor in donors])
 
     def misfits(self, host: Host, slot: Rect) -> Floats:
@@ -43,7 +41,5 @@ class PaperPlacer:
         return stretches <= math.log(MOST_PAPER_STRETCH)
 
     def place(self, host: Host, chosen: Sequence[int]) -> tuple[tuple[Rect, ...], list[Signal]]:
-        return tuple(whole_pixels(slot.rect, host.photo) for slot in host.slots), []
-
-    def doubts(self, host: Host, donors: Sequence[Donor], placed: Sequence[Rect], novel: str) -> list[Signal]:
-        return plainest_paste_signals(host, donors, placed, novel)
+        placed = tuple(whole_pixels(slot.rect, host.photo) for slot in host.slots)
+        return placed, plainest_paste_signals(host, [self.donors[index] for index in chosen], placed, self.novel)

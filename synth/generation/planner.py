@@ -80,8 +80,8 @@ class Planner:
     def plan(self, host: Host, chosen: Sequence[int]) -> Plan:
         """`chosen` gives each slot's donor, by its index."""
         donors = tuple(self.donors[donor] for donor in chosen)
-        placed, faults = self.placer.place(host, chosen)
-        signals = strongest([*host.signals, *faults, *self.placer.doubts(host, donors, placed, self.novel)])
+        placed, paste_signals = self.placer.place(host, chosen)
+        signals = strongest([*host.signals, *paste_signals])
         swaps = [(slot.rect, *donor.key) for slot, donor in zip(host.slots, donors, strict=True)]
         name = pair_id(self.recipe, self.novel, host.photo.id, swaps)
         return Plan(name, 0, self.recipe, self.novel, host, donors, placed, signals, self.round)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from synth.data.records import Rect
+from synth.data.records import PhotoId, Rect
 from synth.pairs.records import Signal
 from synth.quality.noise import noise_of
 from synth.quality.records import Donor, Host
@@ -53,3 +53,4 @@ class Refusals:
     hosts: Counter[str] = field(default_factory=Counter)
     donors: Counter[str] = field(default_factory=Counter)
     pastes: Counter[str] = field(default_factory=Counter)
+    unreadable: dict[PhotoId, str] = field(default_factory=dict)  # the error of each such source photo

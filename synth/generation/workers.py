@@ -25,8 +25,6 @@ PLANS_PER_TASK = 16
 TASKS_PER_WORKER = 6  # queued ahead, so that workers stay busy while the store is written
 MOST_DEFAULT_WORKERS = 8
 
-Painted = list[tuple[Plan, PairRow | Unreadable]]
-
 
 def default_workers() -> int:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -51,11 +49,11 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
         cv2.setNumThreads(self._opencv_threads)
 
-    def paint(self, plans: Iterable[Plan]) -> Iterator[Painted]:
+    def paint(self, plans: Iterable[Plan]) -> Iterator[tuple[Plan, PairRow | Unreadable]]:
         remaining = iter(plans)
         tasks = iter(lambda: list(islice(remaining, PLANS_PER_TASK)), [])
         if self.count == 1:
-            yield from ([(plan, _painted(self.painter, plan)) for plan in task] for task in tasks)
+            yield from ((plan, _painted(self.painter, plan)) for task in tasks for plan in task)
             return
         running: deque[tuple[list[Plan], Future[list[PairRow | Unreadable]]]] = deque()
         packer = Packer()
@@ -66,7 +64,7 @@ class Workers:
                 if not running:
                     return
                 task, future = running.popleft()
-                yield list(zip(task, future.result(), strict=True))
+                yield from zip(task, future.result(), strict=True)
         except BrokenProcessPool:
             raise UserError(
                 "A worker was killed, perhaps for want of memory. Run the same command again with fewer --workers."

@@ -52,6 +52,10 @@ class Pair:
     noise: float  # from 0 to 1
     signals: tuple[Signal, ...]
 
+    @property
+    def donor_keys(self) -> list[tuple[PhotoId, Rect]]:
+        return [(paste.donor_id, paste.donor_box) for paste in self.pastes]
+
 
 @dataclass(frozen=True, slots=True)
 class CuratedPair:

@@ -111,7 +111,7 @@ class PairStore:
                 (name, novel),
             ).fetchall()
 
-    def vouched_for(self, set_name: str | None, novel: str) -> list[Pair]:
+    def approved(self, set_name: str | None, novel: str) -> list[Pair]:
         """The object's selected pairs that someone has accepted or edited."""
         with self.database.reading() as connection:
             rows = connection.execute(

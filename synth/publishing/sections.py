@@ -120,7 +120,7 @@ def reuse(curated: CuratedSet) -> str:
     rows = []
     for novel, kept_pairs in by_object(curated).items():
         hosts = Counter(kept.pair.host_id for kept in kept_pairs)
-        donors = Counter((paste.donor_id, paste.donor_box) for kept in kept_pairs for paste in kept.pair.pastes)
+        donors = Counter(key for kept in kept_pairs for key in kept.pair.donor_keys)
         texts = {caption.text for kept in kept_pairs for caption in kept.captions}
         rows.append((novel, len(hosts), max(hosts.values()), len(donors), max(donors.values()), len(texts)))
     header = ("Novel object", "Hosts", "Most uses of one", "Donors", "Most uses of one", "Distinct captions")

@@ -45,7 +45,7 @@ class PairPreviews:
 
 
 def pair_previews(root: Path, find: Callable[[PhotoId], Photo], pair: Pair) -> PairPreviews:
-    donors = list(dict.fromkeys((paste.donor_id, paste.donor_box) for paste in pair.pastes))[:DONORS_SHOWN]
+    donors = list(dict.fromkeys(pair.donor_keys))[:DONORS_SHOWN]
     return PairPreviews(
         photo_preview(find, pair.host_id, FULL_SIDE, tuple(paste.replaced for paste in pair.pastes)),
         [photo_preview(find, donor_id, FULL_SIDE, (box,), zoom=True) for donor_id, box in donors],

@@ -17,8 +17,7 @@ from synth.data.catalog import Catalog
 from synth.data.geometry import window
 from synth.data.masks import encode_mask, mask_of
 from synth.data.records import Box, Photo, Rect
-from synth.generation.clean_donors import outlined
-from synth.generation.donors import find_donors
+from synth.generation.donors import find_donors, outlined
 from synth.generation.generate import generate, repaint
 from synth.generation.gripping import gripped, turned
 from synth.generation.inpainting import fill_smoothly, fill_with_patches
@@ -221,7 +220,7 @@ def test_a_large_k_draws_on_more_donors_after_the_pairs_of_the_default(altered, 
         return [-20.0 if len(texts) > 1 and zlib.crc32(picture.tobytes()) % 8 == 0 else 5.0] + [5.0] * (len(texts) - 1)
 
     monkeypatch.setattr(Matcher, "_compute", log_odds)
-    monkeypatch.setattr("synth.generation.clean_donors.FEWEST_LOOKED_AT", 1)
+    monkeypatch.setattr("synth.generation.donors.FEWEST_LOOKED_AT", 1)
     one, two = (with_settings(altered(name=name), judge_model=JUDGE_MODEL) for name in ("one", "two"))
     default = generate(one, "zebra", workers=1)["zebra"]
     best, k = pairs_of(one), default["pairs"] + 60
