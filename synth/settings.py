@@ -45,7 +45,7 @@ class GenerateSettings(Section):
     seed: int = 0
     licenses: Licenses = "any"
     max_noise: float = Field(0.3, ge=0, le=1)  # recipe `clean` makes no pair with a higher noise score
-    extra_noise: float = Field(0.25, ge=0, le=1)  # how far that limit rises to meet a K that the user gave
+    extra_noise: float = Field(0.35, ge=0, le=1)  # how far that limit rises to meet a K that the user gave
     # `clean` also replaces less alike classes. On coco-sample the extra hosts raised validation F1 by about 8.
     more_candidates: bool = True
     donor_model: str = "resnet50.a1_in1k"  # the timm classifier that scores donors, or "none"

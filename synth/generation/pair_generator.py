@@ -1,6 +1,6 @@
 """Finds the donors and hosts of one novel object, and plans and judges its pairs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -45,8 +45,10 @@ from synth.settings import GenerateSettings
 from synth.vision.matching import Matcher
 
 LEEWAY_FOR_ADDED = 0.15  # on the noise limit
-# Judging is slow, so a host or donor is given up once the judge has refused this many of its pairs.
-MOST_FAILURES_FIRST_ROUND, MOST_FAILURES_SECOND_ROUND = 2, 8
+PLANNED_SHARE = 0.72  # of `extra_noise`, which a plan may use up. The rest is room for what the judge finds
+# Judging is slow, so a host or donor is given up once the judge has refused this many of its pairs. In the second
+# round, which tries each far more often, they must also be half of its plans so far.
+MOST_FAILURES_FIRST_ROUND, MOST_FAILURES_SECOND_ROUND = 2, 4
 
 
 class PairGenerator:
@@ -68,6 +70,8 @@ class PairGenerator:
         self._noise_limit = settings.max_noise if self.clean else 1.0
         self._judge: Judge | None = None
         self._failures: Counter[Hashable] = Counter()
+        self._planned: defaultdict[Hashable, list[str]] = defaultdict(list)
+        self._given_up: set[Hashable] = set()
         if self.clean and novel in catalog.added():  # the user has few donors, and the judge may not know their word
             self._noise_limit = round(settings.max_noise + LEEWAY_FOR_ADDED, 2)
         elif self.clean and settings.judge_model != "none":
@@ -91,16 +95,16 @@ class PairGenerator:
         def plans() -> Iterator[Plan]:
             offered = set()
             for plan in first_round():
-                offered.add(plan.id)
+                offered.add(_sources(plan))
                 yield plan
             if self.clean and filling.must_reach_k:
                 self.refusals.donors.clear()  # the second round counts these two again
                 del self.refusals.hosts["no-good-paste"]
                 donors.extend(self._other_donors(donors))
-                limit = round(self._noise_limit + self.settings.extra_noise, 4)
+                limit = round(self._noise_limit + PLANNED_SHARE * self.settings.extra_noise, 2)
                 second = Round(limit, expected_noise if self._judge else noise_of, is_first=False)
                 for plan in self._planner(donors, second).plans(hosts):
-                    if plan.id not in offered:
+                    if _sources(plan) not in offered:
                         yield replace(plan, rank=len(offered) + plan.rank)
 
         filling.fill(self._not_given_up(plans()), self._prepared, self._judged)
@@ -183,7 +187,9 @@ class PairGenerator:
     def _not_given_up(self, plans: Iterator[Plan]) -> Iterator[Plan]:
         """Skip the plans of hosts and donors that have been given up, before any time goes into painting them."""
         for plan in plans:
-            if not self._given_up(plan):
+            for source in _blamed(plan):
+                self._planned[source].append(plan.id)
+            if self._given_up.isdisjoint(_blamed(plan)):
                 yield plan
             else:
                 self.refusals.pastes["judged-noisy"] += 1
@@ -207,25 +213,31 @@ class PairGenerator:
         """None if the finished pair proves too noisy."""
         if not self._judge:
             return row
-        if self._given_up(plan):
+        if not self._given_up.isdisjoint(_blamed(plan)):
             return None
         pair = PAIR_JSON.validate_json(row.record)
         picture = Image.fromarray(read_photo(self.catalog.root / pair.image))
         pair = self._judge.pair(pair, picture, prune=True)
-        if pair.noise <= plan.round.noise_limit:
+        if pair.noise <= self._noise_limit + (0 if plan.round.is_first else self.settings.extra_noise):
             return row_of(pair)
-        self._failures.update(_blamed(plan))
+        for source in _blamed(plan):
+            self._failures[source] += 1
+            # Counted up to this plan, since how far planning runs ahead depends on the number of workers.
+            half = (self._planned[source].index(plan.id) + 1) / 2
+            most = MOST_FAILURES_FIRST_ROUND if plan.round.is_first else max(MOST_FAILURES_SECOND_ROUND, half)
+            if self._failures[source] >= most:
+                self._given_up.add(source)
         return None
-
-    def _given_up(self, plan: Plan) -> bool:
-        most = MOST_FAILURES_FIRST_ROUND if plan.round.is_first else MOST_FAILURES_SECOND_ROUND
-        return any(self._failures[source] >= most for source in _blamed(plan))
 
     def _licensed(self, photo: Photo) -> bool:
         return self.settings.licenses == "any" or not forbids_derivatives(photo)
 
 
+def _sources(plan: Plan) -> Hashable:
+    return plan.host.photo.id, frozenset(donor.key for donor in plan.donors)
+
+
 def _blamed(plan: Plan) -> list[Hashable]:
     """What a refused pair counts against. In the first round, whose donors are the best, only the host."""
     donors = [] if plan.round.is_first else [donor.key for donor in plan.donors]
-    return [(plan.host.photo.id, plan.host.candidate), *donors]
+    return [(plan.round.is_first, source) for source in ((plan.host.photo.id, plan.host.candidate), *donors)]

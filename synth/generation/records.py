@@ -15,7 +15,7 @@ from synth.settings import Recipe
 class Round:
     """How strict one pass over the hosts and donors is. The second, more lenient one runs only for a large K."""
 
-    noise_limit: float
+    noise_limit: float  # of a plan
     estimate: Callable[[Iterable[Signal]], float] = noise_of  # a plan's noise score, before it is painted
     is_first: bool = True
 

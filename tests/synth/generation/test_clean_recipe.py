@@ -229,6 +229,8 @@ def test_a_large_k_draws_on_more_donors_after_the_pairs_of_the_default(altered, 
     report = generate(one, "zebra", k, workers=1)["zebra"]
     pairs = contents(one)
     assert len({picture for _, picture in pairs}) == k and pairs_of(one)[: len(best)] == best
+    sources = {(pair.host_id, frozenset((each.donor_id, each.donor_box) for each in pair.pastes)) for pair, _ in pairs}
+    assert len(sources) == k
     assert report["donors_used"] > default["donors_used"] and report["shortfall"] is None
     for _ in range(2):
         assert (generate(two, "zebra", k, workers=2)["zebra"], contents(two)) == (report, pairs)
@@ -237,6 +239,25 @@ def test_a_large_k_draws_on_more_donors_after_the_pairs_of_the_default(altered, 
 
     one.pairs.flag([best[0].id], "other")
     assert generate(one, top_up=True, workers=1)["zebra"]["pairs"] == k + 1
+
+
+def test_the_second_round_gives_up_a_donor_that_mostly_fails_and_no_other(workspace, monkeypatch):
+    judged, refused = Counter(), Counter()
+
+    def judge(self, pair, picture, prune):
+        if len(pair.pastes) > 1:
+            return pair
+        judged[donor := (pair.pastes[0].donor_id, pair.pastes[0].donor_box)] += 1
+        fails = donor == next(iter(judged)) or judged[donor] % 3 == 0
+        refused[donor] += fails
+        return replace(pair, noise=float(fails))
+
+    monkeypatch.setattr(ClaimChecker, "signals", lambda *_: [Signal("claim", "too noisy for the first round", 0.5)])
+    monkeypatch.setattr(Judge, "donors", lambda self, donors, novel: donors[:3])
+    monkeypatch.setattr(Judge, "pair", judge)
+    generate(with_settings(workspace, judge_model=JUDGE_MODEL), "zebra", 200, workers=1)
+    bad, *good = judged
+    assert judged[bad] <= 8 and min(refused[donor] for donor in good) > 4
 
 
 def test_a_fitted_thing_may_not_be_wholly_erased(workspace, pairs_of):
