@@ -16,6 +16,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from captioner.index.migrations import migrate
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 CORRECTIONS = {"--not": "test/dog2/03.jpg", "--photos": "test/dog2/04.jpg"}
 
@@ -52,10 +54,12 @@ def repeat(real, folder, count):
     shutil.copytree(real / "taught-before", folder / "taught")
     for name in ("psnoc.toml", "pretrained.json"):
         shutil.copy(real / name, folder)
-    shutil.copy(real / "before.sqlite", folder / "index.sqlite")
     originals = [path.read_bytes() for path in sorted((real / "photos").iterdir())]
     with closing(sqlite3.connect(folder / "index.sqlite")) as index, index:
+        migrate(index, folder / "index.sqlite")
+        index.execute("ATTACH ? AS before", (str(real / "before.sqlite"),))
         index.execute("ATTACH ? AS later", (str(real / "index.sqlite"),))
+        index.execute("INSERT INTO results SELECT * FROM before.results")
         index.execute("INSERT OR IGNORE INTO results SELECT * FROM later.results WHERE kind = 'caption'")
         for number in range(count):
             original = originals[number % len(originals)]

@@ -99,10 +99,10 @@ class Captioner:
 
         return described()
 
-    def known(self, places: Places, outdated: bool = False) -> Iterator[Description]:
-        """What `describe` would give without a model. `outdated` adds the last caption of the other photos."""
+    def known(self, places: Places) -> Iterator[Description]:
+        """The last caption of each photo that has had one, which may be `outdated`. This loads no model."""
         with Index.opened(self._root) as index:
-            yield from self._describer(index).known(photos_in(as_paths(places)), outdated)
+            yield from self._describer(index).known(photos_in(as_paths(places)))
 
     def write(
         self,
@@ -116,8 +116,12 @@ class Captioner:
         """Bring `out` up to date, or without it a .txt beside each photo. Text that psnoc did not write is kept."""
         files = _photos(places, exclude, unlisted := list[str]())
         with Index.opened(self._root) as index:
-            into = CaptionFile(Path(out).expanduser(), index, files, overwrite) if out else TextFiles(index, overwrite)
-            written = write_captions(self._describer(index), into, files, _phrases(must))
+            into = (
+                CaptionFile(Path(out).expanduser(), index, files, overwrite)
+                if out
+                else TextFiles(index, files, overwrite)
+            )
+            written = write_captions(self._describer(index), index, into, files, _phrases(must))
         written.problems[:0] = unlisted
         return written
 

@@ -4,27 +4,28 @@ import csv
 import io
 import json
 import os
+import re
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from captioner.index.paths import RealPaths, digest_of, stamp_of, tail_of
+from captioner.index.paths import RealPaths, digest_of, name_key, stamp_of
 from synth.core import events
 from synth.core.errors import UserError, refuse_newer_format
 from synth.core.text_files import read_text
 
 # `photo` is the digest of a file's content.
 _TABLES = (
-    # A path stays after its file has gone, so that a row which names it can follow the photo. `tail` is the path
-    # reversed, which makes a search by its last parts a search by prefix.
-    "CREATE TABLE places (path BLOB PRIMARY KEY, tail BLOB, stamp TEXT, photo TEXT) WITHOUT ROWID",
-    "CREATE INDEX places_by_tail ON places (tail)",
-    "CREATE INDEX places_by_photo ON places (photo)",
+    "CREATE TABLE places (path BLOB PRIMARY KEY, stamp TEXT, photo TEXT) WITHOUT ROWID",
     # Results that can be computed again. `source` is a fingerprint of all that decides the value.
     "CREATE TABLE results (photo TEXT, kind TEXT, source TEXT, value BLOB, PRIMARY KEY (photo, kind, source))",
-    # Each caption that psnoc has put into a user's file. All other text there is the user's.
-    "CREATE TABLE written (photo TEXT, caption TEXT, file_name BLOB, PRIMARY KEY (photo, caption, file_name))",
-    "CREATE INDEX written_by_name ON written (file_name, caption)",
+    # Each caption and name that psnoc has put into a user's file. All other text there is the user's.
+    "CREATE TABLE written (photo TEXT, kind TEXT, text TEXT, PRIMARY KEY (photo, kind, text)) WITHOUT ROWID",
+    # What stood beside each path in a destination, and for which photo. `tail` is the path reversed, which makes a
+    # search by its last parts a search by prefix.
+    "CREATE TABLE entries (destination TEXT, tail BLOB, text TEXT, photo TEXT)",
+    "CREATE UNIQUE INDEX entries_by_tail ON entries (destination, tail, text, photo)",
+    "CREATE INDEX entries_by_photo ON entries (photo)",
 )
 
 
@@ -34,16 +35,21 @@ def _create_tables(database: sqlite3.Connection, _: Path) -> None:
 
 
 def _adopt_journal(database: sqlite3.Connection, folder: Path) -> None:
-    """The record of written captions was kept in the cache, by each photo's path."""
+    """The record of written captions was kept in the cache, by path. The file's name now stands for the digest."""
     if (path := folder / "cache" / "captions.sqlite").is_file():
         try:
             with closing(sqlite3.connect(path)) as journal:
-                entries = journal.execute("SELECT photo, caption FROM entries").fetchall()
+                entries = journal.execute("SELECT photo, caption, subjects FROM entries").fetchall()
         except sqlite3.DatabaseError as error:
             events.warn(f"{path} cannot be read ({error}), so the captions that it records count as yours.")
             return
-        rows = ((caption, os.path.basename(photo)) for photo, caption in entries)  # noqa: PTH119
-        database.executemany("INSERT OR IGNORE INTO written VALUES ('', ?, ?)", rows)
+        for path_bytes, caption, subjects in entries:
+            phrase = subjects.partition("|")[0]  # such as "A Kvarn IPA and Mochi"
+            parts = {phrase, *re.split(", | and ", phrase)}
+            names = parts | {re.sub("(?i)^(an?|the) ", "", each) for each in parts}
+            texts = [("caption", caption), *(("name", name) for name in names if name)]
+            rows = ((name_key(os.fsdecode(path_bytes)), *each) for each in texts)
+            database.executemany("INSERT OR IGNORE INTO written VALUES (?, ?, ?)", rows)
 
 
 def _adopt_app_captions(database: sqlite3.Connection, folder: Path) -> None:
@@ -54,8 +60,8 @@ def _adopt_app_captions(database: sqlite3.Connection, folder: Path) -> None:
                 names, confidence = ([*filter(None, row[key].split("; "))] for key in ("names", "confidence"))
                 value = json.dumps([row["caption"], names, [*map(float, confidence)]])
                 digest = digest_of(file := RealPaths()(str(path.parent / row["file"])))
-                place = os.fsencode(file), tail_of(file), stamp_of(file), digest
-                database.execute("REPLACE INTO places VALUES (?, ?, ?, ?)", place)
+                place = os.fsencode(file), stamp_of(file), digest
+                database.execute("REPLACE INTO places VALUES (?, ?, ?)", place)
                 database.execute("REPLACE INTO results VALUES (?, 'last description', '', ?)", (digest, value))
 
 

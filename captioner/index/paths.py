@@ -50,8 +50,9 @@ def stamp_of(file: str) -> str:
     return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"  # a copy may keep the first two
 
 
-def tail_of(path: str) -> bytes:
-    return os.fsencode(loosely(path))[::-1]
+def name_key(file: str) -> str:
+    """Stands for a digest in what was recorded by file name alone."""
+    return ascii(loosely(file).rpartition("/")[2])
 
 
 def loosely(path: str) -> str:

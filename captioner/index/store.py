@@ -1,20 +1,19 @@
 """The index: one SQLite file in the workspace, or else in the user's data folder. A photo is keyed by its content."""
 
-# ruff: noqa: PTH110, PTH119
-
 import os
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from platformdirs import user_data_path
 
 from captioner.index.migrations import migrate
-from captioner.index.paths import RealPaths, UnreadablePhoto, digest_of, stamp_of, tail_of
+from captioner.index.paths import RealPaths, UnreadablePhoto, digest_of, name_key, stamp_of
 from synth.core import disk, events
 from synth.core.errors import UserError
 
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
 FILE = "index.sqlite"
 MOST_UNSAVED = 5_000  # rows
 SECONDS_TO_WAIT = 600  # for another process's write
-_RECORD_WRITTEN = "INSERT OR IGNORE INTO written VALUES (?, ?, ?)"
 
 Kind = Literal["boxes", "embedding", "names", "caption", "last description"]
 
@@ -51,19 +49,23 @@ class Photo(NamedTuple):
         return pixels
 
 
+class Entry(NamedTuple):
+    text: str
+    photo: str  # the digest of the one that it is about
+
+
 class Index:
     """It writes to the first of its databases, and reads from all.
 
-    The user's own index comes after a workspace's, and both record each written caption. So a caption is known as
-    psnoc's whether the next run is inside the workspace, outside it, or on the machine to which it has moved.
+    The user's own index comes after a workspace's, and both record what is in the user's files. So a caption is known
+    as psnoc's whether the next run is inside the workspace, outside it, or on the machine to which it has moved.
     """
 
     def __init__(self, databases: dict[Path, sqlite3.Connection]) -> None:
         self._databases, self.path = databases, next(iter(databases))
-        self._unsaved: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
+        self._unsaved: defaultdict[tuple[str, bool], list[tuple[Any, ...]]] = defaultdict(list)
         self._photos: dict[str, Photo] = {}
         self.real_path = RealPaths()
-        self.replaced: dict[str, str] = {}  # the digest that a real path had, where this run found another
 
     @classmethod
     @contextmanager
@@ -85,35 +87,31 @@ class Index:
     def photo(self, file: str, *, again: bool = False) -> Photo:
         """The file is hashed only if its size or times have changed. Unless `again`, it is asked for them once."""
         if again or file not in self._photos:
-            stamp, path = stamp_of(file), self.real_path(file)
-            known = self._first("SELECT stamp, photo FROM places WHERE path = ?", os.fsencode(path))
-            digest = known[1] if known and known[0] == stamp else digest_of(file)
-            if known != (stamp, digest):
-                self._add("REPLACE INTO places VALUES (?, ?, ?, ?)", os.fsencode(path), tail_of(path), stamp, digest)
-            if known and known[1] != digest:
-                self.replaced[path] = known[1]
+            stamp = stamp_of(file)
+            if (digest := self._stored_digest(file, stamp)) is None:
+                place = os.fsencode(self.real_path(file)), stamp, (digest := digest_of(file))
+                self._add("REPLACE INTO places VALUES (?, ?, ?)", *place)
             self._photos[file] = Photo(file, digest, stamp)
         return self._photos[file]
 
     def photo_if_known(self, file: str) -> Photo | None:
         """Without hashing."""
-        known = self._first("SELECT stamp, photo FROM places WHERE path = ?", os.fsencode(self.real_path(file)))
-        with suppress(UserError):
-            return Photo(file, known[1], known[0]) if known and known[0] == stamp_of(file) else None
+        with suppress(UnreadablePhoto):
+            if digest := self._stored_digest(file, stamp := stamp_of(file)):
+                return Photo(file, digest, stamp)
         return None
 
-    def once_at(self, path: str, last_parts: str) -> str | None:
-        """The digest of the photo that was at `path`, or else at the one vanished place that ends in `last_parts`."""
-        query = "SELECT path, photo FROM places WHERE tail >= ? AND tail < ?"
-        for tail in (tail_of(path), tail_of("/" + last_parts)):
-            places = self._all(query, tail, tail + b"\xff")
-            if len(digests := {digest for place, digest in places if not os.path.exists(place)}) == 1:
-                return str(digests.pop())
-        return None
+    def digest(self, file: str) -> str | None:
+        """None for a file that cannot be read. Captioning it will say why."""
+        try:
+            return self.photo(file).digest
+        except UnreadablePhoto:
+            return None
 
-    def vanished_places(self, photo: Photo) -> list[str]:
-        places = self._all("SELECT path FROM places WHERE photo = ?", photo.digest)
-        return [os.fsdecode(place) for (place,) in places if not os.path.lexists(place)]
+    def digests(self, files: Mapping[str, str]) -> dict[str, str]:
+        """Under the same keys."""
+        tracked = events.track(files.items(), "Looking for changed photos")
+        return {key: digest for key, file in tracked if (digest := self.digest(file))}
 
     def get(self, photo: Photo, kind: Kind, source: str) -> Any:
         """None if it was never computed."""
@@ -126,43 +124,80 @@ class Index:
             self._add("DELETE FROM results WHERE photo = ? AND kind = 'names' AND source != ?", photo.digest, source)
         self._add("REPLACE INTO results VALUES (?, ?, ?, ?)", photo.digest, kind, source, value)
 
-    def wrote(self, caption: str, digest: str | None, file: str) -> bool:
-        """Whether psnoc wrote this caption for this photo, or for one that had its file's name."""
-        query = "SELECT 1 FROM written WHERE photo = ?1 AND caption = ?2 OR file_name = ?3 AND caption = ?2"
-        return bool(self._first(query, digest, caption.encode(errors="replace").decode(), _file_name(file)))
+    def wrote(self, caption: str, names: Iterable[str], photos: Sequence[str | None], file: str) -> bool:
+        """Whether psnoc wrote this caption and these names, where they are not blank, for one of these digests."""
 
-    def written_for(self, digest: str | None) -> list[str]:
-        return [caption for (caption,) in self._all("SELECT caption FROM written WHERE photo = ?", digest)]
+        def is_recorded(kind: str, text: str) -> bool:
+            query = "SELECT 1 FROM written WHERE photo = ? AND kind = ? AND text = ?"
+            keys = chain(filter(None, photos), map(name_key, [file]))
+            return any(self._first(query, key, kind, _storable(text)) for key in keys)
 
-    def record_written(self, caption: str, photo: Photo) -> None:
+        texts = ("caption", caption), *(("name", name) for name in names)
+        return all(is_recorded(kind, text) for kind, text in texts if text)
+
+    def record_written(self, caption: str, names: Iterable[str], photo: Photo) -> None:
         """Save this before the user's file, or after a kill between the two, the caption would pass for the user's."""
-        self._add(_RECORD_WRITTEN, photo.digest, caption, _file_name(photo.file))
+        parts = [("name", part.strip()) for name in names for part in (name, *name.split(";"))]  # as a table has them
+        for kind, text in (("caption", caption), *parts):
+            self._add("INSERT OR IGNORE INTO written VALUES (?, ?, ?)", photo.digest, kind, text, everywhere=True)
+
+    def entries(self, destination: str, path: str, *, whole: bool = False) -> list[Entry]:
+        """The oldest first. Unless it is `whole`, `path` is the end of their paths."""
+        query = "SELECT rowid, text, photo FROM entries WHERE destination = ? AND tail BETWEEN ? AND ? LIMIT 100"
+        tail = os.fsencode(path)[::-1]
+        for rows in self._answers(query, _storable(destination), tail, tail if whole else tail + b"\xff"):
+            if rows:
+                return [Entry(text, photo) for _, text, photo in sorted(rows)]
+        return []
+
+    def entry_paths(self, destination: str, digest: str) -> list[str]:
+        query = "SELECT tail FROM entries INDEXED BY entries_by_photo WHERE photo = ? AND destination = ?"
+        return [os.fsdecode(tail[::-1]) for rows in self._answers(query, digest, destination) for (tail,) in rows]
+
+    def add_entry(self, destination: str, path: str, entry: Entry) -> None:
+        self._change_entry("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", destination, path, entry)
+
+    def remove_entry(self, destination: str, path: str, entry: Entry) -> None:
+        statement = "DELETE FROM entries WHERE (destination, tail, text, photo) = (?, ?, ?, ?)"
+        self._change_entry(statement, destination, path, entry)
 
     def save(self) -> None:
         """Writes wait until now, so that no lock is held while a model runs."""
         for path, database in self._databases.items():
             with _guarded(path), database:
-                for statement, rows in self._unsaved.items():
-                    if path == self.path or statement == _RECORD_WRITTEN:
+                for (statement, everywhere), rows in self._unsaved.items():
+                    if everywhere or path == self.path:
                         database.executemany(statement, rows)
         self._unsaved.clear()
 
-    def _add(self, statement: str, *values: object) -> None:
-        self._unsaved[statement].append(values)
-        if len(self._unsaved[statement]) >= MOST_UNSAVED:
+    def _stored_digest(self, file: str, stamp: str) -> str | None:
+        query = "SELECT photo FROM places WHERE path = ? AND stamp = ?"
+        row = self._first(query, os.fsencode(self.real_path(file)), stamp)
+        return str(row[0]) if row else None
+
+    def _change_entry(self, statement: str, destination: str, path: str, entry: Entry) -> None:
+        values = _storable(destination), os.fsencode(path)[::-1], _storable(entry.text), entry.photo
+        self._add(statement, *values, everywhere=True)
+
+    def _add(self, statement: str, *values: object, everywhere: bool = False) -> None:
+        (rows := self._unsaved[statement, everywhere]).append(values)
+        if len(rows) >= MOST_UNSAVED:
             self.save()
 
     def _first(self, query: str, *values: object) -> Any:
-        return next(self._all(query, *values), None)
+        for rows in self._answers(query, *values):
+            if rows:
+                return rows[0]
+        return None
 
-    def _all(self, query: str, *values: object) -> Iterator[Any]:
+    def _answers(self, query: str, *values: object) -> Iterator[list[Any]]:
         for path, database in self._databases.items():
             try:
                 rows = database.execute(query, values).fetchall()
             except sqlite3.Error:
                 with _guarded(path):
                     raise
-            yield from rows
+            yield rows
 
 
 def _can_write(path: Path) -> bool:
@@ -195,5 +230,6 @@ def _guarded(path: Path) -> Iterator[None]:
         ) from None
 
 
-def _file_name(file: str) -> bytes:
-    return os.fsencode(os.path.basename(file))
+def _storable(text: str) -> str:
+    """SQLite refuses a lone surrogate, which JSON and file names can hold."""
+    return text.encode(errors="replace").decode()

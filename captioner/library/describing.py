@@ -73,7 +73,7 @@ class Describer:
                     yield from descriptions
                     advance(len(descriptions))
 
-    def known(self, files: Iterable[str], outdated: bool) -> Iterator[Description]:
+    def known(self, files: Iterable[str]) -> Iterator[Description]:
         """What the index holds already. This reads no photo."""
         for file in files:
             if (photo := self._index.photo_if_known(file)) is None:
@@ -83,7 +83,7 @@ class Describer:
                 if job.answer is not None:
                     yield _description(job)
                     continue
-            if outdated and (last := self._index.get(photo, "last description", "")):
+            if last := self._index.get(photo, "last description", ""):
                 caption, names, confidence = json.loads(last)
                 yield Description(file, caption, names, confidence, outdated=True)
 

@@ -13,7 +13,7 @@ from typing import Any
 from captioner.library.descriptions import Description
 from synth.core.errors import UserError
 from synth.core.text_files import json_lines
-from synth.data.tables import FILE_COLUMNS, parse_table
+from synth.data.tables import parse_table
 
 Cells = dict[str | int, Any]  # a cell with no heading of its own goes by its place
 
@@ -61,8 +61,8 @@ class Document(ABC):
         own = self.file_key, self.caption_key, "names", "confidence", "image_id"
         return any(key not in own and value not in ("", None) for key, value in row.cells.items())
 
-    def file_cells(self, file: str) -> Cells:
-        return {self.file_key: file}
+    def move(self, row: Row, file: str) -> None:
+        row.update({self.file_key: file})
 
     def cells_for(self, description: Description) -> Cells:
         return {self.caption_key: description.caption, "names": description.names, "confidence": description.confidence}
@@ -87,7 +87,7 @@ class ImagefolderLines(JsonLines):
     def __init__(self, text: str, path: Path) -> None:
         super().__init__(text, path)
         for row in self.rows:
-            row.update({key: _joined(row.cells.get(key) or "") for key in ("names", "confidence")})
+            row.update({key: _joined(row.cells.get(key, "")) for key in ("names", "confidence")})
 
     def cells_for(self, description: Description) -> Cells:
         return {key: _joined(value) for key, value in super().cells_for(description).items()}
@@ -104,9 +104,11 @@ class CocoResults(Document):
     def rendered(self) -> str:
         return "".join(json_array(row.cells for row in self.rows))
 
-    def file_cells(self, file: str) -> Cells:
-        number = _COCO_NAME.fullmatch(file.rpartition("/")[2].rpartition(".")[0])
-        return {"image_id": int(number[1]) if number else file, "file": file}
+    def move(self, row: Row, file: str) -> None:
+        if row.cells.get("image_id") in (None, row.cells.get("file")):  # a number stays with its photo
+            number = _COCO_NAME.fullmatch(file.rpartition("/")[2].rpartition(".")[0])
+            row.update({"image_id": int(number[1]) if number else file})
+        super().move(row, file)
 
 
 class Csv(Document):
@@ -114,8 +116,9 @@ class Csv(Document):
 
     def __init__(self, text: str, path: Path) -> None:
         table = self._table = parse_table(text if text.strip() else self.HEADINGS, path)
-        file_key, caption_key = table.column(FILE_COLUMNS), table.column(("caption", "captions", "text"))
-        if file_key is None or not (caption_key or file_key == "file"):
+        # A column of comments is the user's own, though `synth init` takes it for captions.
+        file_key, caption_key = table.file_column, table.column(("caption", "captions", "text", "description"))
+        if file_key is None or not (caption_key or file_key.startswith("file")):
             raise UserError(f"{path} has no headings 'file' and 'caption'.")
         self.file_key, self.caption_key = file_key, caption_key or "caption"
         self._keys = [name if name and table.columns.index(name) == n else n for n, name in enumerate(table.columns)]
@@ -152,8 +155,11 @@ class Csv(Document):
         surplus = range(len(self._keys), len(row.cells))
         return [*surplus] if any(row.cells.get(place) for place in surplus) else []
 
-    def file_cells(self, file: str) -> Cells:
-        return {self.file_key: "./" + file if _FORMULA.match(file) or file[:1].isspace() else file}
+    def move(self, row: Row, file: str) -> None:
+        old, text = self.file_of(row), row.text
+        super().move(row, new := "./" + file if _FORMULA.match(file) or file[:1].isspace() else file)
+        if text and text.startswith(old + self._table.separator) and not re.search(r'[",;|\t\r\n]', new):
+            row.text = new + text.removeprefix(old)  # the rest stays as it was typed
 
     def cells_for(self, description: Description) -> Cells:
         cells = {key: _joined(value) for key, value in super().cells_for(description).items() if key in self._keys}
@@ -205,7 +211,9 @@ def format_of(path: Path) -> type[Document]:
 def as_csv(descriptions: Iterable[Description]) -> bytes:
     """With a byte-order mark, by which Excel knows UTF-8."""
     table = Csv("", Path())
-    table.rows = [Row(table.file_cells(each.file) | table.cells_for(each)) for each in descriptions]
+    for each in descriptions:
+        table.rows.append(row := Row(table.cells_for(each)))
+        table.move(row, each.file)
     return table.rendered().encode("utf-8-sig", errors="replace")
 
 

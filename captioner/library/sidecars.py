@@ -1,93 +1,131 @@
 """A .txt beside each photo."""
 
 import os
+import shutil
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
 
-from captioner.index.store import Index
+from captioner.index.store import Entry, Index
 from captioner.library.descriptions import Description
+from captioner.library.entries import Entries, moves
 from captioner.library.user_files import UserFile
 from synth.core.disk import DiskError
 from synth.core.errors import UserError
 from synth.data.folders import SUFFIXES
 
+SUFFIX = ".txt"
+
 
 class TextFiles:
-    def __init__(self, index: Index, overwrite: bool) -> None:
+    def __init__(self, index: Index, files: Sequence[str], overwrite: bool) -> None:
         self._index, self._overwrite, self._stems_in = index, overwrite, cache(_stems_in)
+        self._entries, self._lock = Entries(index, SUFFIX), FileLock(f"{index.path}.lock")
         self._first: dict[str, str] = {}
         self._kept: set[str] = set()
-        self._unsaved: list[Description] = []
+        self._unsaved: dict[str, str] = {}
+        self._unrecorded: dict[str, str] = {}  # what each file holds, or will once it is saved
         self.problems: dict[str, str] = {}
+        if index.entries(SUFFIX, ""):
+            with self._lock:
+                self._follow_photos(index.digests({index.real_path(file): file for file in files}))
 
     def holds_users_text(self, file: str) -> bool:
         """Raises a `UserError` if the photo can have no .txt of its own."""
         if file not in self._first:
-            path = Path(file).with_suffix(".txt")
+            path = _sidecar(file)
             if self._stems_in(path.parent)[path.stem] > 1:
                 raise UserError(f"{file} and another photo would share {path.name}. Rename one of them.")
-            if not (writable := os.access(path.parent, os.W_OK)) and not path.exists():
+            if not os.access(path.parent, os.W_OK) and not path.exists():
                 raise UserError(f"{path.parent} is read-only, so its photos get no .txt. Make it writable.")
-            if writable and not path.exists():
-                self._follow(file, path)
             self._first[file] = text = UserFile(path).text.strip()
             if not self._may_replace(file, text):
                 self._kept.add(file)
+                self._unrecorded[file] = text
         return file in self._kept
 
     def first_text(self, file: str) -> str:
         return self._first[file]
 
     def put(self, description: Description) -> None:
-        self._index.record_written(description.caption, self._index.photo(description.file))
+        self._unrecorded[description.file] = description.caption
         if description.caption != self._first[description.file]:
-            self._unsaved.append(description)
+            self._unsaved[description.file] = description.caption
 
     def save(self) -> None:
-        self._index.save()
-        if self._unsaved:
-            with FileLock(f"{self._index.path}.lock"):
-                for description in self._unsaved:
-                    try:
-                        self._write(description)
-                    except DiskError:
-                        raise
-                    except UserError as error:
-                        self.problems[description.file] = str(error)
-            self._unsaved = []
+        index, texts = self._index, self._unrecorded
+        entries = {
+            index.real_path(file): Entry(texts[file], digest) for file in texts if (digest := index.digest(file))
+        }
+        self._entries.expect(entries)
+        with self._lock:
+            for file, caption in self._unsaved.items():
+                try:
+                    self._write(file, caption)
+                except DiskError:
+                    raise
+                except UserError as error:
+                    self.problems[file] = str(error)
+                    del entries[index.real_path(file)]
+        self._entries.confirm(entries)
+        self._unsaved, self._unrecorded = {}, {}
 
-    def _write(self, description: Description) -> None:
-        sidecar = UserFile(Path(description.file).with_suffix(".txt"))
-        if sidecar.text.strip() != self._first[description.file]:
+    def _write(self, file: str, caption: str) -> None:
+        sidecar = UserFile(_sidecar(file))
+        if sidecar.text.strip() != self._first[file]:
             sidecar.wait_until_settled()
-        if self._may_replace(description.file, sidecar.text.strip()):
-            sidecar.replace(description.caption + ("\r\n" if sidecar.text.endswith("\r\n") else "\n"))
+        if self._may_replace(file, sidecar.text.strip()):
+            sidecar.replace(caption + ("\r\n" if sidecar.text.endswith("\r\n") else "\n"))
         else:
-            self._kept.add(description.file)
+            self._kept.add(file)
 
     def _may_replace(self, file: str, text: str) -> bool:
-        if not text or (self._overwrite and text == self._first[file]):  # but not what is typed during the run
-            return True
-        return self._index.wrote(text, self._index.photo(file).digest, file)
+        """Text that is typed during the run is never overwritten."""
+        return not text or (self._overwrite and text == self._first[file]) or self._is_psnocs(file, text)
 
-    def _follow(self, file: str, path: Path) -> None:
-        """A photo that was moved without its .txt gets it back. The old one goes only if it is psnoc's."""
-        for place in self._index.vanished_places(self._index.photo(file)):
-            if (old := Path(place).with_suffix(".txt")).is_file() and not self._stems_in(old.parent)[old.stem]:
-                text = UserFile(old).text
-                UserFile(path).replace(text)
-                if self._index.wrote(text.strip(), self._index.photo(file).digest, place):
-                    with suppress(OSError):
-                        old.unlink()
-                return
+    def _is_psnocs(self, file: str, text: str) -> bool:
+        now = self._index.digest(file)
+        about = self._entries.about(self._index.real_path(file), Path(file).name, text, now)
+        return self._index.wrote(text, (), (about, now), file)
+
+    def _follow_photos(self, photos: dict[str, str]) -> None:
+        """Moves each .txt whose photo has moved without it. One of psnoc's own is no reason to stay away."""
+        earlier = {path for digest in {*photos.values()} for path in self._index.entry_paths(SUFFIX, digest)}
+        texts = {}
+        for path in (*photos, *(path for path in sorted(earlier - photos.keys()) if not self._has_a_photo(path))):
+            with suppress(UserError, OSError):  # it will be named when its turn comes
+                if text := UserFile(_sidecar(path)).text.strip():
+                    texts[path] = text
+        about = {path: self._entries.about(path, Path(path).name, texts[path], photos.get(path)) for path in texts}
+        targets = moves(about, photos, texts)
+        self._entries.expect({new: Entry(texts[old], photos[new]) for old, new in targets.items()})
+        sources = {old: _sidecar(old) for old in targets}
+
+        def move(old: str) -> None:
+            source, target = sources.pop(old), _sidecar(new := targets[old])
+            if new in targets and sources.get(new) == target:  # that text has yet to leave, so it steps aside
+                sources[new] = target.rename(target.with_name(f"{target.stem}.moving-{os.getpid()}{SUFFIX}"))
+            if not target.exists() or self._is_psnocs(new, UserFile(target).text.strip()):
+                shutil.move(source, target)
+
+        for old in targets:
+            with suppress(UserError, OSError):  # as in a read-only folder: the text stays where it is
+                move(old)
+
+    def _has_a_photo(self, path: str) -> bool:
+        return self._stems_in(Path(path).parent)[Path(path).stem] > 0
+
+
+def _sidecar(file: str) -> Path:
+    return Path(file).with_suffix(SUFFIX)
 
 
 def _stems_in(folder: Path) -> Counter[str]:
     """How many photos have each name, less its suffix."""
     with suppress(OSError):
-        return Counter(name.rpartition(".")[0] for name in os.listdir(folder) if name.lower().endswith(SUFFIXES))  # noqa: PTH208
+        return Counter(path.stem for path in folder.iterdir() if path.suffix.lower() in SUFFIXES)
     return Counter()

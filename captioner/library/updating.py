@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from captioner.index.store import Index
 from captioner.library.describing import Describer
 from captioner.library.descriptions import Description
 from synth.core import events
@@ -39,7 +40,7 @@ class Written:
 
 
 def write_captions(
-    describer: Describer, destination: Destination, files: Sequence[str], must: Sequence[str]
+    describer: Describer, index: Index, destination: Destination, files: Sequence[str], must: Sequence[str]
 ) -> Written:
     problems, told = dict[str, str](), set[str]()
 
@@ -56,7 +57,7 @@ def write_captions(
                 due.append(file)
         except DiskError:
             raise
-        except UserError as error:
+        except (UserError, OSError) as error:
             note_problem(file, str(error))
 
     changed, next_save = set[str](), 0.0
@@ -65,6 +66,7 @@ def write_captions(
             if each.problem:
                 note_problem(each.file, each.problem)
                 continue
+            index.record_written(each.caption, each.names, index.photo(each.file))
             destination.put(each)
             if each.is_new or each.caption != destination.first_text(each.file):
                 changed.add(each.file)

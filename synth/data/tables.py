@@ -11,10 +11,11 @@ from typing import Literal, NamedTuple
 from synth.core.errors import UserError
 from synth.data.folders import SUFFIXES
 
-FILE_COLUMNS = ("file_name", "file", "filename", "image", "image_name", "image_path", "photo")
-CAPTION_COLUMNS = ("caption", "captions", "text", "comment", "sentence")
+FILE_COLUMNS = ("file", "file_name", "filename", "image", "image_name", "image_path", "photo", "path")
+CAPTION_COLUMNS = ("caption", "captions", "text", "comment", "sentence", "description")
 SEPARATORS = ",;\t|"
 MOST_TITLE_LINES = 50
+_BLANK, _TITLE, _ONE_PHOTO, _ONE_HEADING, _ROW, _SOME_HEADINGS, _HEADINGS = range(7)
 
 
 class Record(NamedTuple):
@@ -25,41 +26,72 @@ class Record(NamedTuple):
 @dataclass
 class Table:
     title: str  # all that stands above the headings, such as Excel's "sep=;"
-    headings: Record | None
+    headings: Record | None  # None also where they were sorted in among the rows
     columns: list[str]  # in lower case, with "_" for a space; a table without headings has "file" and "caption"
     records: list[Record]  # blank lines too, so that the parts add up to the file
     separator: str
+    file_column: str | None = None
 
     def column(self, names: tuple[str, ...]) -> str | None:
         return next((name for name in names if name in self.columns), None)
 
+    def rows(self) -> list[list[str]]:
+        """The cells of each record that is neither blank nor the headings."""
+        filled = (cells for cells, _ in self.records if any(map(str.strip, cells)))
+        return [cells for cells in filled if [*map(_column_name, cells)] != self.columns]
+
 
 def parse_table(text: str, path: Path) -> Table:
     lines = io.StringIO(text, newline="").readlines()
-    starts = [(place, separator) for place in range(min(len(lines), MOST_TITLE_LINES)) for separator in SEPARATORS]
-    place, separator = max(starts, key=lambda start: _rank(lines[start[0]], start[1]), default=(0, ","))
+    place, separator = _start(lines)
     # Flickr's own files quote nothing, so a quotation mark in them belongs to the caption.
-    unquoted = separator == "|" or bool(lines and re.search(r"#\d+\t", lines[place]))
-    records = list(_records(lines, place, separator, unquoted, path))
-    filled = [record.cells for record in records if any(map(str.strip, record.cells))]
-    if filled and not _names_a_photo(filled[0][0]):
-        headings = records.pop(0)
-        return Table("".join(lines[:place]), headings, [*map(_column_name, headings.cells)], records, separator)
-    numbered = bool(filled) and all(len(cells) > 2 and cells[1].strip().isdecimal() for cells in filled)
-    return Table("".join(lines[:place]), None, ["file", *["number"] * numbered, "caption"], records, separator)
+    unquoted = bool(lines and re.search(r"#\d+\t|comment_number", lines[place]))
+    records = list(_records(lines, place, separator, unquoted or (separator == "|" and path.suffix != ".csv"), path))
+    table = Table("".join(lines[:place]), None, [], records, separator)
+    if (rows := table.rows()) and not any(map(_names_a_photo, rows[0])):
+        table.headings = records.pop(0)
+        table.columns = [*map(_column_name, rows.pop(0))]
+    elif headings := next((cells for cells in rows if _rank(cells) == _HEADINGS), None):
+        table.columns = [*map(_column_name, headings)]
+    else:
+        numbered = bool(rows) and all(len(cells) > 2 and cells[1].strip().isdecimal() for cells in rows)
+        table.columns = ["file", *["number"] * numbered, "caption"]
+    with_photos = (
+        name for name, cell in zip(table.columns, rows[0] if rows else (), strict=False) if _names_a_photo(cell)
+    )
+    known = ("file_name",) * path.name.lower().startswith("metadata.") + FILE_COLUMNS
+    table.file_column = table.column(known) or next(with_photos, None) or None
+    return table
 
 
-def _rank(line: str, separator: str) -> int:
-    """How surely a table with this separator begins at this line. A title may well hold the word "image"."""
-    cells = [cell.strip().strip('"') for cell in line.split(separator)]
-    columns = {*map(_column_name, cells)}
-    if columns & {*FILE_COLUMNS} and columns & {*CAPTION_COLUMNS}:
-        return 5
-    if columns & {*FILE_COLUMNS} and sum(map(bool, cells)) > 1:
-        return 4
-    if _names_a_photo(cells[0]) or (line.startswith('"') and _names_a_photo(line.split('"' + separator)[0])):
-        return 3 if len(cells) > 1 else 1
-    return 2 if columns & {*FILE_COLUMNS} else 0 if line.strip() else -1
+def _start(lines: list[str]) -> tuple[int, str]:
+    """The line at which the table begins, and its separator. A title may well hold the word "image"."""
+    ranks: dict[tuple[int, str], int] = {}
+    for place, line in enumerate(lines[:MOST_TITLE_LINES]):
+        ranks |= {(place, separator): _rank(_cells(line, separator)) for separator in SEPARATORS}
+        if separator := next((each for each in SEPARATORS if ranks[place, each] == _ROW), None):
+            ranks = {start: rank for start, rank in ranks.items() if start[0] < place} | {(place, separator): _ROW}
+            # Only a photo and its caption explain themselves. Otherwise a line as wide above them is their headings.
+            above, cells = ([*filter(None, _cells(each, separator))] for each in (lines[place - 1], line))
+            if place and len(above) >= len(cells) and (len(cells) > 2 or not _names_a_photo(cells[0])):
+                ranks[place - 1, separator] = max(ranks[place - 1, separator], _SOME_HEADINGS)
+            break
+    return max(ranks, key=ranks.__getitem__, default=(0, ","))
+
+
+def _rank(cells: list[str]) -> int:
+    """How surely a table begins with these cells."""
+    columns, is_wide = {*map(_column_name, cells)}, sum(map(bool, cells)) > 1
+    has_file, has_caption = (not columns.isdisjoint(known) for known in (FILE_COLUMNS, CAPTION_COLUMNS))
+    if any(map(_names_a_photo, cells)):
+        return _ROW if len(cells) > 1 else _ONE_PHOTO
+    if is_wide and (has_file or has_caption):
+        return _HEADINGS if has_file and has_caption else _SOME_HEADINGS
+    return _ONE_HEADING if has_file else _TITLE if any(map(str.strip, cells)) else _BLANK
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:10_000].rstrip("\r\n")], delimiter=separator, skipinitialspace=True), [])
 
 
 def _records(lines: list[str], start: int, separator: str, unquoted: bool, path: Path) -> Iterator[Record]:
@@ -71,10 +103,13 @@ def _records(lines: list[str], start: int, separator: str, unquoted: bool, path:
         try:
             cells = next(reader)
         except csv.Error as error:
-            # A line typed by hand may open its caption with a quoted word, as in: "Stop" sign on a road
-            if start + reader.line_num > begin + 1 or not re.search(rf'"[^"]+" *[^"{separator}\s]', lines[begin]):
+            line, is_closed = lines[begin], start + reader.line_num == begin + 1
+            if is_closed and re.search(rf'"[^"]+" *[^"{separator}\s]', line):  # as typed in: "Stop" sign on a road
+                cells = [cell.lstrip(" ") for cell in line.rstrip("\r\n").split(separator)]
+            elif is_closed and line.count('"') % 2 == 0:  # a space after the closing mark
+                cells = _cells(line, separator)
+            else:
                 raise UserError(f"{path}, line {begin + 1}: {error}. Check its quotation marks.") from None
-            cells = [cell.lstrip(" ") for cell in lines[begin].rstrip("\r\n").split(separator)]
         end = start + reader.line_num
         yield Record(cells, "".join(lines[begin:end]))
 

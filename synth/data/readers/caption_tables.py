@@ -35,7 +35,8 @@ def _tables(folder: Folder) -> list[str]:
 
 
 def _is_psnocs(path: Path) -> bool:
-    return re.search(rb"\bnames[\"\s]*[,;\t:].*\bconfidence\b", _start(path)) is not None
+    pairs = rb'\b(names|confidence)["\s]*[,;|\t:].*\b(?!\1)(names|confidence)\b'
+    return re.search(pairs, _start(path)) is not None
 
 
 def _start(path: Path) -> bytes:
@@ -92,9 +93,7 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
         return
     table = parse_table(read_text(path), path)
     columns, separator = table.columns, table.separator
-    while len(columns) > 1 and not columns[-1]:  # a spreadsheet pads each row to the width of its widest
-        columns.pop()
-    for cells in (cells for cells, _ in table.records if any(map(str.strip, cells))):
+    for cells in table.rows():
         if columns[-1] in CAPTION_COLUMNS:
             if separator == "|" and len(cells) == len(columns) - 1:  # one row of Flickr30k lacks its last bar
                 cells[-1:] = cells[-1].split(maxsplit=1)
@@ -103,4 +102,5 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
             raise UserError(
                 f"{path}: the row of {cells[0]:.80} has more cells than there are headings. Quote its caption."
             )
-        yield dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
+        row = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
+        yield row | ({"file": row[table.file_column]} if table.file_column else {})

@@ -29,6 +29,9 @@ MINE = "A child’s duck, near a café."
         ('file,caption\npics/a.png,"Stop" sign, on a road\n', "utf-8"),
         ('file,caption\npics/a.png,"Two\nlines"\n', "utf-8"),
         (f"pics/a.png,{MINE}\n", "utf-8"),
+        ("pics/a.png,Mine\nfile,caption\n", "utf-8"),
+        ('Datei,Note,Caption\npics/a.png,,"Mine" \n', "utf-8"),
+        ("file,caption,File name\npics/a.png,Mine,a.png\n", "utf-8"),
     ],
 )
 def test_a_table_keeps_its_form_and_its_mode(text, encoding, engine):
@@ -59,7 +62,9 @@ def test_a_list_of_files_gets_psnocs_columns_and_a_link_stays_a_link(engine):
     assert Path("c.csv").is_symlink() and Path("real.csv").read_text() == expected
 
 
-@pytest.mark.parametrize("typed", ['one.", and more,', 'one.",,,more', 'one.",Rex,', 'one.",,check this'])
+@pytest.mark.parametrize(
+    "typed", ['one.", and more,', 'one.",,,more', 'one.",Rex,', 'one.",Shade,', 'one.",,5', 'one.",,check this']
+)
 def test_text_typed_beside_psnocs_caption_is_kept(typed, engine):
     caption("pics/a.png", "--out", "c.csv")
     edit("c.csv", 'one.",,', typed)

@@ -17,6 +17,10 @@ from tests.captioner.library.conftest import caption, counts, draw, edit, table
 pytestmark = pytest.mark.usefixtures("engine")
 
 
+def held_by_excel(*_):
+    raise PermissionError(13, "Permission denied")
+
+
 def test_a_folder_is_renamed_and_a_subfolder_moved(engine):
     caption(Path("pics").absolute(), "--out", "pics/c.csv")
     assert [file for file, _ in table("pics/c.csv")] == ["a.png", "b.png", "trip/c.png"]
@@ -46,6 +50,47 @@ def test_edits_follow_photos_that_swap_their_names(engine):
     for _ in range(2):
         caption("pics", "--out", "c.csv")
         assert sorted(table())[:2] == [("pics/a.png", engine.caption_of(2)), ("pics/b.png", "Mine, by model one.")]
+
+
+@pytest.mark.parametrize("into", [("--out", "c.csv"), ("--txt",)])
+@pytest.mark.parametrize("between", ["nothing", "a run to the screen", "a failed save"])
+def test_edits_follow_photos_that_are_numbered_anew(into, between, engine, monkeypatch):
+    def text_of(name):
+        return Path(f"pics/{name}.txt").read_text().strip() if "--txt" in into else dict(table())[f"pics/{name}.png"]
+
+    caption("pics", *into)
+    for name, shade in (("a", 1), ("b", 2)):
+        edit(f"pics/{name}.txt" if "--txt" in into else "c.csv", engine.caption_of(shade), f"Mine {shade}")
+    for old, new in ("bd", "ab"):
+        Path(f"pics/{old}.png").rename(f"pics/{new}.png")
+    draw("pics/a.png", 9)
+    if between == "a run to the screen":
+        caption("pics")
+    elif between == "a failed save":
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", held_by_excel)
+            caption("pics", *into, status=1)
+    for _ in range(2):
+        caption("pics", *into)
+        assert [*map(text_of, "abd")] == [engine.caption_of(9), "Mine 1", "Mine 2"]
+
+
+def test_text_files_follow_photos_that_swap_their_names():
+    caption("pics", "--txt")
+    for name in "ab":
+        Path(f"pics/{name}.txt").write_text(f"Was {name}")
+    for old, new in ("ax", "ba", "xb"):
+        Path(f"pics/{old}.png").rename(f"pics/{new}.png")
+    caption("pics", "--txt")
+    assert {path.name: path.read_text() for path in Path("pics").glob("*.txt")} == {"a.txt": "Was b", "b.txt": "Was a"}
+
+
+def test_the_table_itself_moves_among_the_photos(engine):
+    caption("pics", "--out", "c.csv")
+    edit("c.csv", f'"{engine.caption_of(1)}"', "Rex, asleep, at home")
+    Path("c.csv").rename("pics/c.csv")
+    assert counts("pics", "--out", "pics/c.csv") == (0, 2, 1)
+    assert len(table("pics/c.csv")) == 3 and "\na.png,Rex, asleep, at home," in Path("pics/c.csv").read_text()
 
 
 def test_a_copy_gets_its_own_row_and_a_deleted_photo_keeps_its_row(engine):
@@ -91,9 +136,6 @@ def test_stale_captions_are_renewed_wherever_the_run_is(change, into, engine, us
 
 
 def test_a_failed_save_leaves_the_old_captions_psnocs(engine, monkeypatch):
-    def held_by_excel(*_):
-        raise PermissionError(13, "Permission denied")
-
     caption("pics", "--out", "c.csv")
     engine.fingerprint = "two"
     with monkeypatch.context() as patch:
@@ -149,8 +191,7 @@ def test_known_reads_no_photo_and_tells_outdated_captions(engine):
     described = [*Captioner().describe("pics/trip")]
     assert [*Captioner().known("pics")] == described
     engine.fingerprint = "two"
-    assert [*Captioner().known("pics")] == []
-    [last] = Captioner().known("pics", outdated=True)
+    [last] = Captioner().known("pics")
     assert (last.caption, last.outdated, engine.seen) == (described[0].caption, True, 1)
 
 

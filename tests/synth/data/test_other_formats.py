@@ -193,6 +193,10 @@ def captions_in(root):
             "Mine.",
         ),
         ({"captions.txt": "a.jpg,0,A dog, wet"}, "A dog, wet"),
+        ({"captions.csv": "Our trip, 2026\nBild,Autor,Caption\na.jpg,Ann,Mine."}, "Mine."),
+        ({"captions.csv": "a.jpg,Mine.\nfile,caption\n"}, "Mine."),
+        ({"captions.csv": "image,caption,\na.jpg,Mine.,check this"}, "Mine."),
+        ({"captions.tsv": "a.jpg\tA sign, text, image"}, "A sign, text, image"),
         ({"captions.tsv": 'a.jpg\t"Stop" sign, on a road'}, '"Stop" sign, on a road'),
     ],
 )
