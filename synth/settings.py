@@ -89,9 +89,5 @@ PRESETS: dict[Preset, dict[str, Any]] = {
 }
 
 
-def preset_values(preset: Preset) -> dict[str, Any]:
-    return PRESETS[preset]
-
-
 def preset_for(paired_photos: int) -> Preset:
     return "paper" if paired_photos >= PAIRED_PHOTOS_FOR_PAPER_PRESET else "small"

@@ -64,7 +64,8 @@ def _drop_editions(document: tomlkit.TOMLDocument, root: Path) -> tomlkit.TOMLDo
     """Also record the preset, which the first release chose anew on every run."""
     removed = {
         "generate": ("version", "filters", "reserve_candidates"),
-        "step3": ("contrast", "missed_repeats", "label_bonus"),
+        "train": ("momentum",),
+        "step3": ("baseline", "contrast", "missed_repeats", "label_bonus"),
     }
     notes = []
     for name, keys in {"": ("edition",), **removed}.items():

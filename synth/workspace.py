@@ -10,15 +10,7 @@ from synth.core import events
 from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
 from synth.core.layering import S, merged, validated
-from synth.settings import (
-    CAPTIONER_TABLES,
-    CurationSettings,
-    DataSettings,
-    Preset,
-    Settings,
-    preset_for,
-    preset_values,
-)
+from synth.settings import CAPTIONER_TABLES, PRESETS, CurationSettings, DataSettings, Preset, Settings, preset_for
 from synth.settings_file import FORMAT, read_settings
 
 if TYPE_CHECKING:
@@ -81,8 +73,7 @@ class Workspace:
     def settings(self) -> Settings:
         self._require_data()
         own = {key: value for key, value in self.user_settings.items() if key not in CAPTIONER_TABLES}
-        preset = preset_values(self.preset)
-        return validated(Settings, merged(preset, own, {"preset": self.preset}), self.settings_source)
+        return validated(Settings, merged(PRESETS[self.preset], own, {"preset": self.preset}), self.settings_source)
 
     @cached_property
     def lexicon(self) -> "Lexicon":

@@ -10,7 +10,7 @@ from captioner.families.registry import FAMILIES, family_named
 from captioner.settings import DEFAULT_FAMILY
 from synth.core.errors import UserError
 from synth.core.layering import merged, validated
-from synth.settings import FAMILY_TABLES, PRESETS, Preset, preset_values
+from synth.settings import FAMILY_TABLES, PRESETS, Preset
 from synth.workspace import Workspace
 
 
@@ -60,7 +60,7 @@ def _layered(family: str, preset_name: Preset, asked: Mapping[str, Any], source:
     variant = str(step3.get("variant", "sol2")) if isinstance(step3, dict) else "sol2"
     layers = (
         {"data": {"coco": ""}},  # captioning needs none
-        preset_values(preset_name),
+        PRESETS[preset_name],
         preset,
         {"step3": variants.get(variant, variants["sol2"])},  # an unknown variant is reported by the validation
         {table: values for table, values in asked.items() if table not in _foreign_tables(family)},

@@ -1,9 +1,8 @@
 """Masks from a segmentation model, for the boxes that came without one. Each is found once and stored."""
 
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,9 +17,6 @@ from synth.data.records import Box, Photo, Rect
 from synth.generation.scenes import stands_in_front
 from synth.quality.records import Host
 from synth.vision.cache import loaded
-
-if TYPE_CHECKING:
-    from synth.vision.segmenter import Segmenter
 
 FORMAT = 1  # part of every stored mask's name
 MARGIN = 0.2  # of the box's side, shown around it
@@ -69,25 +65,21 @@ class Outliner:
         )
 
     def _find(self, photo: Photo, rect: Rect) -> dict[str, Any]:
+        from synth.vision.segmenter import Segmenter
+
         try:
             pixels = read_photo(photo)
         except UserError:
             raise _Unreadable from None
+        segmenter = loaded(Segmenter, self._source, self._device)
+        self._source.pin_in(self._root)
         rows, columns = around = window(rect, photo, MARGIN * side(rect))
         within = rect._replace(x=rect.x - columns.start, y=rect.y - rows.start)
         found, mask = np.zeros((2, photo.height, photo.width), np.uint8)
-        found[around], sure = self._segmenter.outline(pixels[around], within)
+        found[around], sure = segmenter.outline(pixels[around], within)
         inside = window(rect, photo)
         mask[inside] = 1 - _without_specks(1 - _without_specks(found[inside], found.sum()), found.sum())
         return {"mask": encode_mask(mask), "sure": round(sure, 2)}
-
-    @cached_property
-    def _segmenter(self) -> "Segmenter":
-        from synth.vision.segmenter import Segmenter
-
-        segmenter = loaded(Segmenter, self._source, self._device)
-        self._source.pin_in(self._root)
-        return segmenter
 
 
 class _Unreadable(Exception):

@@ -25,13 +25,12 @@ class CuratedSet:
 
     @classmethod
     def load(cls, catalog: Catalog, store: PairStore, preset: str, set_name: str | None) -> Self:
-        name = store.resolve(set_name)
-        if not name:
+        if not (info := store.find_set(store.resolve(set_name))):
             raise UserError(f"{store.root} has no pairs yet. Run `synth generate` first.")
-        pairs = list(store.curated_pairs(name))
+        pairs = list(store.curated_pairs(info.name))
         photo_ids = dict.fromkeys(photo_id for kept in pairs for photo_id in source_ids(kept.pair))
         sources = {photo_id: catalog.photo(photo_id) for photo_id in photo_ids}
-        return cls(catalog, store, preset, next(info for info in store.sets() if info.name == name), pairs, sources)
+        return cls(catalog, store, preset, info, pairs, sources)
 
     def sources_of(self, pair: Pair) -> Iterator[Photo]:
         return (self.sources[photo_id] for photo_id in source_ids(pair))

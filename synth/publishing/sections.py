@@ -6,10 +6,11 @@ from importlib.metadata import version
 from typing import Any
 
 from synth.core.pretrained import recorded_revisions
+from synth.data.problems import counted
 from synth.generation.licenses import forbids_derivatives
 from synth.pairs.standing import ReviewedPair
 from synth.publishing.curated_set import CuratedSet
-from synth.publishing.markdown import counted, literal, table
+from synth.publishing.markdown import literal, table
 from synth.publishing.provenance import web_address
 from synth.review.audit import AuditEstimate
 from synth.review.summary import ReviewSummary

@@ -1,13 +1,11 @@
 """How far the review of a set has come."""
 
-import sqlite3
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from synth.pairs.standing import STATUSES, curated_condition
 from synth.pairs.store import PairStore
 from synth.review.audit import Audit, AuditEstimate
-from synth.settings import CurationSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,9 +22,41 @@ class ReviewSummary:
 
 
 def summarise(store: PairStore, set_name: str | None = None) -> ReviewSummary:
-    name, audit = store.resolve(set_name), Audit(store, set_name).estimate()
+    set_name = store.resolve(set_name)
+    in_log = """AS log CROSS JOIN standing_actions ON standing_actions.id = action
+                CROSS JOIN pairs ON pairs.id = pair_id AND set_name = ? WHERE selected = 1 ORDER BY action"""
     with store.database.reading() as connection:
-        return _summary(connection, name, store.curation, audit)
+        totals = connection.execute(
+            f"""SELECT status, novel, reason, count(*), sum({curated_condition(store.curation)}) FROM pairs
+                WHERE set_name = ? AND selected = 1 GROUP BY status, novel, reason""",
+            (set_name,),
+        ).fetchall()
+        on_captions = connection.execute(
+            f"SELECT pair_id, caption_key, log.status, reviewer FROM caption_verdicts {in_log}", (set_name,)
+        ).fetchall()
+        on_pairs = connection.execute(f"SELECT DISTINCT reviewer FROM verdicts {in_log}", (set_name,)).fetchall()
+
+    by_novel: defaultdict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys((*STATUSES, "curated"), 0))
+    by_reason: Counter[str] = Counter()
+    for status, novel, reason, count, curated in totals:
+        by_novel[novel][status] += count
+        by_novel[novel]["curated"] += curated
+        if reason is not None:
+            by_reason[reason] += count
+    captions = Counter({(pair_id, key): status for pair_id, key, status, _ in on_captions}.values())
+    reviewers = {row[-1] for row in (*on_captions, *on_pairs)}
+    by_status: dict[str, int] = {status: sum(counts[status] for counts in by_novel.values()) for status in STATUSES}
+    return ReviewSummary(
+        total=sum(by_status.values()),
+        curated=sum(counts["curated"] for counts in by_novel.values()),
+        by_status=by_status,
+        by_reason=dict(by_reason.most_common()),
+        by_novel=dict(sorted(by_novel.items())),
+        captions_edited=captions["edited"],
+        captions_flagged=captions["flagged"],
+        reviewers=tuple(sorted(reviewers)),
+        audit=Audit(store, set_name).estimate(),
+    )
 
 
 def replaceable(store: PairStore, set_name: str | None = None) -> int:
@@ -39,42 +69,3 @@ def replaceable(store: PairStore, set_name: str | None = None) -> int:
             (name,),
         )
         return sum(max(0, min(total, reports.get(novel, {}).get("k", total)) - good) for novel, total, good in counts)
-
-
-def _summary(
-    connection: sqlite3.Connection, set_name: str, curation: CurationSettings, audit: AuditEstimate | None
-) -> ReviewSummary:
-    by_novel: defaultdict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys((*STATUSES, "curated"), 0))
-    by_reason: Counter[str] = Counter()
-    for status, novel, reason, count, curated in connection.execute(
-        f"""SELECT status, novel, reason, count(*), sum({curated_condition(curation)}) FROM pairs
-            WHERE set_name = ? AND selected = 1 GROUP BY status, novel, reason""",
-        (set_name,),
-    ):
-        by_novel[novel][status] += count
-        by_novel[novel]["curated"] += curated
-        if reason is not None:
-            by_reason[reason] += count
-
-    def standing_verdicts(columns: str, log: str) -> sqlite3.Cursor:
-        return connection.execute(
-            f"""SELECT {columns} FROM {log} AS log CROSS JOIN standing_actions ON standing_actions.id = action
-                CROSS JOIN pairs ON pairs.id = pair_id AND set_name = ? WHERE selected = 1 ORDER BY action""",
-            (set_name,),
-        )
-
-    on_captions = standing_verdicts("pair_id, caption_key, log.status, reviewer", "caption_verdicts").fetchall()
-    captions = Counter({(pair_id, key): status for pair_id, key, status, _ in on_captions}.values())
-    reviewers = {row[-1] for row in (*on_captions, *standing_verdicts("DISTINCT reviewer", "verdicts"))}
-    by_status: dict[str, int] = {status: sum(counts[status] for counts in by_novel.values()) for status in STATUSES}
-    return ReviewSummary(
-        total=sum(by_status.values()),
-        curated=sum(counts["curated"] for counts in by_novel.values()),
-        by_status=by_status,
-        by_reason=dict(by_reason.most_common()),
-        by_novel=dict(sorted(by_novel.items())),
-        captions_edited=captions["edited"],
-        captions_flagged=captions["flagged"],
-        reviewers=tuple(sorted(reviewers)),
-        audit=audit,
-    )

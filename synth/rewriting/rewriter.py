@@ -18,8 +18,6 @@ from synth.workspace import Workspace
 if TYPE_CHECKING:
     from synth.rewriting.learned import LearnedContext
 
-__all__ = ["Rewrite", "Rewriter"]
-
 MAX_CAPTION_CHARACTERS = 1000
 
 
