@@ -17,32 +17,32 @@ from synth.data.records import Box, Photo, Rect
 from synth.generation.inpainting import fill_smoothly, fill_with_patches
 from synth.quality.records import Host
 
-# An owner map says whose each pixel is: the host's, nobody's, or that of the paste with this number, from 1.
-HOST, NOBODY = 0, 255
+# Values of the instance map. Any other is the number of a paste, counted from 1.
+HOST, ERASED = 0, 255
 LEAST_VISIBLE = 0.15  # an object with less of itself left is no longer annotated
 
 
 @dataclass(frozen=True, slots=True)
 class Canvas:
     pixels: MatLike  # (H, W, 3) uint8
-    owners: MatLike  # (H, W) uint8
+    instances: MatLike  # (H, W) uint8
     front: MatLike | None  # (H, W) uint8: 255 where the host stays in front of any paste
     masks: tuple[dict[str, Any] | None, ...]  # of `host.others`, as RLE
 
     @property
     def nbytes(self) -> int:
-        return self.pixels.nbytes + 2 * self.owners.nbytes
+        return self.pixels.nbytes + 2 * self.instances.nbytes
 
 
 def prepare(host: Host, erase_old: bool) -> Canvas:
     photo = host.photo
     pixels = np.array(read_photo(photo))
-    owners = np.zeros((photo.height, photo.width), np.uint8)
+    instances = np.zeros((photo.height, photo.width), np.uint8)
     if not erase_old:
-        return Canvas(pixels, owners, None, tuple(_encoded(box, photo) for box in host.others))
+        return Canvas(pixels, instances, None, tuple(_encoded(box, photo) for box in host.others))
 
-    front, spared = _union(host.in_front, photo), _union(host.guarded, photo, not_under=host.removed)
-    hole = np.zeros_like(owners)
+    front, spared = _union(host.in_front, photo), _union(host.protected, photo, not_under=host.removed)
+    hole = np.zeros_like(instances)
     for box in host.removed:
         # Outlines are drawn loosely and boxes are predicted loosely; a rim left behind gives the old object away.
         reach = round(photo_side(photo) / 110 + side(box.rect) / (15 if box.predicted else 45))
@@ -56,15 +56,15 @@ def prepare(host: Host, erase_old: bool) -> Canvas:
     objects = cv2.dilate(front | spared, np.ones((5, 5), np.uint8))
     fill_smoothly(pixels, hole, objects)
     fill_with_patches(pixels, hole, np.maximum(objects, _things(host)))
-    owners[hole > 0] = NOBODY
+    instances[hole > 0] = ERASED
     soft_front = cv2.blur(front * 255, (3, 3)) if host.in_front else None
-    return Canvas(pixels, owners, soft_front, tuple(_encoded(box, photo) for box in host.others))
+    return Canvas(pixels, instances, soft_front, tuple(_encoded(box, photo) for box in host.others))
 
 
-def boxes_after(host: Host, canvas: Canvas, owners: MatLike, pasted: Sequence[tuple[Box, bool]]) -> tuple[Box, ...]:
+def boxes_after(host: Host, canvas: Canvas, instances: MatLike, pasted: Sequence[tuple[Box, bool]]) -> tuple[Box, ...]:
     """Every object in the result, cut down to what shows of it. `pasted` says of each paste whether it has a mask."""
     photo, boxes = host.photo, []
-    by_column = cv2.transpose(owners).T  # the order in which RLE runs
+    by_column = cv2.transpose(instances).T  # the order in which RLE runs
     for number, (box, has_mask) in enumerate(pasted, 1):
         shown = encode_mask(by_column == number)
         if rle.area(shown):
@@ -72,10 +72,10 @@ def boxes_after(host: Host, canvas: Canvas, owners: MatLike, pasted: Sequence[tu
     untouched = None
     for box, mask in zip(host.others, canvas.masks, strict=True):
         area = window(box.rect, photo)
-        if not cv2.countNonZero(owners[area]):
+        if not cv2.countNonZero(instances[area]):
             boxes.append(box if mask is None else replace(box, segmentation=mask))
         elif mask is None:
-            visible = (owners[area] == HOST).view(np.uint8)
+            visible = (instances[area] == HOST).view(np.uint8)
             if cv2.countNonZero(visible) >= LEAST_VISIBLE * visible.size:
                 x, y, width, height = cv2.boundingRect(visible)
                 boxes.append(replace(box, rect=Rect(area[1].start + x, area[0].start + y, width, height)))

@@ -29,9 +29,9 @@ Anchors = Sequence[tuple[float, float]]  # the points, as shares across and down
 
 HARMLESS = 0.1
 MOST_STRETCH = 1.1
-LEEWAY = 1.35  # things of a kind differ in size by so much, which lets a paste cover the old object
-PLAIN_LENGTH = 0.33  # of the photo's side: a paste grows towards this, to be plain to see
-MOST_GROWTH = 1.5  # but no further beyond its kind's size
+LEEWAY = 1.35  # how far a paste may differ from its class's usual size, in order to cover the old object
+PLAIN_LENGTH = 0.33  # of the photo's side: a paste grows towards this, so that it is easy to see
+MOST_GROWTH = 1.5  # but by at most this factor over its class's usual size
 MOST_OF_PHOTO = 0.96
 ON_ITS_BASE = [(0.5, 1.0), (0.0, 1.0), (1.0, 1.0)]
 
@@ -44,7 +44,7 @@ class CleanPlacer:
         self.sides = np.array([side(donor.box.rect) for donor in donors])
         self.noise = np.array([round_.estimate(donor.signals) for donor in donors])
         self.costs = np.array([*map(cost_of, self.noise)]) + [0.08 * (not donor.box.segmentation) for donor in donors]
-        self.pose_doubts = np.array([POSE_DOUBT * donor.off_its_feet for donor in donors])
+        self.pose_doubts = np.array([POSE_DOUBT * donor.not_upright for donor in donors])
         self.grips = np.array([donor.grip or (np.nan, np.nan) for donor in donors]).reshape(-1, 2)
 
     def misfits(self, host: Host, slot: Rect) -> Floats:
@@ -118,8 +118,8 @@ def _least_harmful(
     """Put the paste at the first anchor, or at another if that does less harm."""
     best, least = slot, np.inf
     for order, rect in enumerate(_positions(host, slot, width, height, anchors)):
-        buried = max((buried_share(box, [*earlier, rect], host.slots) for box in host.guarded), default=0.0)
-        adrift = max((lost_contact(box, slot, rect) for box in (*host.guarded, *host.in_front)), default=0.0)
+        buried = max((buried_share(box, [*earlier, rect], host.slots) for box in host.protected), default=0.0)
+        adrift = max((lost_contact(box, slot, rect) for box in (*host.protected, *host.in_front)), default=0.0)
         harm = (
             max(0.0, buried - 0.15)
             + 0.5 * adrift

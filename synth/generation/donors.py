@@ -10,10 +10,10 @@ from synth.data.catalog import Catalog
 from synth.data.geometry import gap, length, side, towards, window
 from synth.data.masks import mask_of
 from synth.data.records import Box, Photo
-from synth.generation.outlining import Outliner
+from synth.generation.masking import MaskPredictor
 from synth.generation.records import Refusals
 from synth.pairs.records import Signal
-from synth.quality.donor_signals import Outline, UsualShape, donor_signals, off_its_feet
+from synth.quality.donor_signals import Shape, UsualShape, donor_signals, not_upright
 from synth.quality.noise import noise_of, ramp, strongest
 from synth.quality.records import Donor
 
@@ -21,7 +21,7 @@ SMALLEST_SIDE = 20  # pixels
 SHORTEST = 48  # pixels, in the first round
 FEWEST_LOOKED_AT, LOOKED_AT_PER_100_PHOTOS = 48, 20  # in the first round; each costs a pass of three models
 MOST_SHORTLISTED = 1500
-HOPELESS = 0.75
+HOPELESS = 0.75  # a donor with this noise score is not worth running the models on
 RECTANGLE_WEIGHTS = {
     **dict.fromkeys(("donor-shape", "donor-minor"), 0.6),
     **dict.fromkeys(("donor-broken", "donor-hidden", "donor-small"), 0.3),
@@ -31,7 +31,7 @@ RECTANGLE_WEIGHTS = {
 
 
 def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool], refusals: Refusals) -> list[Donor]:
-    found: list[tuple[Photo, Box, Outline]] = []
+    found: list[tuple[Photo, Box, Shape]] = []
     seen = set()
     boxes = catalog.boxes_of(novel, "partial" if novel in catalog.novel() else "paired")
     for box in events.track(boxes, f"Measuring {novel} donors"):
@@ -46,22 +46,22 @@ def find_donors(catalog: Catalog, novel: str, licensed: Callable[[Photo], bool],
             refusals.donors["license"] += 1
         elif place not in seen:
             seen.add(place)
-            found.append((photo, box, Outline.of(photo, box)))
+            found.append((photo, box, Shape.of(photo, box)))
     return _measured(catalog, found)
 
 
-def _measured(catalog: Catalog, found: Sequence[tuple[Photo, Box, Outline]]) -> list[Donor]:
+def _measured(catalog: Catalog, found: Sequence[tuple[Photo, Box, Shape]]) -> list[Donor]:
     if not found:
         return []
-    usual = UsualShape.of([outline for _, _, outline in found])
+    usual = UsualShape.of([shape for _, _, shape in found])
     donors = []
-    for photo, box, outline in found:
+    for photo, box, shape in found:
         broader = catalog.hierarchy.ancestors(box.category)  # Open Images may box a zebra as a mammal too
         neighbours = [other for other in catalog.boxes(photo.id) if other.category not in broader]
         if box not in neighbours:  # it has gained a mask
             neighbours = [box, *(other for other in neighbours if other.rect != box.rect)]
-        signals = donor_signals(box, neighbours, outline, usual)
-        donors.append(Donor(photo, box, signals, off_its_feet(outline, usual), _grip(box, neighbours)))
+        signals = donor_signals(box, neighbours, shape, usual)
+        donors.append(Donor(photo, box, signals, not_upright(shape, usual), _grip(box, neighbours)))
     return donors
 
 
@@ -89,22 +89,22 @@ def best_few(donors: Sequence[Donor], refusals: Refusals) -> list[Donor]:
     return kept
 
 
-def outlined(catalog: Catalog, novel: str, donors: Sequence[Donor], outliner: Outliner) -> list[Donor]:
+def with_masks(catalog: Catalog, novel: str, donors: Sequence[Donor], predictor: MaskPredictor) -> list[Donor]:
     """Each with a mask if one can be found, and measured again by it."""
     found = []
     for donor in events.track(donors, f"Outlining {novel} donors"):
-        box = outliner.outlined(donor.photo, donor.box)
+        box = predictor.with_mask(donor.photo, donor.box)
         box = box if box == donor.box else replace(box, predicted=True)
-        found.append((donor.photo, box, Outline.of(donor.photo, box)))
+        found.append((donor.photo, box, Shape.of(donor.photo, box)))
     swung, results = "swung" in catalog.lexicon.entry(novel).groups, []
     for before, donor in zip(donors, _measured(catalog, found), strict=True):
-        # Renamed so that `donor_classifier` does not excuse it: a classifier recognises half a bottle too.
+        # Under another kind, the classifier does not discount this signal. It would recognise half a bottle too.
         signals = [replace(each, kind="donor-part") if each.kind == "donor-cut" else each for each in donor.signals]
         if not swung:  # a predicted mask takes in the fingers around a thing
             signals += (each for each in before.signals if each.kind == "donor-company")
         if donor.box.predicted:
             signals.append(_twin_signal(before.box, catalog.boxes(donor.photo.id)))
-        if not donor.box.segmentation and outliner.has_model:
+        if not donor.box.segmentation and predictor.has_model:
             signals.append(Signal("donor-slab", "no outline was found, so background comes with the donor", 0.5))
         results.append(replace(donor, signals=strongest(signals), grip=(swung and _handle(donor)) or donor.grip))
     return results

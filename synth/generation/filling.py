@@ -37,7 +37,7 @@ class Filling:
     refusals: Refusals
     must_reach_k: bool = False  # the user gave K, so noisier pairs may follow the best ones
     replaced_before: int = 0  # how many flagged pairs an earlier top-up made up for
-    approved: Sequence[Pair] = ()  # these stay in the set, even if they are not among the first K
+    approved: Sequence[Pair] = ()  # accepted or edited pairs, which stay in the set even if they are beyond the first K
     kept: dict[str, Member] = field(default_factory=dict)  # those of them that are not
     members: dict[str, Member] = field(default_factory=dict)
     statuses: dict[str, str] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Turning a thing with a handle, so that the handle lies where the old object was held."""
+"""Rotates a thing with a handle, so that the handle lies where the old object was held."""
 
 import math
 from typing import Any, NamedTuple
@@ -14,14 +14,14 @@ from synth.quality.cutouts import Cutout
 from synth.quality.records import Donor
 
 Points = NDArray[Any]  # complex numbers: across + down × i
-DETOURS = (0, 20, -20, 40, -40, 65, -65, 90, -90)  # in degrees, tried in turn where the photo's edge or a head is near
-SHRINKINGS = (1.0, 0.8)
+OFFSETS = (0, 20, -20, 40, -40, 65, -65, 90, -90)  # in degrees, tried in turn where the photo's edge or a head is near
+SCALES = (1.0, 0.8)
 MOST_OF_A_HEAD = 0.3
 
 
 class Grip(NamedTuple):
-    rect: Rect  # of the turned donor
-    turn: float  # clockwise, in radians
+    rect: Rect  # of the rotated donor
+    angle: float  # clockwise, in radians
 
 
 def gripped(donor: Donor, placed: Rect, old: Box, old_has_handle: bool, bearer: Box, photo: Photo) -> Grip | None:
@@ -38,24 +38,24 @@ def gripped(donor: Donor, placed: Rect, old: Box, old_has_handle: bool, bearer: 
         hand = complex(old.rect.x + old.rect.width / 2, old.rect.y + old.rect.height / 2)
         hand -= outwards * min(old.rect.width, old.rect.height) / 2
     head = head_of(bearer.rect)
-    for detour in DETOURS:
-        for shrinking in SHRINKINGS:
-            direction = outwards * np.exp(1j * math.radians(detour))
-            at = hand + points * direction * reach * shrinking
+    for offset in OFFSETS:
+        for scale in SCALES:
+            direction = outwards * np.exp(1j * math.radians(offset))
+            at = hand + points * direction * reach * scale
             rect = Rect(at.real.min(), at.imag.min(), np.ptp(at.real), np.ptp(at.imag))
             inside = rect.overlap(Rect(0, 0, photo.width, photo.height)) > 0.97 * rect.area
             on_head = (abs(at.real - head.x - head.width / 2) < head.width / 2) & (
                 abs(at.imag - head.y - head.height / 2) < head.height / 2
             )
-            if inside and on_head.sum() * (reach * shrinking) ** 2 < MOST_OF_A_HEAD * head.area:
+            if inside and on_head.sum() * (reach * scale) ** 2 < MOST_OF_A_HEAD * head.area:
                 return Grip(whole_pixels(rect, photo), float(np.angle(direction / along)))
     return None
 
 
-def turned(cutout: Cutout, turn: float) -> Cutout:
+def rotated(cutout: Cutout, angle: float) -> Cutout:
     height, width = cutout.mask.shape
     span = math.ceil(math.hypot(width, height)) + 2
-    matrix = cv2.getRotationMatrix2D((width / 2, height / 2), -math.degrees(turn), 1)
+    matrix = cv2.getRotationMatrix2D((width / 2, height / 2), -math.degrees(angle), 1)
     matrix[:, 2] += (span - width) / 2, (span - height) / 2
     pixels = cv2.warpAffine(cutout.pixels, matrix, (span, span), borderMode=cv2.BORDER_REPLICATE)
     mask = cv2.warpAffine(cutout.mask, matrix, (span, span))

@@ -16,8 +16,8 @@ from synth.generation.scenes import (
     Scene,
     doubts_about_erasing,
     doubts_about_hands,
-    guarded_in,
     holder_of,
+    protected_in,
     shows,
     stands_in_front,
     stays_on,
@@ -104,8 +104,8 @@ class HostFinder:
                 signals.append(Signal("count", f"a caption's number does not fit the {len(slots)} pasted", strength))
             if caption.relations.carries:
                 signals.append(Signal("covered", f"the rectangle covers what was on the {scene.candidate}", 0.4))
-        guarded = guarded_in(scene, captions)
-        named = [box for box in guarded if any(box.category in caption.named for caption in captions)]
+        protected = protected_in(scene, captions)
+        named = [box for box in protected if any(box.category in caption.named for caption in captions)]
         signals += lost_class_signals(named, [slot.rect for slot in slots])
         return Host(
             photo=scene.photo,
@@ -114,7 +114,7 @@ class HostFinder:
             slots=tuple(slots),
             removed=tuple(slots),
             others=(*scene.rest, *left),
-            guarded=tuple(guarded),
+            protected=tuple(protected),
             in_front=(),
             signals=weighed_for_host(signals, side(slots[0].rect) / photo_side(scene.photo)),
             upright=any(caption.relations.upright for caption in captions),
@@ -130,13 +130,13 @@ class HostFinder:
 
         # Without a mask the whole box is erased, and with it whatever has no mask to save it.
         erased = [box.rect for box in scene.old if not box.segmentation]
-        unmasked = [box for box in guarded_in(scene, captions) if not box.segmentation]
+        unmasked = [box for box in protected_in(scene, captions) if not box.segmentation]
         lost = {box.category for box in unmasked if buried_share(box, erased, scene.old) > MOST_ERASED}
         if "person" in lost:
             return "buries-person"
         captions = self._kept(captions, lambda caption: not caption.named & lost, "buried")
         # "A man on a couch" holds only if the man will still be seen on it.
-        seated = {box.category for box in guarded_in(scene, captions) if stays_on(box, slots[0], scene.photo)}
+        seated = {box.category for box in protected_in(scene, captions) if stays_on(box, slots[0], scene.photo)}
         captions = self._kept(
             captions, lambda caption: not caption.relations.carries or bool(caption.named & seated), "not-on-it"
         )
@@ -149,17 +149,17 @@ class HostFinder:
             captions, lambda caption: noise_of(caption.signals) <= max(least_doubt, SLIGHT_DOUBT), "doubtful"
         )
 
-        guarded = guarded_in(scene, captions)
+        protected = protected_in(scene, captions)
         carried = {name for caption in captions if caption.relations.carries for name in caption.named}
         held = any(caption.relations.held for caption in captions)
-        riders = [box for box in guarded if box.category in carried and stays_on(box, slots[0], scene.photo)]
-        in_front = [box for box in guarded if stands_in_front(box, slots[0])]
+        riders = [box for box in protected if box.category in carried and stays_on(box, slots[0], scene.photo)]
+        in_front = [box for box in protected if stands_in_front(box, slots[0])]
         signals = [
             *self._signals(scene, slots, captions),
             *(rider_signal(scene.photo, scene.candidate, box) for box in riders),
             *doubts_about_hands(scene, slots, held),
-            *doubts_about_erasing(scene, slots, guarded),
-            *burial_signals([box for box in guarded if not box.segmentation], erased, scene.old),
+            *doubts_about_erasing(scene, slots, protected),
+            *burial_signals([box for box in protected if not box.segmentation], erased, scene.old),
             erasure_signal(scene.photo, scene.candidate, sum(box.rect.area for box in scene.old if box not in slots)),
         ]
         return Host(
@@ -169,10 +169,10 @@ class HostFinder:
             slots=tuple(slots),
             removed=tuple(scene.old),
             others=tuple(scene.rest),
-            guarded=tuple(box for box in guarded if box not in in_front),
+            protected=tuple(box for box in protected if box not in in_front),
             in_front=tuple(in_front),
             signals=strongest(signals),
-            holder=holder_of(guarded, slots[0]) if held else None,
+            holder=holder_of(protected, slots[0]) if held else None,
             riders=tuple(riders),
             upright=any(caption.relations.upright for caption in captions),
         )

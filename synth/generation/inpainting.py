@@ -6,7 +6,7 @@ from cv2.typing import MatLike
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-GRAIN = 8  # the strongest detail that is borrowed, in levels of 255: enough for grass, too little for an object
+MOST_TEXTURE = 8  # the strongest texture that is copied, of 255: enough for grass, too little for an object
 SEARCH_SIDE = 112  # tiles are compared in a copy of about this size
 TILE, STEP = 6, 3  # in that copy's pixels
 KNOWN_WEIGHT = 8  # beside 1 for a pixel that is only the smooth fill
@@ -15,7 +15,7 @@ COST_OF_REPEATING = 60_000
 
 
 def fill_smoothly(image: MatLike, hole: MatLike, objects: MatLike) -> None:
-    """Fill `hole` in place with the colours around it and the grain beside it. Both masks hold 0 or 1.
+    """Fill `hole` in place with the colours around it and the texture beside it. Both masks hold 0 or 1.
 
     Nothing is taken from `objects`, so that a person's shirt does not run into the background.
     """
@@ -28,13 +28,13 @@ def fill_smoothly(image: MatLike, hole: MatLike, objects: MatLike) -> None:
     known = 1 - cv2.bitwise_or(hole, objects[area])
     if not known.any():
         known = 1 - hole
-    fill = cv2.add(_spread(pixels, known), _borrowed_grain(pixels, known), dtype=cv2.CV_8U)
+    fill = cv2.add(_push_pull(pixels, known), _mirrored_texture(pixels, known), dtype=cv2.CV_8U)
     # The fill fades in outside the hole, so nothing of what was inside shows through.
     weight = np.maximum(cv2.blur(hole.astype(np.float32), (5, 5)) * 2 * known, hole).clip(0, 1).astype(np.float32)
     pixels[:] = cv2.blendLinear(fill, pixels, weight, 1 - weight)
 
 
-def _spread(pixels: MatLike, known: MatLike) -> MatLike:
+def _push_pull(pixels: MatLike, known: MatLike) -> MatLike:
     """Average the known pixels down a pyramid, and on the way up let each level fill the gaps of the next."""
     weight = known.astype(np.float32)
     levels = [cv2.merge([*cv2.split(cv2.copyTo(pixels, known).astype(np.float32)), weight])]
@@ -43,17 +43,20 @@ def _spread(pixels: MatLike, known: MatLike) -> MatLike:
     colours = np.full((1, 1, 3), 127, np.float32)
     for level in reversed(levels[2:]):
         sums, weights = level[..., :3], level[..., 3:]
-        trust = np.minimum(1, 3 * weights) if level.shape[:2] != (1, 1) else weights > 0
+        confidence = np.minimum(1, 3 * weights) if level.shape[:2] != (1, 1) else weights > 0
         coarse = cv2.resize(colours, level.shape[1::-1], interpolation=cv2.INTER_LINEAR)
-        colours = (trust * sums / np.maximum(weights, 1e-9) + (1 - trust) * coarse).astype(np.float32)
+        colours = (confidence * sums / np.maximum(weights, 1e-9) + (1 - confidence) * coarse).astype(np.float32)
     return cv2.resize(colours.clip(0, 255).astype(np.uint8), pixels.shape[1::-1], interpolation=cv2.INTER_LINEAR)
 
 
-def _borrowed_grain(pixels: MatLike, known: MatLike) -> MatLike:
+def _mirrored_texture(pixels: MatLike, known: MatLike) -> MatLike:
     """Fine detail, mirrored into each gap from the known pixels of the same row."""
     height, width = known.shape
     sure = cv2.erode(known, np.ones((7, 7), np.uint8))
-    detail = cv2.subtract(pixels, cv2.blur(pixels, (5, 5)), dtype=cv2.CV_16S).clip(-GRAIN, GRAIN) * sure[..., None]
+    detail = (
+        cv2.subtract(pixels, cv2.blur(pixels, (5, 5)), dtype=cv2.CV_16S).clip(-MOST_TEXTURE, MOST_TEXTURE)
+        * sure[..., None]
+    )
     columns = np.arange(width, dtype=np.int32)
     left = np.maximum.accumulate(np.where(sure, columns, -4 * width), axis=1)
     right = np.minimum.accumulate(np.where(sure, columns, 5 * width)[:, ::-1], axis=1)[:, ::-1]
@@ -82,19 +85,19 @@ def fill_with_patches(image: MatLike, hole: MatLike, objects: MatLike) -> None:
     small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).astype(np.float32) - 128
     sources = sliding_window_view(small, (TILE, TILE, 3))[rows, columns, 0].reshape(len(rows), -1)
     squares, used = (sources**2).reshape(len(rows), -1, 3).sum(axis=2), np.zeros(len(rows))
-    trust = np.where(missing, 1, KNOWN_WEIGHT).astype(np.float32)
+    confidence = np.where(missing, 1, KNOWN_WEIGHT).astype(np.float32)
     taper = np.outer(*[np.hanning(TILE * scale + 2)[1:-1] ** 2] * 2)[..., None]
     sums, weights = np.zeros(pixels.shape), np.zeros((*pixels.shape[:2], 1))
     for top, left in _rim_first(missing):
         here = np.s_[top : top + TILE, left : left + TILE]
-        weight = trust[here].ravel()
+        weight = confidence[here].ravel()
         costs = used + squares @ weight - 2 * (sources @ (weight.repeat(3) * small[here].ravel()))
         costs += COST_PER_ROW * np.abs(rows - top) + COST_PER_COLUMN * np.abs(columns - left)
         best = int(costs.argmin())
         used[(np.abs(rows - rows[best]) < 2) & (np.abs(columns - columns[best]) < 2)] += COST_OF_REPEATING
-        open_ = trust[here] == 1
+        open_ = confidence[here] == 1
         small[here][open_] = sources[best].reshape(TILE, TILE, 3)[open_]
-        trust[here][open_] = 2
+        confidence[here][open_] = 2
         there, whence = (
             np.s_[y * scale : (y + TILE) * scale, x * scale : (x + TILE) * scale]
             for y, x in ((top, left), (rows[best], columns[best]))

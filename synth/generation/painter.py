@@ -15,8 +15,8 @@ from synth.core import atomic
 from synth.core.errors import UserError
 from synth.data.geometry import Window, side, window
 from synth.data.records import Box, PhotoId, Rect
-from synth.generation.canvas import NOBODY, Canvas, boxes_after, prepare
-from synth.generation.gripping import turned
+from synth.generation.canvas import ERASED, Canvas, boxes_after, prepare
+from synth.generation.gripping import rotated
 from synth.generation.records import Plan
 from synth.pairs.records import Pair, Paste
 from synth.quality.cutouts import Cutout, cut_out, resized
@@ -61,7 +61,7 @@ class Painter:
         except UserError as error:
             return Unreadable(reading.id, str(error))
 
-        pixels, owners = canvas.pixels.copy(), canvas.owners.copy()
+        pixels, instances = canvas.pixels.copy(), canvas.instances.copy()
         # Under `paper` small boxes go on top, or they would vanish; under `clean` what stands lower is nearer.
         order = sorted(range(len(cutouts)), key=lambda i: plan.placed[i].y + plan.placed[i].height if clean else i)
         for index in order:
@@ -69,16 +69,16 @@ class Painter:
             area = window(rect, host.photo)
             seed = zlib.crc32(f"{self.seed} {plan.id} {index}".encode())
             if plan.options:
-                if plan.options.turn and not index:
-                    cutout = turned(cutout, plan.options.turn)
+                if plan.options.angle and not index:
+                    cutout = rotated(cutout, plan.options.angle)
                 fitted = _fitted(cutout, rect, canvas, mirrored=plan.options.may_mirror and seed % 2 == 1)
                 if plan.options.on_ground[index]:
                     cast_shadow(pixels, area, fitted.mask, canvas.front)
-                _blend(pixels, owners, canvas, area, fitted, rect, min(index + 1, NOBODY))
+                _blend(pixels, instances, canvas, area, fitted, rect, min(index + 1, ERASED))
             else:
                 size = int(rect.width), int(rect.height)
                 pixels[area] = resized(cutout.pixels, *size)
-                owners[area] = np.where(resized(cutout.mask, *size) > 127, np.uint8(min(index + 1, NOBODY)), NOBODY)
+                instances[area] = np.where(resized(cutout.mask, *size) > 127, np.uint8(min(index + 1, ERASED)), ERASED)
 
         _, jpeg = cv2.imencode(
             ".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY]
@@ -100,7 +100,7 @@ class Painter:
             ),
             captions=host.captions,
             image=f"{self.folder}/{plan.id}.jpg",
-            boxes=boxes_after(host, canvas, owners, pasted),
+            boxes=boxes_after(host, canvas, instances, pasted),
             noise=noise_of(plan.signals),
             signals=plan.signals,
         )
@@ -119,7 +119,7 @@ def _fitted(cutout: Cutout, rect: Rect, canvas: Canvas, mirrored: bool) -> Cutou
 
 
 def _blend(
-    pixels: MatLike, owners: MatLike, canvas: Canvas, area: Window, cutout: Cutout, rect: Rect, number: int
+    pixels: MatLike, instances: MatLike, canvas: Canvas, area: Window, cutout: Cutout, rect: Rect, number: int
 ) -> None:
     # A labelled outline needs only its jaggedness hidden; an estimated one fades, since it holds some background.
     softness = 2 * max(1, round(side(rect) / (130 if cutout.labelled else 36))) + 1
@@ -129,7 +129,7 @@ def _blend(
         alpha = cv2.multiply(alpha, cv2.bitwise_not(canvas.front[area]), scale=1 / 255)
     weight = alpha.astype(np.float32)
     pixels[area] = cv2.blendLinear(cutout.pixels, pixels[area], weight, 255 - weight)
-    owners[area][alpha > 63] = number
+    instances[area][alpha > 63] = number
 
 
 class _Recent(Generic[Source]):

@@ -18,16 +18,16 @@ from synth.generation.donors import (
     as_rectangle,
     best_few,
     find_donors,
-    outlined,
     shortlisted,
     trusted,
+    with_masks,
 )
 from synth.generation.filling import Filling
 from synth.generation.gripping import gripped
 from synth.generation.host_captions import CaptionWriter
 from synth.generation.hosts import HostFinder
 from synth.generation.licenses import forbids_derivatives
-from synth.generation.outlining import Outliner
+from synth.generation.masking import MaskPredictor
 from synth.generation.placement import PaperPlacer
 from synth.generation.planner import Planner
 from synth.generation.records import PaintOptions, Plan, Refusals, Round
@@ -45,7 +45,7 @@ from synth.settings import GenerateSettings
 from synth.vision.matching import Matcher
 
 LEEWAY_FOR_ADDED = 0.15  # on the noise limit
-PLANNED_SHARE = 0.72  # of `extra_noise`, which a plan may use up. The rest is room for what the judge finds
+PLANNED_SHARE = 0.72  # of `extra_noise` that a plan may use before it is judged, since the judge adds noise
 # Judging is slow, so a host or donor is given up once the judge has refused this many of its pairs. In the second
 # round, which tries each far more often, they must also be half of its plans so far.
 MOST_FAILURES_FIRST_ROUND, MOST_FAILURES_SECOND_ROUND = 2, 4
@@ -66,7 +66,7 @@ class PairGenerator:
         self.writer, self.scales = writer, scales
         self.clean = settings.recipe == "clean"
         self.refusals = Refusals()
-        self._outliner = Outliner(settings.mask_model, device, catalog.root)
+        self._mask_predictor = MaskPredictor(settings.mask_model, device, catalog.root)
         self._noise_limit = settings.max_noise if self.clean else 1.0
         self._judge: Judge | None = None
         self._failures: Counter[Hashable] = Counter()
@@ -126,8 +126,8 @@ class PairGenerator:
             if isinstance(host, str) or [slot.rect for slot in host.slots] != [each.replaced for each in pair.pastes]:
                 continue
             plan, placed = self._prepared(planner.plan(host, chosen)), tuple(each.placed for each in pair.pastes)
-            # Sizes are learned from the data, which may have grown. A turn suits only the size that it was found for.
-            if plan.placed == placed or not (plan.options and plan.options.turn):
+            # Sizes are learned from the data, which may have grown. An angle suits only the size that it was found for.
+            if plan.placed == placed or not (plan.options and plan.options.angle):
                 yield replace(plan, placed=placed)
 
     def _candidates(self) -> list[str]:
@@ -152,9 +152,9 @@ class PairGenerator:
         donors = find_donors(catalog, novel, self._licensed, self.refusals)
         if self.clean:
             donors = shortlisted(donors, self.refusals)
-            if only_best and (self._outliner.has_model or self._judge):
+            if only_best and (self._mask_predictor.has_model or self._judge):
                 donors = best_few(donors, self.refusals)
-            donors = outlined(catalog, novel, donors, self._outliner)
+            donors = with_masks(catalog, novel, donors, self._mask_predictor)
             if classifier:
                 donors = score_cutouts(classifier.classify(donors, novel, self.refusals.unreadable), novel)
         else:
@@ -199,14 +199,17 @@ class PairGenerator:
         if not self.clean:
             return plan
         new, old = (self.catalog.lexicon.entry(name).groups for name in (plan.novel, plan.host.candidate))
-        host, bearers = self._outliner.host(plan.host), [bearer_of(plan.host, slot.rect) for slot in plan.host.slots]
+        host, bearers = (
+            self._mask_predictor.with_host_masks(plan.host),
+            [bearer_of(plan.host, slot.rect) for slot in plan.host.slots],
+        )
         # Anything but an animal may carry writing.
         options = PaintOptions(may_mirror="animal" in new, on_ground=tuple(bearer is None for bearer in bearers))
         if "swung" in new and (bearer := bearers[0]):
-            held = self._outliner.outlined(host.photo, host.slots[0])
+            held = self._mask_predictor.with_mask(host.photo, host.slots[0])
             if grip := gripped(plan.donors[0], plan.placed[0], held, "swung" in old, bearer, host.photo):
                 plan = replace(plan, placed=(grip.rect, *plan.placed[1:]))
-                options = replace(options, turn=grip.turn)
+                options = replace(options, angle=grip.angle)
         return replace(plan, host=host, options=options)
 
     def _judged(self, plan: Plan, row: PairRow) -> PairRow | None:

@@ -1,4 +1,4 @@
-"""Plans on their way to a worker. Many share a host or donor, and pickling those anew costs as much as painting."""
+"""Pickles plans for the workers. Each host and donor is pickled once, since that takes as long as painting."""
 
 import pickle
 from dataclasses import replace

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from synth.data.geometry import whole_pixels
 from synth.data.records import Rect
 from synth.pairs.records import Signal
-from synth.quality.paper_weights import plainest_paste_signals
+from synth.quality.paper_weights import best_paste_signals
 from synth.quality.records import Donor, Host
 
 Floats = NDArray[np.float64]
@@ -42,4 +42,4 @@ class PaperPlacer:
 
     def place(self, host: Host, chosen: Sequence[int]) -> tuple[tuple[Rect, ...], list[Signal]]:
         placed = tuple(whole_pixels(slot.rect, host.photo) for slot in host.slots)
-        return placed, plainest_paste_signals(host, [self.donors[index] for index in chosen], placed, self.novel)
+        return placed, best_paste_signals(host, [self.donors[index] for index in chosen], placed, self.novel)

@@ -22,10 +22,10 @@ from synth.quality.noise import cost_of, noise_of, strongest
 from synth.quality.records import Donor, Host
 from synth.settings import GenerateSettings
 
-COST_OF_DOUBLING = 0.13  # using a host or donor twice as often weighs as much as this much noise
-COST_OF_LEADING_AGAIN = 1.0  # of a donor that this host has already had in its first slot
+COST_OF_DOUBLING = 0.13  # the cost, in units of noise, of using a host or donor twice as often
+COST_OF_LEADING_AGAIN = 1.0  # of putting the same donor into a host's first slot again
 SIBLING_SHARE = 0.3  # of a use, which also counts against the other donors of the same photo
-CHANCE = 0.04  # how far the seed can move a cost
+JITTER = 0.04  # the most random jitter that is added to a cost
 MOST_USES = 16  # of a host in the first round, unless more donors than that suit it
 PATIENCE = 25  # a host is given up after this many noisy plans in a row
 
@@ -58,8 +58,10 @@ class Planner:
         """Every plan for these hosts, best first. No photo comes twice with the same donors, even in a later call."""
         if not self.donors:
             return
-        luck = (CHANCE * self.random.random(len(hosts))).tolist()
-        queue = [(self.best_first * noise_of(host.signals) + luck[index], index, 0) for index, host in enumerate(hosts)]
+        jitter = (JITTER * self.random.random(len(hosts))).tolist()
+        queue = [
+            (self.best_first * noise_of(host.signals) + jitter[index], index, 0) for index, host in enumerate(hosts)
+        ]
         heapq.heapify(queue)
         waiting: dict[int, Plan] = {}
         while queue:
@@ -73,7 +75,7 @@ class Planner:
             if (upcoming := self._next_plan(hosts[index])) is not None:
                 waiting[index] = upcoming
                 cost = cost_of(self.round.estimate(upcoming.signals)) if self.best_first else 0.0
-                heapq.heappush(queue, (cost + luck[index] + COST_OF_DOUBLING * math.log2(1 + uses), index, uses))
+                heapq.heappush(queue, (cost + jitter[index] + COST_OF_DOUBLING * math.log2(1 + uses), index, uses))
             elif not uses:
                 self.refusals.hosts["no-good-paste"] += 1
 
@@ -110,7 +112,7 @@ class Planner:
     def _choose(self, host: Host, misfits: Sequence[Floats]) -> list[int] | None:
         """The cheapest donors, one for each slot, that this host photo has not yet had together."""
         photo_id, leads = host.photo.id, self.leads[host.photo.id, host.candidate]
-        shared = COST_OF_DOUBLING * np.log2(1 + self.donor_uses) + CHANCE * self.random.random(len(self.donors))
+        shared = COST_OF_DOUBLING * np.log2(1 + self.donor_uses) + JITTER * self.random.random(len(self.donors))
         led = np.bincount(np.array(leads, dtype=np.intp), minlength=len(self.donors))
         lead_costs = misfits[0] + shared + COST_OF_LEADING_AGAIN * led
         while True:

@@ -26,7 +26,7 @@ class PaintOptions:
 
     may_mirror: bool
     on_ground: tuple[bool, ...]  # for each slot: it is in nobody's hands, and so casts a shadow
-    turn: float = 0  # of the first donor: clockwise, in radians
+    angle: float = 0  # of the first donor: clockwise, in radians
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,19 +24,19 @@ class Scene:
     animals: list[Box]  # among the rest
 
 
-def doubts_about_erasing(scene: Scene, slots: Sequence[Box], guarded: Sequence[Box]) -> Iterator[Signal]:
+def doubts_about_erasing(scene: Scene, slots: Sequence[Box], protected: Sequence[Box]) -> Iterator[Signal]:
     spare = max((box.rect.area for box in scene.old if box not in slots), default=0.0) / slots[-1].rect.area
     yield Signal("wrong-box", f"the captions may mean a {scene.candidate} that is erased", 0.3 * ramp(spare, 0.25, 0.8))
     for box in scene.rest:
         if surrounds(slots[0].rect, box.rect):
             size = side(box.rect) / photo_side(scene.photo)
-            if box not in guarded and size > NOTICEABLE:
+            if box not in protected and size > NOTICEABLE:
                 yield Signal("buried", f"covers a {box.category}, which a caption may name in other words", 0.3)
-            elif box in guarded and size < NOTICEABLE:
+            elif box in protected and size < NOTICEABLE:
                 yield Signal("adrift", f"a small {box.category} is left in the middle of the paste", 0.25)
 
 
-def guarded_in(scene: Scene, captions: Sequence[HostCaption]) -> list[Box]:
+def protected_in(scene: Scene, captions: Sequence[HostCaption]) -> list[Box]:
     """Noticeable people, whoever holds the old object, and the main objects of each class that a caption names.
 
     Animals count as named, since captions have many words for them: a bird is a "chicken" or a "gull".
@@ -58,10 +58,10 @@ def shows(box: Box, photo: Photo, erased: Sequence[Rect]) -> bool:
     return side(box.rect) >= SMALLEST_SLOT * photo_side(photo) and not any(surrounds(rect, box.rect) for rect in erased)
 
 
-def holder_of(guarded: Sequence[Box], slot: Box) -> Box | None:
+def holder_of(protected: Sequence[Box], slot: Box) -> Box | None:
     """The largest of those nearest to the slot: a person if there is one, or else perhaps a dog."""
-    people = [box for box in guarded if box.category == "person"]
-    return min(people or guarded, key=lambda box: (gap(box.rect, slot.rect), -box.rect.area), default=None)
+    people = [box for box in protected if box.category == "person"]
+    return min(people or protected, key=lambda box: (gap(box.rect, slot.rect), -box.rect.area), default=None)
 
 
 def stands_in_front(box: Box, slot: Box) -> bool:
@@ -85,7 +85,7 @@ def doubts_about_hands(scene: Scene, slots: Sequence[Box], held: bool) -> Iterat
     if held and not slots[0].segmentation:
         size = side(slots[0].rect) / photo_side(scene.photo)
         yield Signal("relation", "the hands that hold it may be erased with its box", 0.35 * ramp(size, 0.2, 0.35))
-    # What an animal has is in its mouth, so a paste that must grow takes the head.
+    # An animal carries a small thing in its mouth, so a larger paste covers its head.
     if side(slots[0].rect) < NOTICEABLE * photo_side(scene.photo):
         for box in scene.animals:
             if box.rect.overlap(slots[0].rect) > 0.3 * slots[0].rect.area:
@@ -96,7 +96,7 @@ def bearer_of(host: Host, slot: Rect) -> Box | None:
     """Whoever has the old object in hand: by a caption, or because it touches them well above their feet."""
     touching = [
         box
-        for box in (*host.guarded, *host.in_front)
+        for box in (*host.protected, *host.in_front)
         if box.category == "person"
         and gap(box.rect, slot) < side(slot) / 10
         and slot.area < box.rect.area / 3

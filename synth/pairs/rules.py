@@ -89,6 +89,7 @@ def _flagged_captions(connection: sqlite3.Connection, novel: str) -> set[str]:
 
 
 def _standing(connection: sqlite3.Connection) -> list[tuple[int, str, str, str]]:
+    """The rules that have not been undone."""
     return connection.execute(
         """SELECT id, group_kind, group_key, (SELECT reason FROM verdicts WHERE action = id LIMIT 1)
            FROM standing_actions WHERE group_kind IS NOT NULL"""

@@ -1,4 +1,4 @@
-"""Captions that read well after rewriting, yet promise more than a paste can be relied on to show."""
+"""Finds claims in a rewritten caption that a paste may not show, such as a pose or a part of the old object."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from functools import cache, cached_property
 
 from synth.data.catalog import Catalog
 from synth.pairs.records import Signal
-from synth.quality import plainness
-from synth.quality.wording import Articles, Usage, slips
+from synth.quality import strict_claims
+from synth.quality.wording import Articles, WordCounts, slips
 from synth.rewriting import grammar as g
 from synth.words.english import verb_forms
 from synth.words.lexicon import Entry
@@ -59,7 +59,7 @@ _CLAIMS = (
     ("tells the objects apart", 0.4, r"NAME\b.*\b(one(?! hand)|baby|babies|family|mother|rider)\b"),
 )
 
-# Verbs that any whole object of the right kind bears out. Another verb may have been true of the old object alone.
+# Verbs that stay true of any whole object of the right kind. Another verb may have been true of the old object alone.
 _DOES = "appear approach arrive come cross display drive enter face gather go lay line locate move overlook park pass"
 _DOES += " picture place position rest ride roam roll serve set show sit situate stand stop travel turn wait walk"
 _UNDERGOES = "approach carry contain cut display eat enjoy feature follow grip hand have hold include make pass"
@@ -100,10 +100,10 @@ class ClaimChecker:
             yield replace(signal, strength=GRAVE) if grave else signal
         if self.strict:
             names, words = _names(self.catalog.lexicon.entry(novel)), plain_words(caption)
-            for fault, strength, pattern in plainness.DOUBTS:
+            for fault, strength, pattern in strict_claims.DOUBTS:
                 if found := _compiled(pattern, names).search(" ".join(words)):
                     yield Signal("claim", f"'{found[1]}' {fault}", strength, found[1])
-            yield from plainness.wordiness(words)
+            yield from strict_claims.wordiness(words)
             yield from self._articles.signals(words)
 
     def _signals(self, caption: str, novel: str) -> Iterator[Signal]:
@@ -123,7 +123,7 @@ class ClaimChecker:
             yield Signal("claim", f"'{found[1]}' needs the old object's shape", strength, "on")
         own = {word for form in _names(entry) for word in form.split()}
         yield from slips(caption, own)
-        yield from self._usage.signals(caption, own)
+        yield from self._word_counts.signals(caption, own)
 
     def relations(self, caption: str, novel: str) -> Relations:
         entry, text = self.catalog.lexicon.entry(novel), " ".join(plain_words(caption))
@@ -131,7 +131,7 @@ class ClaimChecker:
             bool(_compiled(each, _names(entry)).search(text)) for each in (_CARRIES, _HELD, _UPRIGHT)
         )
         held |= "swung" in entry.groups and bool(_compiled(_WITH, _names(entry)).search(text))
-        peopled = _PEOPLE.search(text) or (self.strict and plainness.SOMEONE.search(text))
+        peopled = _PEOPLE.search(text) or (self.strict and strict_claims.SOMEONE.search(text))
         return Relations(carries, held, upright and "animal" in entry.groups, bool(peopled))
 
     @cached_property
@@ -139,8 +139,8 @@ class ClaimChecker:
         return Articles(self.catalog.captions("paired").values())
 
     @cached_property
-    def _usage(self) -> Usage:
-        return Usage(self.catalog.captions("paired").values())
+    def _word_counts(self) -> WordCounts:
+        return WordCounts(self.catalog.captions("paired").values())
 
 
 def _names(entry: Entry) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ FORMAT = 2  # part of the cache's name, so another release never reads it
 TILE = 160
 BATCH = 8
 LABELS_KEPT = 12
-# How much of each signal from the annotations is dropped when the classifier is sure of the donor.
+# The share by which each signal is weakened when the classifier is confident of the donor.
 DISCOUNTS = {
     "donor-hidden": 0.7,
     "donor-shape": 0.7,
@@ -143,12 +143,12 @@ def score_cutouts(classified: Sequence[tuple[Donor, Appearance]], novel: str) ->
     likenesses = _likenesses(classified)
     usual = float(np.quantile(likenesses, 0.8))
     trust = ramp(usual, 0.1, 0.7)  # low where the classifier has no label that suits the object
-    sure = max(1.0, float(np.quantile([appearance.logit for _, appearance in classified], 0.8)))
+    high_logit = max(1.0, float(np.quantile([appearance.logit for _, appearance in classified], 0.8)))
 
     donors = []
     for (donor, appearance), likeness in zip(classified, likenesses, strict=True):
         # Coarse steps keep the plan the same where another processor rounds the network's sums differently.
-        unsure = 0.7 * ramp(appearance.logit / sure, 0.65, 0.15)
+        unsure = 0.7 * ramp(appearance.logit / high_logit, 0.65, 0.15)
         doubt = round(trust * max(ramp((likeness / usual) ** 0.5, 0.9, 0.2), unsure), 1)
         unchecked = round(1 - trust, 1) * ramp(side(donor.box.rect), 130, 70) * (0.1 if donor.box.segmentation else 0.3)
         confidence = round(ramp(likeness, 0.6, 0.95), 1)

@@ -16,7 +16,7 @@ from synth.quality.noise import ramp, strongest
 
 
 @dataclass(frozen=True, slots=True)
-class Outline:
+class Shape:
     """What a donor's box and mask say about its shape."""
 
     log_aspect: float
@@ -53,48 +53,46 @@ class UsualShape:
     solidity: float
 
     @classmethod
-    def of(cls, outlines: Sequence[Outline]) -> Self:
-        aspects = np.array([outline.log_aspect for outline in outlines])
-        solidities = [outline.solidity for outline in outlines if outline.solidity is not None]
+    def of(cls, shapes: Sequence[Shape]) -> Self:
+        aspects = np.array([shape.log_aspect for shape in shapes])
+        solidities = [shape.solidity for shape in shapes if shape.solidity is not None]
         middle = float(np.median(aspects))
         spread = max(0.3, 1.48 * float(np.median(np.abs(aspects - middle))))
         return cls(middle, spread, float(np.quantile(solidities, 0.7)) if solidities else 1.0)
 
 
-def donor_signals(box: Box, neighbours: Sequence[Box], outline: Outline, usual: UsualShape) -> tuple[Signal, ...]:
+def donor_signals(box: Box, neighbours: Sequence[Box], shape: Shape, usual: UsualShape) -> tuple[Signal, ...]:
     """`neighbours` are all the boxes of the donor's photo."""
     rect = box.rect
-    oddness = abs(outline.log_aspect - usual.log_aspect) / usual.spread
+    oddness = abs(shape.log_aspect - usual.log_aspect) / usual.spread
     largest = max(other.rect.area for other in (box, *neighbours) if other.category == box.category and not other.crowd)
     signals = [
         Signal("donor-small", f"the donor is {side(rect):.0f} pixels across", 0.6 * ramp(side(rect), 64, 20)),
-        Signal("donor-cut", "the donor runs off its photo", 0.55 * ramp(outline.at_frame, 0.08, 1.1)),
+        Signal("donor-cut", "the donor runs off its photo", 0.55 * ramp(shape.at_frame, 0.08, 1.1)),
         Signal("donor-shape", f"the donor has an odd shape for a {box.category}", 0.5 * ramp(oddness, 1.2, 3)),
         Signal("donor-minor", "the donor is in its photo's background", 0.3 * ramp(rect.area / largest, 0.5, 0.1)),
     ]
     covered = _covered_share(box, neighbours)
     # A mask leaves out what is in front, and its own shape says how much that is.
-    weight = 0.7 if outline.solidity is None else 0.15
+    weight = 0.7 if shape.solidity is None else 0.15
     signals.append(
         Signal("donor-hidden", f"other objects overlap {covered:.0%} of the donor", weight * ramp(covered, 0.1, 0.7))
     )
-    if outline.solidity is None:
+    if shape.solidity is None:
         behind = max((other.rect.overlap(rect) for other in neighbours if other.category == "person"), default=0.0)
         share = behind / rect.area * (box.category != "person")
         signals.append(Signal("donor-company", "part of a person comes with the donor", 0.2 * ramp(share, 0.6, 1)))
     else:
-        whole = outline.solidity / usual.solidity
+        whole = shape.solidity / usual.solidity
         # The gaps of a mask in one piece may be only those between its legs.
-        kind, verb = ("donor-broken", "are") if outline.in_pieces else ("donor-gaps", "may be")
+        kind, verb = ("donor-broken", "are") if shape.in_pieces else ("donor-gaps", "may be")
         signals.append(Signal(kind, f"parts of the donor {verb} missing", 0.7 * ramp(whole, 0.93, 0.6)))
     return strongest(signals)
 
 
-def off_its_feet(outline: Outline, usual: UsualShape) -> float:
+def not_upright(shape: Shape, usual: UsualShape) -> float:
     """An animal that runs off its photo may show no legs, and one much wider than the others may be lying down."""
-    return max(
-        ramp(outline.at_frame, 0.1, 0.45), ramp((outline.log_aspect - usual.log_aspect) / usual.spread, 1.2, 1.8)
-    )
+    return max(ramp(shape.at_frame, 0.1, 0.45), ramp((shape.log_aspect - usual.log_aspect) / usual.spread, 1.2, 1.8))
 
 
 def _covered_share(box: Box, neighbours: Sequence[Box]) -> float:

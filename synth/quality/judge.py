@@ -31,8 +31,8 @@ GUESSES = (
     *("donor-dark", "donor-fragment", "donor-gaps", "donor-hidden", "donor-minor", "donor-part"),
     *("donor-plain", "donor-shape", "donor-small", "donor-unchecked", "donor-unlike"),
 )
-GUESS_WEIGHT = 0.4  # what such a guess is expected to count for, before the judge has seen the paste
-MARGIN = 0.15  # of the paste's width and height, on each side of a close look
+GUESS_WEIGHT = 0.4  # the expected weight of such a signal, before the judge has seen the paste
+MARGIN = 0.15  # of the paste's width and height, on each side of its close-up
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Judge:
     renaming: Renaming
 
     def donors(self, donors: Sequence[Donor], novel: str) -> list[Donor]:
-        """Each is measured against the best of them, since the model knows some names less well than others."""
+        """Each donor is scored relative to the best ones, since the model knows some names less well than others."""
         odds = {}
         for donor in events.track(donors, f"Judging {novel} donors"):
             try:
@@ -74,9 +74,9 @@ class Judge:
         if pair.recipe == "paper":  # it pastes over every box, however tiny, and one that shows is enough
             placed = [max(placed, key=lambda rect: rect.area)]
         close = min(float(self.matcher.log_odds(_around(rect, picture), names[:1])[0]) for rect in placed)
-        unexcused = 1 - 0.8 * ramp(close, -4, -1)
+        weight = 1 - 0.8 * ramp(close, -4, -1)
         doubts = [
-            *(replace(s, strength=s.strength * unexcused) if s.kind in GUESSES else s for s in pair.signals),
+            *(replace(s, strength=s.strength * weight) if s.kind in GUESSES else s for s in pair.signals),
             Signal("unrecognised", f"the paste does not look like a {pair.novel}", _doubt(close, UNRECOGNISED)),
             Signal("old-look", f"it still looks like a {pair.candidate}", 0.5 * ramp(old - novel, -1, 5)),
         ]

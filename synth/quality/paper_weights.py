@@ -32,7 +32,7 @@ def weighed_for_host(signals: Iterable[Signal], size: float) -> tuple[Signal, ..
     return strongest(_weighed(signals, HOST_WEIGHTS | {"context": 0.65 * reach, "claim": 0.5 * reach}))
 
 
-def plainest_paste_signals(host: Host, donors: Sequence[Donor], placed: Sequence[Rect], novel: str) -> list[Signal]:
+def best_paste_signals(host: Host, donors: Sequence[Donor], placed: Sequence[Rect], novel: str) -> list[Signal]:
     """One paste that can be recognised is enough, so a picture is judged by its least doubtful one."""
     pastes = (
         [

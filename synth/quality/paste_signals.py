@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from synth.data.geometry import gap, head_of, length, photo_side, side, surrounds
 from synth.data.records import Box, Photo, Rect
 from synth.pairs.records import Signal
-from synth.quality.donor_signals import Outline
+from synth.quality.donor_signals import Shape
 from synth.quality.noise import ramp
 from synth.quality.records import Donor, Host
 
@@ -23,8 +23,8 @@ def paste_signals(host: Host, donors: Sequence[Donor], placed: Sequence[Rect], n
     yield Signal("large", f"the {novel} leaves little of the scene", 0.25 * ramp(size, 0.7, 0.95))
     hidden = max(hidden_share(rect, host.in_front) for rect in placed)
     yield Signal("hidden", f"{hidden:.0%} of the {novel} is behind other objects", 0.7 * ramp(hidden, 0.15, 0.6))
-    yield from burial_signals(host.guarded, placed, host.slots)
-    for box in (*host.guarded, *host.in_front):
+    yield from burial_signals(host.protected, placed, host.slots)
+    for box in (*host.protected, *host.in_front):
         adrift = lost_contact(box, host.slots[0].rect, placed[0])
         yield Signal("adrift", f"the {box.category} has lost touch with the {novel}", 0.45 * ramp(adrift, 0.5, 1))
     yield Signal(
@@ -42,7 +42,7 @@ def fit_signals(host: Host, donor: Donor, rect: Rect, novel: str) -> Iterator[Si
     yield Signal("blur", f"enlarged {enlargement:.1f}×", 0.6 * ramp(enlargement, 2, 6))
     if host.upright:
         yield Signal(
-            "pose", f"the {novel} may not be seen on its feet, as a caption says", POSE_DOUBT * donor.off_its_feet
+            "pose", f"the {novel} may not be seen on its feet, as a caption says", POSE_DOUBT * donor.not_upright
         )
 
 
@@ -66,8 +66,8 @@ def broken_relation(host: Host, paste: Rect) -> float:
     return max(faults)
 
 
-def burial_signals(guarded: Sequence[Box], covers: Sequence[Rect], old: Sequence[Box]) -> Iterator[Signal]:
-    for box in guarded:
+def burial_signals(protected: Sequence[Box], covers: Sequence[Rect], old: Sequence[Box]) -> Iterator[Signal]:
+    for box in protected:
         share = buried_share(box, covers, old)
         yield Signal("buried", f"covers {share:.0%} of the {box.category}", 0.8 * ramp(share, 0.25, 0.8))
 
@@ -108,8 +108,8 @@ def hidden_share(rect: Rect, in_front: Sequence[Box]) -> float:
 
 def rider_signal(photo: Photo, candidate: str, rider: Box) -> Signal:
     """Someone seen through the back of a bench is left in pieces when the bench goes."""
-    outline = Outline.of(photo, rider)
-    hidden = outline.in_pieces * ramp(outline.solidity or 1.0, 0.8, 0.55)
+    shape = Shape.of(photo, rider)
+    hidden = shape.in_pieces * ramp(shape.solidity or 1.0, 0.8, 0.55)
     return Signal("relation", f"the {candidate} hid part of the {rider.category}", 0.5 * hidden)
 
 

@@ -13,7 +13,7 @@ class Donor:
     photo: Photo
     box: Box
     signals: tuple[Signal, ...]
-    off_its_feet: float = 0.0  # from 0 to 1: how likely it is, as an animal, to be lying down or shown in part
+    not_upright: float = 0.0  # from 0 to 1: how likely it is, as an animal, to be lying down or shown in part
     grip: tuple[float, float] | None = None  # the direction to whoever touches it in its own photo: its handle, if any
 
     @property
@@ -31,7 +31,7 @@ class Host:
     slots: tuple[Box, ...]  # the candidate's boxes that get a novel object, largest first
     removed: tuple[Box, ...]  # the slots, and the candidate's other boxes that are only erased
     others: tuple[Box, ...]  # every box that is not removed
-    guarded: tuple[Box, ...]  # people and named objects that a paste must not bury
+    protected: tuple[Box, ...]  # people and named objects that a paste must not bury
     in_front: tuple[Box, ...]  # those that are painted back over the paste
     signals: tuple[Signal, ...]
     holder: Box | None = None  # who holds the novel object, if a caption says that someone does

@@ -27,7 +27,7 @@ _NOT_NOUNS = frozenset(
 )
 
 
-class Usage:
+class WordCounts:
     """In how many of the workspace's paired photos each word, and each pair of words, occurs."""
 
     def __init__(self, captions_by_photo: Iterable[Sequence[str]]) -> None:

@@ -142,5 +142,5 @@ def _outcomes(connection: sqlite3.Connection, audit: int) -> list[bool]:
         values,
     )
     captions = {(pair_id, key): status for pair_id, key, status in rows}
-    mended = {pair_id for (pair_id, _), status in captions.items() if status != "kept"}
-    return [status == "flagged" or pair_id in mended for pair_id, status in statuses.items() if pair_id in drawn]
+    corrected = {pair_id for (pair_id, _), status in captions.items() if status != "kept"}
+    return [status == "flagged" or pair_id in corrected for pair_id, status in statuses.items() if pair_id in drawn]

@@ -48,7 +48,7 @@ def pair_previews(root: Path, find: Callable[[PhotoId], Photo], pair: Pair) -> P
     donors = list(dict.fromkeys(pair.donor_keys))[:DONORS_SHOWN]
     return PairPreviews(
         photo_preview(find, pair.host_id, FULL_SIDE, tuple(paste.replaced for paste in pair.pastes)),
-        [photo_preview(find, donor_id, FULL_SIDE, (box,), zoom=True) for donor_id, box in donors],
+        [photo_preview(find, donor_id, FULL_SIDE, (box,), crop=True) for donor_id, box in donors],
         result_preview(root, pair, FULL_SIDE),
     )
 
@@ -56,23 +56,23 @@ def pair_previews(root: Path, find: Callable[[PhotoId], Photo], pair: Pair) -> P
 def result_preview(root: Path, pair: Pair, side: int = THUMBNAIL_SIDE) -> Preview:
     boxes = tuple(paste.placed for paste in pair.pastes)
     try:
-        return _preview(root / pair.image, side, boxes, zoom=False)
+        return _preview(root / pair.image, side, boxes, crop=False)
     except UserError:
         return _missing(f"{pair.image} is missing or damaged. {RESTORE_RESULT}")
 
 
 def photo_preview(
-    find: Callable[[PhotoId], Photo], photo_id: PhotoId, side: int, boxes: tuple[Rect, ...] = (), *, zoom: bool = False
+    find: Callable[[PhotoId], Photo], photo_id: PhotoId, side: int, boxes: tuple[Rect, ...] = (), *, crop: bool = False
 ) -> Preview:
     try:
-        return _preview(find(photo_id), side, boxes, zoom)
+        return _preview(find(photo_id), side, boxes, crop)
     except UserError as error:
         return _missing(str(error))
 
 
 def file_preview(path: Path, side: int = THUMBNAIL_SIDE) -> Preview:
     try:
-        return _preview(path, side, (), zoom=False)
+        return _preview(path, side, (), crop=False)
     except UserError as error:
         return _missing(str(error).replace(str(path), path.name))
 
@@ -89,9 +89,9 @@ def _missing(problem: str) -> Preview:
     return Preview(None, Rect(0, 0, 1, 1), problem=problem)
 
 
-def _preview(photo: Photo | Path, side: int, boxes: tuple[Rect, ...], zoom: bool) -> Preview:
+def _preview(photo: Photo | Path, side: int, boxes: tuple[Rect, ...], crop: bool) -> Preview:
     path = photo if isinstance(photo, Path) else photo.path
-    preview = _encoded(photo, path.stat().st_mtime_ns if path.is_file() else None, side, boxes, zoom)
+    preview = _encoded(photo, path.stat().st_mtime_ns if path.is_file() else None, side, boxes, crop)
     if len(_shown) > ZOOMS_KEPT:
         _shown.clear()
     _shown[key := hashlib.sha256(ascii((path, boxes)).encode()).hexdigest()[:16]] = photo, boxes
@@ -99,10 +99,10 @@ def _preview(photo: Photo | Path, side: int, boxes: tuple[Rect, ...], zoom: bool
 
 
 @lru_cache(maxsize=512)
-def _encoded(photo: Photo | Path, _modified: int | None, side: int, boxes: tuple[Rect, ...], zoom: bool) -> Preview:
+def _encoded(photo: Photo | Path, _modified: int | None, side: int, boxes: tuple[Rect, ...], crop: bool) -> Preview:
     image = Image.fromarray(read_photo(photo))
     left, top, right, bottom = 0, 0, image.width, image.height
-    if zoom:
+    if crop:
         x, y, width, height = boxes[0]
         margin = DONOR_MARGIN * max(width, height) + 1
         left, top = max(left, int(x - margin)), max(top, int(y - margin))

@@ -75,8 +75,8 @@ class ReviewQueue:
         self._traits = trait_matrix([pair[3] for pair in pairs])
         self._places = {pair_id: place for place, pair_id in enumerate(self._ids)}
         self._unreviewed = np.ones(len(pairs), np.bool_)
-        self._lessons: dict[int, bool] = {}  # by place: was it flagged?
-        self._action, self._unlearned = 0, np.inf
+        self._labels: dict[int, bool] = {}  # by index: whether the pair was flagged
+        self._action, self._since_refit = 0, np.inf
         self._read_verdicts(connection, action)
         self._next_load = time.monotonic() + REST_BETWEEN_LOADS * (time.monotonic() - started)
 
@@ -89,15 +89,15 @@ class ReviewQueue:
         ):
             if (place := self._places.get(pair_id)) is not None:
                 self._unreviewed[place] = status == "unreviewed"
-                self._unlearned += 1
-                self._lessons.pop(place, None)
+                self._since_refit += 1
+                self._labels.pop(place, None)
                 if judged_alone:
-                    self._lessons[place] = status == "flagged"
+                    self._labels[place] = status == "flagged"
         self._action = latest_action
-        if self._unlearned > VERDICTS_PER_REFIT * len(self._lessons):
-            judged, flagged = np.array(list(self._lessons), np.intp), np.array(list(self._lessons.values()), np.bool_)
+        if self._since_refit > VERDICTS_PER_REFIT * len(self._labels):
+            judged, flagged = np.array(list(self._labels), np.intp), np.array(list(self._labels.values()), np.bool_)
             self._risk = learned_risk(self._traits, self._noise, judged, flagged)
-            self._unlearned = 0
+            self._since_refit = 0
 
 
 class Walk:

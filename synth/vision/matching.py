@@ -24,7 +24,7 @@ class Matcher:
         self._text_embeddings: dict[str, Any] = {}  # hosts are reused, and their captions with them
 
     def log_odds(self, picture: Image.Image, texts: Sequence[str]) -> NDArray[np.float64]:
-        """That each text belongs to the picture. Rounded, since processors round the network's sums differently."""
+        """For each text, that it belongs to the picture. Rounded, so that all processors agree."""
         inputs = self._source.cache_key, picture.size, hashlib.sha256(picture.tobytes()).hexdigest(), list(texts)
         return np.array(remembered(self._root / "cache" / "matches", inputs, lambda: self._compute(picture, texts)))
 

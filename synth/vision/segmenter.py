@@ -25,7 +25,7 @@ class Segmenter:
 
     @torch.inference_mode()
     def outline(self, crop: NDArray[np.uint8], rect: Rect) -> tuple[NDArray[np.bool_], float]:
-        """The mask of the object in `rect`, as large as the crop, and how sure the model is of it, from 0 to 1."""
+        """The mask of the object in `rect`, as large as the crop, and its predicted IoU."""
         height, width = crop.shape[:2]
         how = cv2.INTER_AREA if min(height, width) > SIDE else cv2.INTER_CUBIC
         square = torch.from_numpy(cv2.resize(crop, (SIDE, SIDE), interpolation=how)) / 255

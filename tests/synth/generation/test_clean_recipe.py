@@ -17,11 +17,11 @@ from synth.data.catalog import Catalog
 from synth.data.geometry import window
 from synth.data.masks import encode_mask, mask_of
 from synth.data.records import Box, Photo, Rect
-from synth.generation.donors import find_donors, outlined
+from synth.generation.donors import find_donors, with_masks
 from synth.generation.generate import generate, repaint
-from synth.generation.gripping import gripped, turned
+from synth.generation.gripping import gripped, rotated
 from synth.generation.inpainting import fill_smoothly, fill_with_patches
-from synth.generation.outlining import Outliner
+from synth.generation.masking import MaskPredictor
 from synth.generation.painter import Painter
 from synth.generation.records import Refusals
 from synth.generation.scales import Scales
@@ -69,10 +69,10 @@ def test_the_segmenter_finds_an_outline_once(workspace):
     catalog, model = workspace.catalog, GenerateSettings(k=1).mask_model
     box = max(catalog.boxes_of("cow", "paired"), key=lambda each: each.rect.area)
     photo, bare = catalog.photo(box.photo_id), replace(box, segmentation=None)
-    found = Outliner(model, "cpu", workspace.root).outlined(photo, bare)
+    found = MaskPredictor(model, "cpu", workspace.root).with_mask(photo, bare)
     true, mask = (mask_of(each, photo.width, photo.height) for each in (box, found))
     assert (true & mask).sum() / (true | mask).sum() > 0.85 > true.sum() / box.rect.area
-    assert Outliner(model, "no such device", workspace.root).outlined(photo, bare) == found
+    assert MaskPredictor(model, "no such device", workspace.root).with_mask(photo, bare) == found
 
 
 def test_the_judge_leaves_out_a_pair_and_a_second_run_changes_nothing(workspace, contents, monkeypatch):
@@ -179,12 +179,12 @@ def test_a_predicted_outline_is_doubted_where_two_of_a_kind_overlap(workspace):
     catalog = workspace.catalog
     donor = find_donors(catalog, "zebra", lambda _: True, Refusals())[0]
     bare, rect = replace(donor.box, segmentation=None), donor.box.rect
-    outliner = SimpleNamespace(outlined=lambda photo, box: donor.box, has_model=True)
+    predictor = SimpleNamespace(with_mask=lambda photo, box: donor.box, has_model=True)
 
     def doubted(box, shift):
         boxes = [box, replace(bare, rect=rect._replace(x=rect.x + shift * rect.width))]
         crowded = SimpleNamespace(boxes=lambda _: boxes, lexicon=catalog.lexicon, hierarchy=catalog.hierarchy)
-        (found,) = outlined(crowded, "zebra", [replace(donor, box=box)], outliner)
+        (found,) = with_masks(crowded, "zebra", [replace(donor, box=box)], predictor)
         return "donor-twin" in [signal.kind for signal in found.signals]
 
     assert (doubted(bare, 0.5), doubted(bare, 1), doubted(donor.box, 0.5)) == (True, False, False)
@@ -307,7 +307,7 @@ def test_a_handle_is_turned_into_the_hand(tip):
     donor = SimpleNamespace(box=new, photo=photo)
     rect, turn = gripped(donor, new.rect, old, True, Box(1, "person", Rect(0, 300, 40, 90)), photo)
     own = mask[window(new.rect, photo)] * 255
-    shown = turned(Cutout(np.dstack([own] * 3), own, True), turn).mask
+    shown = rotated(Cutout(np.dstack([own] * 3), own, True), turn).mask
     painted = np.zeros((400, 400), np.uint8)
     painted[window(rect, photo)] = cv2.resize(shown, (rect.width, rect.height))
     centre = np.argwhere(painted).mean(axis=0)[::-1]

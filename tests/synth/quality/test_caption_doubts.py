@@ -1,7 +1,7 @@
 import pytest
 
 from synth.quality.claims import ClaimChecker, Relations
-from synth.quality.wording import FEWEST_PHOTOS, Usage, slips
+from synth.quality.wording import FEWEST_PHOTOS, WordCounts, slips
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,6 @@ def test_slips_of_grammar(caption, found):
 
 def test_wording_is_unusual_only_among_many_photos():
     usual = ["a dog is on a mat", "a man holds a cup"]
-    signals = Usage([usual] * FEWEST_PHOTOS).signals("a man is holds a zebra on a matt", {"zebra"})
+    signals = WordCounts([usual] * FEWEST_PHOTOS).signals("a man is holds a zebra on a matt", {"zebra"})
     assert {signal.word for signal in signals} == {"matt", "a matt", "man is", "is holds"}
-    assert not list(Usage([usual] * 10).signals("a zebra on a matt", {"zebra"}))
+    assert not list(WordCounts([usual] * 10).signals("a zebra on a matt", {"zebra"}))

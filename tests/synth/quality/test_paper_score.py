@@ -8,7 +8,7 @@ from synth.pairs.records import Signal
 from synth.quality import donor_classifier
 from synth.quality.donor_classifier import Appearance, score_rectangles
 from synth.quality.noise import noise_of
-from synth.quality.paper_weights import plainest_paste_signals, weighed_for_host
+from synth.quality.paper_weights import best_paste_signals, weighed_for_host
 from synth.quality.paste_signals import lost_class_signals
 from synth.quality.records import Donor, Host
 from synth.workspace import Workspace
@@ -28,7 +28,7 @@ def test_a_claim_counts_for_more_under_a_larger_rectangle():
 def test_a_picture_is_judged_by_its_plainest_paste(second, kinds):
     box = Box(1, "pizza", SLOT)
     donors = [Donor(PHOTO, box, (Signal("donor-dark", "a", 0.4),)), Donor(PHOTO, box, ())]
-    signals = plainest_paste_signals(Host(PHOTO, "cake", (), (), (), (), (), (), ()), donors, [SLOT, second], "pizza")
+    signals = best_paste_signals(Host(PHOTO, "cake", (), (), (), (), (), (), ()), donors, [SLOT, second], "pizza")
     assert [signal.kind for signal in signals if signal.strength] == kinds
 
 

@@ -1,4 +1,4 @@
-"""Further doubts under recipe `clean`: the more that a caption says, the likelier a paste makes some of it false."""
+"""Further caption checks of recipe `clean`. The more a caption says, the likelier a paste makes part of it false."""
 
 import re
 from collections.abc import Iterator

@@ -20,20 +20,20 @@ from synth.vision.cache import loaded
 
 FORMAT = 1  # part of every stored mask's name
 MARGIN = 0.2  # of the box's side, shown around it
-LEAST_SURE = 0.75
+LEAST_IOU = 0.75  # as the model predicts it
 LEAST_REACH = 0.8  # a box is tight, so a whole object spans this much of it both ways
 SPECK = 0.03  # of the mask's area: smaller islands and holes are removed
 MOST_SPARED = 2  # how many people and named things that touch an old object get a mask, which protects them
 
 
-class Outliner:
+class MaskPredictor:
     def __init__(self, model: str, device: str | None, workspace_root: Path) -> None:
         setting = 'generate.mask_model ("none" does without)'
         self._source = Pretrained(model, setting, recorded=recorded_revisions(workspace_root))
         self._device, self._root = device, workspace_root
         self.has_model = model != "none"
 
-    def outlined(self, photo: Photo, box: Box) -> Box:
+    def with_mask(self, photo: Photo, box: Box) -> Box:
         """The box with a mask, unless the model is unsure of it or it fills too little of the box."""
         if box.segmentation or box.crowd or not self.has_model:
             return box
@@ -44,23 +44,23 @@ class Outliner:
             return box  # painting reports it
         bounds = bounds_of(found["mask"])
         whole = min(bounds.width / box.rect.width, bounds.height / box.rect.height) >= LEAST_REACH
-        return replace(box, segmentation=found["mask"]) if whole and found["sure"] >= LEAST_SURE else box
+        return replace(box, segmentation=found["mask"]) if whole and found["sure"] >= LEAST_IOU else box
 
-    def host(self, host: Host) -> Host:
+    def with_host_masks(self, host: Host) -> Host:
         """The host with masks, so that only the old objects are erased, and not all that is in their boxes."""
-        touching = [box for box in host.guarded if any(box.rect.overlap(old.rect) for old in host.removed)]
+        touching = [box for box in host.protected if any(box.rect.overlap(old.rect) for old in host.removed)]
         largest = sorted(touching, key=lambda box: -box.rect.area)[:MOST_SPARED]
-        spared = [self.outlined(host.photo, box) if box in largest else box for box in host.guarded]
+        spared = [self.with_mask(host.photo, box) if box in largest else box for box in host.protected]
         # The boxes that are only erased may be many, and a small one leaves no smear.
         removed = [
-            self.outlined(host.photo, box) if box in host.slots or length(box.rect) > host.photo.width / 8 else box
+            self.with_mask(host.photo, box) if box in host.slots or length(box.rect) > host.photo.width / 8 else box
             for box in host.removed
         ]
         in_front = [box for box in spared if stands_in_front(box, host.slots[0])]
         return replace(
             host,
             removed=tuple(removed),
-            guarded=tuple(box for box in spared if box not in in_front),
+            protected=tuple(box for box in spared if box not in in_front),
             in_front=(*host.in_front, *in_front),
         )
 
