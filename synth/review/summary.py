@@ -22,19 +22,19 @@ class ReviewSummary:
 
 
 def summarise(store: PairStore, set_name: str | None = None) -> ReviewSummary:
-    set_name = store.resolve(set_name)
+    name = store.resolve(set_name)
     in_log = """AS log CROSS JOIN standing_actions ON standing_actions.id = action
                 CROSS JOIN pairs ON pairs.id = pair_id AND set_name = ? WHERE selected = 1 ORDER BY action"""
     with store.database.reading() as connection:
         totals = connection.execute(
             f"""SELECT status, novel, reason, count(*), sum({curated_condition(store.curation)}) FROM pairs
                 WHERE set_name = ? AND selected = 1 GROUP BY status, novel, reason""",
-            (set_name,),
+            (name,),
         ).fetchall()
         on_captions = connection.execute(
-            f"SELECT pair_id, caption_key, log.status, reviewer FROM caption_verdicts {in_log}", (set_name,)
+            f"SELECT pair_id, caption_key, log.status, reviewer FROM caption_verdicts {in_log}", (name,)
         ).fetchall()
-        on_pairs = connection.execute(f"SELECT DISTINCT reviewer FROM verdicts {in_log}", (set_name,)).fetchall()
+        on_pairs = connection.execute(f"SELECT DISTINCT reviewer FROM verdicts {in_log}", (name,)).fetchall()
 
     by_novel: defaultdict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys((*STATUSES, "curated"), 0))
     by_reason: Counter[str] = Counter()
