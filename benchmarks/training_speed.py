@@ -111,7 +111,7 @@ def workloads(fast: UpDown, reference: Reference, device: torch.device) -> dict[
     targets = [Target(row, [*map(VOCABULARY.text, captions[row::BATCH])]) for row in range(BATCH)]
     places = Mixture(range(BATCH), [], None, BATCH, [0])
     reward = Reward(targets, targets, NAMES, 1)
-    critic = SelfCritical(photos, targets, places, reward, VOCABULARY, MAX_WORDS, SAMPLES, "others")
+    critic = SelfCritical(photos, targets, places, reward, VOCABULARY, MAX_WORDS, SAMPLES, 1)
     entropy_batch, critic_batch = (Batch(b.regions.to(device), b.targets) for b in (entropy.batch(0), critic.batch(0)))
     words = (entropy_batch.targets != BOUNDARY).sum(dim=1)
     print(f"Captions have {words.float().mean():.1f} words, and the longest {words.max()}.")

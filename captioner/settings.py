@@ -17,7 +17,6 @@ class TrainSettings(Section):
     family: str = DEFAULT_FAMILY
     seed: NonNegativeInt = 0
     optimizer: Literal["sgd", "adamw"]
-    momentum: float = Field(0.9, ge=0, lt=1)
     weight_decay: NonNegativeFloat
     gradient_norm: PositiveFloat = 12.5  # gradients are clipped to it
     warmup: NonNegativeInt = 0  # iterations over which the learning rate rises
@@ -61,7 +60,6 @@ class Step3Settings(Schedule):
     neighbours: NonNegativeInt = 0
     samples: int = Field(5, ge=2)  # captions sampled for each photo
     temperature: float = Field(1, gt=0, le=2)  # below 1, the samples stay near what beam search would find
-    baseline: Literal["others", "greedy"] = "others"  # the mean reward of the photo's other samples, or the greedy one
     imitation: NonNegativeFloat = 0  # the weight, beside SCST, of cross-entropy on captions and constrained labels
     # The share of step I's weights in a checkpoint. It undoes the habit of naming novel objects that are not there.
     blend: float = Field(0, ge=0, lt=1)

@@ -14,9 +14,7 @@ class Samples(NamedTuple):
     log_probabilities: Tensor  # (photos × samples,), with the end's unless the limit cut the caption
 
 
-def sample(
-    decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int, greedy: bool = False, temperature: float = 1
-) -> Samples:
+def sample(decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int, temperature: float = 1) -> Samples:
     """Below 1, `temperature` keeps the samples near what a search would find. It has no part in their probabilities."""
     device = batch.regions.device
     total = len(batch.regions) * per_photo
@@ -34,8 +32,7 @@ def sample(
         logits, state = stepper.step(rows // per_photo, words, state)
         scores = logits.log_softmax(dim=1, dtype=torch.float32)
         tempered = scores.detach() if temperature == 1 else (scores.detach() / temperature).log_softmax(dim=1)
-        words = scores.argmax(dim=1) if greedy else draw_words(tempered, draws[time, rows])
-        words = words.where(running, decoder.end)
+        words = draw_words(tempered, draws[time, rows]).where(running, decoder.end)
         tokens[rows, time] = words
         sums = sums.index_add(0, rows, scores.gather(1, words[:, None])[:, 0] * running)
         running = words != decoder.end

@@ -21,7 +21,7 @@ def _to_2(stored: Stored) -> None:
         **dict.fromkeys(["step3.imitation", "step3.blend", "step3.smoothing", "step3.label_words"], 0),
         "step3.temperature": 1,
     }
-    removed = ("step3.contrast", "step3.missed_repeats", "step3.label_bonus")
+    removed = ("step3.contrast", "step3.missed_repeats", "step3.label_bonus", "step3.baseline", "train.momentum")
     settings = {key: value for key, value in spec["settings"].items() if key not in removed}
     spec["settings"] = implied | settings | {"step3.hint": bool(settings.get("step3.hint"))}  # it could be "missed"
     spec["given"], spec["preset"] = [], None

@@ -6,17 +6,16 @@ those of one process.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from captioner.decoding.sampling import Samples, sample
+from captioner.decoding.sampling import sample
 from captioner.families.protocol import Decoder, PackingDecoder, Tokenizer
 from captioner.features.encoder import RegionBatch
 from captioner.features.store import FeatureTable
-from captioner.metrics.cider import Floats, Integers
 from captioner.training.mixture import Mixture
 from captioner.training.reward import Reward, Target
 from synth.core import processes
@@ -83,7 +82,10 @@ class PackedCrossEntropy:
 
 @dataclass
 class SelfCritical:
-    """The policy gradient (Rennie et al. 2017): push up the samples that beat a baseline, and down the rest."""
+    """The policy gradient (Rennie et al. 2017): push up the samples that beat a baseline, and down the rest.
+
+    A sample's baseline is the mean reward of the photo's other samples, which needs no greedy decoding.
+    """
 
     features: FeatureTable
     targets: Sequence[Target]
@@ -92,41 +94,28 @@ class SelfCritical:
     tokenizer: Tokenizer
     max_words: int
     samples: int
-    baseline: Literal["others", "greedy"]
-    temperature: float = 1
+    temperature: float
 
     def batch(self, iteration: int) -> Batch:
         places = processes.my_share(self.places[iteration])
         return Batch(RegionBatch.of([self.features[self.targets[place].row] for place in places]), torch.tensor(places))
 
     def loss(self, decoder: Decoder, batch: Batch) -> tuple[Loss, Curves]:
-        tokens, log_probabilities = self._sampled(decoder, batch)
-        advantages, curves = self._advantages(decoder, batch, tokens)
+        tokens, log_probabilities = sample(decoder, batch.regions, self.samples, self.max_words, self.temperature)
+        advantages, curves = self._advantages(batch, tokens, decoder.end)
         gain = (advantages.to(log_probabilities) * log_probabilities).sum()
         return -gain / (self.places.batch * self.samples), curves
 
-    def _sampled(self, decoder: Decoder, batch: Batch) -> Samples:
-        return sample(decoder, batch.regions, self.samples, self.max_words, temperature=self.temperature)
-
-    def _advantages(self, decoder: Decoder, batch: Batch, tokens: Tensor) -> tuple[Tensor, Curves]:
-        places = batch.targets.numpy()
-        rewards = self._rewards(places.repeat(self.samples), tokens, decoder.end).reshape(-1, self.samples)
-        if self.baseline == "others":
-            baselines = (rewards.sum(axis=1, keepdims=True) - rewards) / (self.samples - 1)
-        else:
-            with torch.no_grad():
-                likeliest = sample(decoder, batch.regions, 1, self.max_words, greedy=True).tokens
-            baselines = self._rewards(places, likeliest, decoder.end)[:, None]
+    def _advantages(self, batch: Batch, tokens: Tensor, end: int) -> tuple[Tensor, Curves]:
+        captions = [self.tokenizer.text(each for each in row if each != end) for row in tokens.tolist()]
+        rewards = self.reward(batch.targets.numpy().repeat(self.samples), captions).reshape(-1, self.samples)
+        baselines = (rewards.sum(axis=1, keepdims=True) - rewards) / (self.samples - 1)
         photos = self.places.batch
         curves = {"reward": rewards.mean(axis=1).sum() / photos, "baseline": baselines.mean(axis=1).sum() / photos}
         return torch.from_numpy(rewards - baselines).flatten(), curves
 
-    def _rewards(self, places: Integers, tokens: Tensor, end: int) -> Floats:
-        captions = [self.tokenizer.text(each for each in row if each != end) for row in tokens.tolist()]
-        return self.reward(places, captions)
 
-
-@dataclass(kw_only=True)
+@dataclass
 class PackedSelfCritical(SelfCritical):
     """Samples without a gradient, and then scores a photo's samples in one pass, with the captions that it imitates.
 
@@ -139,8 +128,8 @@ class PackedSelfCritical(SelfCritical):
 
     def loss(self, decoder: Any, batch: Batch) -> tuple[Loss, Curves]:
         with torch.no_grad():
-            tokens = self._sampled(decoder, batch).tokens
-        advantages, curves = self._advantages(decoder, batch, tokens)
+            tokens = sample(decoder, batch.regions, self.samples, self.max_words, self.temperature).tokens
+        advantages, curves = self._advantages(batch, tokens, decoder.end)
         rows = torch.cat([torch.arange(len(tokens))[:, None] // self.samples, tokens.cpu()], dim=1)
         weights = advantages.float() / self.samples
         if self.imitation:

@@ -81,19 +81,11 @@ def _self_critical(
     reward = Reward(targets, counted, novel, step3.alpha, BAD_ENDINGS if model.strips_endings else (), model.max_tokens)
     extra = [len(paired) + place for place in _balanced(corpus.partial, step3.balance)]
     places = Mixture(range(len(paired)), extra, step3.partial_share, step3.batch, seed)
-    data = corpus.features, targets, places, reward, model.tokenizer, model.max_tokens
+    data = corpus.features, targets, places, reward, model.tokenizer, model.max_tokens, step3.samples, step3.temperature
     if not isinstance(model.network, PackingDecoder):
-        return SelfCritical(*data, step3.samples, step3.baseline, step3.temperature)
+        return SelfCritical(*data)
     imitated = [*(target.captions for target in paired), *(target.captions[:1] for target in partial)]
-    return PackedSelfCritical(
-        *data,
-        step3.samples,
-        step3.baseline,
-        step3.temperature,
-        imitated=imitated,
-        imitation=step3.imitation,
-        photos_at_once=settings.batches.gradient,
-    )
+    return PackedSelfCritical(*data, imitated, step3.imitation, settings.batches.gradient)
 
 
 def _balanced(photos: Sequence[Labelled], balance: float) -> list[int]:

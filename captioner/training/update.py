@@ -13,6 +13,9 @@ from captioner.settings import TrainSettings
 from captioner.training.objectives import Batch, Curves, Objective
 from synth.core import processes
 
+MOMENTUM = 0.9  # as in the nocaps baseline
+ADAM_BETAS = (0.9, 0.99)
+
 
 class NonFiniteLoss(Exception):
     """Raised before the weights are touched."""
@@ -20,12 +23,8 @@ class NonFiniteLoss(Exception):
 
 def new_optimizer(network: Decoder, settings: TrainSettings) -> torch.optim.Optimizer:
     if settings.optimizer == "sgd":
-        return torch.optim.SGD(
-            network.parameters(), momentum=settings.momentum, weight_decay=settings.weight_decay, fused=True
-        )
-    return torch.optim.AdamW(
-        network.parameters(), betas=(settings.momentum, 0.99), weight_decay=settings.weight_decay, fused=True
-    )
+        return torch.optim.SGD(network.parameters(), momentum=MOMENTUM, weight_decay=settings.weight_decay, fused=True)
+    return torch.optim.AdamW(network.parameters(), betas=ADAM_BETAS, weight_decay=settings.weight_decay, fused=True)
 
 
 def prefetched(objective: Objective, iterations: range, device: torch.device) -> Iterator[Batch]:

@@ -43,6 +43,7 @@ def test_a_run_with_settings_that_are_gone_trains_on(unpack):
     path = Path("runs/tuned/step3-sol2/record.json")
     stored = json.loads(path.read_bytes())
     gone = {"step3.contrast": 3, "step3.missed_repeats": 2, "step3.label_bonus": 0.7}
+    gone |= {"step3.baseline": "greedy", "train.momentum": 0.8}
     stored["recipe"]["settings"] |= gone | {"step3.hint": "missed"}
     path.write_text(json.dumps(stored))
     workspace.pairs.flag([workspace.pairs.curated()[0].id], "other")

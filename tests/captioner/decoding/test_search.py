@@ -78,11 +78,23 @@ def test_taking_a_few_rows_at_a_time_changes_no_caption(tiny_network, monkeypatc
     assert beam_search(network, batch, 3, 8, CASES, repeat_penalty=2, min_words=4) == whole
 
 
+@torch.no_grad()
+def greedy(network, batch, max_words):
+    """The likeliest word at each step, padded with the end, and each caption's log-probability."""
+    stepper, photos = network.prefill(batch), torch.arange(len(batch.regions))
+    state, words, total, running = stepper.start(photos), [photos * 0 + BOUNDARY], 0, photos >= 0
+    for _ in range(max_words):
+        logits, state = stepper.step(photos, words[-1], state)
+        scores, best = logits.log_softmax(dim=1).max(dim=1)
+        words.append(best.where(running, BOUNDARY))
+        total, running = total + scores * running, words[-1] != BOUNDARY
+    return torch.stack(words[1:], dim=1), total
+
+
 def test_width_one_is_greedy(tiny_network):
     network, batch = tiny_network(words=8, photos=20)
-    with torch.no_grad():
-        greedy = sample(network, batch, 1, 10, greedy=True).tokens.tolist()
-    assert beam_search(network, batch, 1, 10) == [[word for word in row if word != BOUNDARY] for row in greedy]
+    tokens = greedy(network, batch, 10)[0].tolist()
+    assert beam_search(network, batch, 1, 10) == [[word for word in row if word != BOUNDARY] for row in tokens]
 
 
 def test_the_repeat_penalty_stops_repeats_but_not_a_constraint(tiny_network):
@@ -180,6 +192,7 @@ def test_bad_endings_are_stripped_until_none_is_left(caption, expected):
 def test_cold_samples_are_the_greedy_ones_with_their_own_probabilities(tiny_network):
     network, batch = tiny_network()
     network.train(False)
-    cold, greedy = sample(network, batch, 2, 6, temperature=1e-4), sample(network, batch, 2, 6, greedy=True)
-    assert cold.tokens.equal(greedy.tokens) and not sample(network, batch, 2, 6).tokens.equal(greedy.tokens)
-    torch.testing.assert_close(cold.log_probabilities, greedy.log_probabilities)
+    cold = sample(network, batch, 2, 6, temperature=1e-4)
+    tokens, log_probabilities = (each.repeat_interleave(2, dim=0) for each in greedy(network, batch, 6))
+    assert cold.tokens.equal(tokens) and not sample(network, batch, 2, 6).tokens.equal(tokens)
+    torch.testing.assert_close(cold.log_probabilities, log_probabilities)

@@ -22,20 +22,19 @@ NOVEL = NameMatcher({name: [name] for name in ("zebra", "bus", "hot dog")})
 PHOTOS = FeatureTable([np.eye(4, dtype=np.float16) * 3], np.array([(0, row, 1) for row in range(4)]))
 
 
-def train_toy(targets, alpha, baseline="others"):
+def train_toy(targets, alpha):
     torch.manual_seed(0)
     network = UpDown(ModelSettings(hidden=24, attention=4), 4, torch.eye(9) * 3)
     reward = Reward(targets, targets, NOVEL, alpha)
-    objective = SelfCritical(PHOTOS, targets, Mixture(range(4), [], None, 4, [0]), reward, WORDS, 4, 16, baseline)
+    objective = SelfCritical(PHOTOS, targets, Mixture(range(4), [], None, 4, [0]), reward, WORDS, 4, 16, 1)
     optimizer = new_optimizer(network, TrainSettings(optimizer="adamw", weight_decay=0, save_every=1))
     rewards = [update(network, optimizer, objective, objective.batch(n), 0.01, 5)["reward"] for n in range(100)]
     return rewards, beam_search(network, RegionBatch.of([PHOTOS[row] for row in range(4)]), 1, 4)
 
 
-@pytest.mark.parametrize("baseline", ["others", "greedy"])
-def test_the_policy_gradient_raises_the_reward(baseline):
+def test_the_policy_gradient_raises_the_reward():
     targets = [Target(row, [WORDS.text([2 + row, 6])]) for row in range(4)]
-    rewards, captions = train_toy(targets, alpha=0, baseline=baseline)
+    rewards, captions = train_toy(targets, alpha=0)
     assert np.mean(rewards[-10:]) > 3 * np.mean(rewards[:10])
     assert all(2 + row in caption for row, caption in enumerate(captions))
 

@@ -165,7 +165,7 @@ def test_curves_keep_reward_and_baseline_apart(trained_once):
 
 def test_variants_stand_side_by_side_and_can_start_from_any_checkpoint(trained, overridden, device):
     for variant, parent in (("sol1", None), ("xe", "default:step1")):
-        step3 = {"variant": variant, "pseudo_labels": "cbs", "baseline": "greedy"}
+        step3 = {"variant": variant, "pseudo_labels": "cbs"}
         folder = train(overridden(trained, step3=step3), "step3", start_from=parent, device=str(device))
         assert not load_model(folder, device).strips_endings
         assert StepFolder(trained.root, "default", f"step3-{variant}").trained().spec.parent == (
