@@ -16,7 +16,6 @@ from captioner.decoding.captions import decode, label_constraints
 from captioner.experiments.plans import Split, Stage
 from captioner.families.presets import settings_of
 from captioner.families.registry import load_model
-from captioner.features.extraction import features_of
 from captioner.metrics.results import read_results
 from captioner.training.evaluation import evaluate
 from captioner.training.runs import SCRATCH, StepFolder, Validation
@@ -76,14 +75,8 @@ class Lab:
             if with_labels:
                 write_json(saved, self._constrained(folder, split))
             else:
-                evaluate(
-                    self.workspace.overridden(stage.settings),
-                    folder.step,
-                    split,
-                    run=folder.run,
-                    device=self.device,
-                    java=False,
-                )
+                workspace = self.workspace.overridden(stage.settings)
+                evaluate(workspace, folder.step, split, run=folder.run, device=self.device, java=False)
                 write_bytes(saved, (folder.path / f"predictions-{split}.json").read_bytes())
         return read_results(saved)
 
@@ -91,19 +84,11 @@ class Lab:
         catalog, hardware = self.workspace.catalog, choose_device(self.device)
         model = load_model(folder.model, hardware, self.settings.train.precision, self.workspace.root)
         model.batches = self.settings.batches
-        photos, labels = catalog.photos(split), catalog.constraints(split)
-        table, rows = features_of(
-            photos, self.workspace.root, model.running_encoder, hardware, model.width, model.batches.encode
-        )
-        row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
-        constraints = label_constraints(
-            model, [[name for name in labels.get(key, ()) if name in model.novel] for key in row_of]
-        )
-        captions = decode(model, [table[row] for row in row_of.values()], constraints, "Captioning with labels")
-        return [
-            {"image_id": key, "caption": model.tokenizer.text(words)}
-            for key, words in zip(row_of, captions, strict=True)
-        ]
+        photos, labels = model.regions_of(catalog.photos(split), catalog.root), catalog.constraints(split)
+        names = [[name for name in labels.get(key, ()) if name in model.novel] for key in photos]
+        captions = decode(model, [*photos.values()], label_constraints(model, names), "Captioning with labels")
+        texts = map(model.tokenizer.text, captions)
+        return [{"image_id": key, "caption": text} for key, text in zip(photos, texts, strict=True)]
 
     @contextmanager
     def _waiting_for(self, name: str) -> Iterator[None]:

@@ -11,12 +11,14 @@ import torch
 
 from captioner.families.protocol import Decoder, Tokenizer
 from captioner.features.encoder import Encoder, Regions
+from captioner.features.extraction import features_of
 from captioner.features.precision import at_precision
 from captioner.settings import BatchSettings, DecodingSettings, Settings
 from synth.core.errors import UserError
 from synth.core.hardware import Precision
 from synth.core.layering import Section
 from synth.core.pretrained import Revisions
+from synth.data.records import Photo, PhotoId
 
 NovelForms = Mapping[str, tuple[str, ...]]  # an object's first form is its plain name
 
@@ -50,6 +52,11 @@ class Model(ABC):
     def running_encoder(self) -> Encoder:
         """Its encoder, at the precision in use on this device."""
         return at_precision(self.encoder, self.device, self.precision)
+
+    def regions_of(self, photos: Sequence[Photo], root: Path) -> dict[PhotoId, Regions]:
+        """From the workspace's store, which computes what it lacks. Photos that cannot be read are left out."""
+        table, rows = features_of(photos, root, self.running_encoder, self.device, self.width, self.batches.encode)
+        return {photo.id: table[row] for photo, row in zip(photos, rows, strict=True) if row is not None}
 
     @classmethod
     @abstractmethod

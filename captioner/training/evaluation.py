@@ -7,7 +7,6 @@ from typing import Any, Literal
 from captioner.decoding.captions import describe
 from captioner.engines.loading import ready_model
 from captioner.families.model import Model
-from captioner.features.extraction import features_of
 from captioner.metrics.report import score_captions, score_domains, score_split
 from captioner.settings import PRETRAINED_FAMILY
 from captioner.training.runs import BASE, DEFAULT_RUN, StepFolder
@@ -53,11 +52,8 @@ def evaluate(
         photos = [*catalog.photos(split), *catalog.photos("kept")]
         if not photos:
             raise UserError(f"The {split} split has no photos. Run `synth init` with --splits that name some.")
-        table, rows = features_of(
-            photos, workspace.root, model.running_encoder, hardware, model.width, model.batches.encode
-        )
-        row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
-        said = dict(zip(row_of, describe(model, [table[row] for row in row_of.values()]), strict=True))
+        regions = model.regions_of(photos, workspace.root)
+        said = dict(zip(regions, describe(model, [*regions.values()]), strict=True))
         report: dict[str, Any] = {}
         if processes.is_leader():
             report = {"run": run, "step": folder.step, "split": split, **_scores(catalog, split, said, java)}

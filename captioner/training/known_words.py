@@ -2,7 +2,6 @@
 
 from captioner.decoding.captions import describe
 from captioner.families.model import Model
-from captioner.features.extraction import features_of
 from captioner.settings import Settings
 from captioner.training.choosing import partial_photos
 from synth.core import events
@@ -16,15 +15,12 @@ def known_objects(model: Model, catalog: Catalog, settings: Settings) -> list[st
     if (enough := settings.step2.known_recall) is None:
         return []
     photos = partial_photos(catalog, min(PHOTOS_PER_OBJECT, settings.photos.partial or PHOTOS_PER_OBJECT))
-    table, rows = features_of(
-        photos, catalog.root, model.running_encoder, model.device, model.width, settings.batches.encode
-    )
-    row_of = {photo.id: row for photo, row in zip(photos, rows, strict=True) if row is not None}
-    captions = describe(model, [table[row] for row in row_of.values()], "Finding the words that it lacks")
+    regions = model.regions_of(photos, catalog.root)
+    captions = describe(model, [*regions.values()], "Finding the words that it lacks")
     matcher, labels = catalog.lexicon.matcher(model.novel), catalog.labels("partial")
     known, counts = [], []
     for name in catalog.novel():
-        said = [name in matcher.named(text) for key, text in zip(row_of, captions, strict=True) if name in labels[key]]
+        said = [name in matcher.named(text) for key, text in zip(regions, captions, strict=True) if name in labels[key]]
         counts.append(f"{model.novel[name][0]} {sum(said)} of {len(said)}")
         if said and sum(said) >= enough * len(said):
             known.append(name)

@@ -1,6 +1,6 @@
 """The training loop of every step: rounds of updates, validations, and saves to resume from."""
 
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack
 from math import ceil
 
 import numpy as np
@@ -11,7 +11,7 @@ from captioner.families.model import Model
 from captioner.families.protocol import PackingDecoder
 from captioner.settings import Schedule, Settings, Step2Settings, Step3Settings
 from captioner.training import selection
-from captioner.training.blending import blended, first_weights, smoothed
+from captioner.training.blending import averaged, first_weights
 from captioner.training.corpus import Corpus
 from captioner.training.objectives import Curves
 from captioner.training.pseudo_labels import pseudo_label
@@ -53,8 +53,8 @@ class Trainer:
         if corpus.synthetic:
             self.schedule = shortened(settings.step2, len(corpus.synthetic), len(corpus.paired))
         self.rounds = self.schedule.rounds if isinstance(self.schedule, Step3Settings) else 1
-        parent = progress.spec.parent if self.table == "step3" and settings.step3.blend else None
-        self.first_weights = first_weights(StepFolder(folder.root, *parent.split(":")), model) if parent else []
+        parent = folder.parent_in(progress.spec) if self.table == "step3" and settings.step3.blend else None
+        self.first_weights = first_weights(parent, model) if parent else []
         self.saves = Saves(folder.unfinished)
         self.optimizer = new_optimizer(model.network, settings.train)
         self.curves: SummaryWriter | None = None
@@ -113,8 +113,9 @@ class Trainer:
                     self._plot("train", curves)
                 if progress.iteration in validated_at:
                     self._validate()
-                if progress.iteration in validated_at or progress.iteration % train.save_every == 0:
-                    self._save()
+                save_now = progress.iteration in validated_at or progress.iteration % train.save_every == 0
+                if save_now and processes.is_leader():
+                    self.saves.save(progress, self.model.network, self.optimizer)
 
     def _batch_in_memory(self) -> tuple[str, int]:
         """The setting that limits the memory of an update, and its value."""
@@ -136,22 +137,14 @@ class Trainer:
             ]
             write_json(self.folder.path / f"pseudo-labels-{round_number + 1}.json", readable)
 
-    def _smoothed(self) -> AbstractContextManager[None]:
-        if not (last := self.progress.smoothed_with):
-            return nullcontext()
-        return smoothed(self.model.network, self.saves.checkpoint(last), self.settings.step3.smoothing)
-
     def _validate(self) -> None:
-        with blended(self.model.network, self.first_weights, self.settings.step3.blend), self._smoothed():
+        previous = self.saves.checkpoint(last) if (last := self.progress.smoothed_with) else {}
+        with averaged(self.model.network, self.first_weights, previous, self.settings.step3):
             result = validate(self.folder.step, self.model, self.corpus, self.progress.iteration)
             if processes.is_leader():
                 self.saves.save_checkpoint(result.iteration, self.model.network)
         self.progress.validations.append(result)
         self._plot("validation", result.model_dump(exclude={"iteration"}, exclude_none=True))
-
-    def _save(self) -> None:
-        if processes.is_leader():
-            self.saves.save(self.progress, self.model.network, self.optimizer)
 
     def _plot(self, group: str, values: Curves) -> None:
         if self.curves is not None:

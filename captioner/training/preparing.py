@@ -27,11 +27,8 @@ from synth.workspace import SETTINGS_FILE, Workspace
 
 def extract_features(workspace: Workspace, set_name: str | None = None, device: str | None = None) -> dict[str, Any]:
     """Compute what the store lacks of the photos' and the curated pairs' features."""
-    settings, hardware, data = (
-        settings_of(workspace),
-        choose_device(device),
-        (workspace.catalog, workspace.pairs, set_name),
-    )
+    settings, hardware = settings_of(workspace), choose_device(device)
+    data = workspace.catalog, workspace.pairs, set_name
     encoder = family_named(settings.train.family).encoder_for(settings, workspace.root)
     encoder = at_precision(encoder, hardware, settings.train.precision)
     sources = _in_use(*data) if settings.photos == PhotoSettings() else _chosen(*data, settings)

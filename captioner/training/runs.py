@@ -84,6 +84,10 @@ class StepFolder:
             raise UserError(f"'{reference}' does not name a checkpoint. Write RUN:STEP, such as {DEFAULT_RUN}:step1.")
         return cls.named(workspace, run, step)
 
+    def parent_in(self, spec: TrainingSpec) -> Self | None:
+        """The step of this workspace that `spec` starts from."""
+        return type(self)(self.root, *spec.parent.split(":")) if spec.parent else None
+
     def __str__(self) -> str:
         return f"{self.run}:{self.step}"
 

@@ -35,10 +35,8 @@ def why_stale(folder: StepFolder, catalog: "Catalog", pairs: "PairStore", seen: 
     for name, fingerprint in data_fingerprints(catalog, pairs, folder.step, spec.pairs).items():
         if spec.inputs.get(name) != fingerprint:
             return WHY_STALE[name]
-    if spec.parent is None or spec.parent in seen:
-        return None
-    parent = StepFolder(folder.root, *spec.parent.split(":"))
-    if (record := parent.record()) is None:
+    parent = folder.parent_in(spec)
+    if parent is None or str(parent) in seen or (record := parent.record()) is None:
         return None
     if record.weights != spec.inputs["parent"]:
         return f"{parent} was trained again"
@@ -47,23 +45,21 @@ def why_stale(folder: StepFolder, catalog: "Catalog", pairs: "PairStore", seen: 
 
 def warn_if_stale(path: Path) -> None:
     """Warn if `path` is the model or the captions of a stale step. It says nothing if the data cannot be read."""
-    place = path.resolve().parent
-    if len(place.parents) > 2 and place.parents[1].name == "runs" and (place.parents[2] / SETTINGS_FILE).is_file():
+    folder_path = path.resolve().parent
+    runs = folder_path.parent.parent
+    if runs.name == "runs" and (runs.parent / SETTINGS_FILE).is_file():
         with suppress(UserError):
-            workspace, folder = (
-                Workspace.open(place.parents[2]),
-                StepFolder(place.parents[2], place.parent.name, place.name),
-            )
+            workspace = Workspace.open(runs.parent)
+            folder = StepFolder(workspace.root, folder_path.parent.name, folder_path.name)
             if reason := why_stale(folder, workspace.catalog, workspace.pairs):
                 events.warn(f"{folder} is stale: {reason}. `captioner status{folder.run_flag}` says what to run.")
 
 
 def newest_of_line(folder: StepFolder) -> StepFolder:
-    """The step itself, unless an earlier step of its run was trained again after it: then that one."""
+    """The step itself or, if an earlier step of its run was retrained after it, that earlier step."""
     record = folder.record()
-    if record is None or record.spec.parent is None:
+    if record is None or (parent := folder.parent_in(record.spec)) is None:
         return folder
-    parent = StepFolder(folder.root, *record.spec.parent.split(":"))
     if parent.run != folder.run or parent.step[:5] >= folder.step[:5] or (before := parent.record()) is None:
         return folder
     newest = newest_of_line(parent)

@@ -40,18 +40,14 @@ def train(
         raise UserError("Step I starts from no other step. Use --from with step2, step3 or all.")
     if EARLIER in run:
         raise UserError(f"Run '{run}' only keeps earlier models. To train on from one, pass --from {run}:STEP.")
-    family = _family(workspace, family or asked_family(workspace), run, step, start_from)
+    names = [step] if step != "all" else list(STEP_NAMES[bool(start_from) :])
+    parent = _parent(workspace, run, names[0], start_from)
+    family = _family(workspace, family or asked_family(workspace), run, names[0], parent)
     refuse_foreign_tables(workspace.overrides, family)
     settings, hardware = settings_of(workspace, family), choose_device(device)
-    names = [step] if step != "all" else list(STEP_NAMES[bool(start_from) :])
     folders = [StepFolder(workspace.root, run, f"step3-{settings.step3.variant}" if n == "step3" else n) for n in names]
     if "step2" in names:
         workspace.pairs.resolve(pairs)  # a missing set should not wait for step I
-    parent = None
-    if start_from and start_from != SCRATCH:
-        parent = StepFolder.parse(workspace, start_from)
-    elif not start_from and names[0] != "step1":
-        parent = StepFolder(workspace.root, run, STEP_NAMES[STEP_NAMES.index(step) - 1])
     if parent in folders:
         raise UserError(f"{parent} cannot start from itself. Add --run NAME.")
     if parent and not parent.record() and not start_from and run != DEFAULT_RUN:
@@ -69,11 +65,15 @@ def train(
     return folders[-1].model
 
 
-def _family(workspace: Workspace, asked: str | None, run: str, step: str, start_from: str | None) -> str:
-    if start_from == SCRATCH or (not start_from and step in ("step1", "all")):
-        return asked or StepFolder.named(workspace, run, "step1" if step == "all" else step).family() or DEFAULT_FAMILY
-    earlier = STEP_NAMES[STEP_NAMES.index(step) - 1] if step in STEP_NAMES else None
-    parent = StepFolder.parse(workspace, start_from or f"{run}:{earlier}")
+def _parent(workspace: Workspace, run: str, step: str, start_from: str | None) -> StepFolder | None:
+    if step == "step1" or start_from == SCRATCH:
+        return None
+    return StepFolder.parse(workspace, start_from or f"{run}:{STEP_NAMES[STEP_NAMES.index(step) - 1]}")
+
+
+def _family(workspace: Workspace, asked: str | None, run: str, step: str, parent: StepFolder | None) -> str:
+    if parent is None:
+        return asked or StepFolder.named(workspace, run, step).family() or DEFAULT_FAMILY
     inherited = parent.family()
     if asked and parent.record() and asked != inherited:
         raise UserError(
