@@ -12,7 +12,6 @@ import torch
 from captioner.families.protocol import Decoder, Tokenizer
 from captioner.features.encoder import Encoder, Regions
 from captioner.features.extraction import features_of
-from captioner.features.precision import at_precision
 from captioner.settings import BatchSettings, DecodingSettings, Settings
 from synth.core.errors import UserError
 from synth.core.hardware import Precision
@@ -51,7 +50,7 @@ class Model(ABC):
     @property
     def running_encoder(self) -> Encoder:
         """Its encoder, at the precision in use on this device."""
-        return at_precision(self.encoder, self.device, self.precision)
+        return self.encoder.at_precision(self.device, self.precision)
 
     def regions_of(self, photos: Sequence[Photo], root: Path) -> dict[PhotoId, Regions]:
         """From the workspace's store, which computes what it lacks. Photos that cannot be read are left out."""

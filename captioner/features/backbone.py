@@ -19,7 +19,7 @@ from synth.core.pretrained import Pretrained
 
 
 class GridBackbone:
-    def __init__(self, source: Pretrained, settings: FeatureSettings, device: torch.device) -> None:
+    def __init__(self, source: Pretrained, settings: FeatureSettings, device: torch.device, dtype: torch.dtype) -> None:
         from transformers import AutoModel
 
         self.source, name = source, source.name
@@ -33,7 +33,7 @@ class GridBackbone:
         if hasattr(self.timm, "set_input_size"):
             network.timm_model.set_input_size(img_size=(settings.size, settings.size))
         self.mean, self.deviation = pixel_statistics(self.source, network, device)
-        self.network, self.settings, self.device = network.to(device), settings, device
+        self.network, self.settings, self.device, self.dtype = network.to(device), settings, device, dtype
 
     @torch.inference_mode()
     def regions(self, images: Sequence[Image]) -> list[Regions]:
@@ -41,7 +41,7 @@ class GridBackbone:
         resized = np.array([Pillow.fromarray(image).resize(square, Pillow.Resampling.BICUBIC) for image in images])
         pixels = (torch.from_numpy(resized).to(self.device).permute(0, 3, 1, 2) / 255 - self.mean) / self.deviation
         try:
-            with autocast(self.device):
+            with autocast(self.device, self.dtype):
                 hidden = self.network(pixel_values=pixels, **self.options).last_hidden_state.float()
         except (RuntimeError, ValueError, AssertionError, AttributeError) as error:
             if is_out_of_memory(error):

@@ -20,7 +20,7 @@ LONGEST_TO_SHORTER_SIDE = 1333 / 800  # as DETR was trained
 class DetrRegions:
     """A region is the decoder's output for one object query, from which DETR reads that object's class and box."""
 
-    def __init__(self, source: Pretrained, settings: FeatureSettings, device: torch.device) -> None:
+    def __init__(self, source: Pretrained, settings: FeatureSettings, device: torch.device, dtype: torch.dtype) -> None:
         from transformers import AutoModelForObjectDetection
 
         self.source = source
@@ -28,7 +28,7 @@ class DetrRegions:
         if network.config.model_type != "detr":
             raise UserError(f"'{settings.model}' is not a DETR model. Leave features.model unset for the default.")
         self.mean, self.deviation = pixel_statistics(self.source, network, device)
-        self.network, self.settings, self.device = network.to(device), settings, device
+        self.network, self.settings, self.device, self.dtype = network.to(device), settings, device, dtype
 
     @torch.inference_mode()
     def regions(self, images: Sequence[Image]) -> list[Regions]:
@@ -40,7 +40,7 @@ class DetrRegions:
         size = max(1, round(width * scale)), max(1, round(height * scale))
         resized = np.array(Pillow.fromarray(image).resize(size, Pillow.Resampling.BILINEAR))
         pixels = (torch.from_numpy(resized).to(self.device).permute(2, 0, 1) / 255 - self.mean) / self.deviation
-        with autocast(self.device):
+        with autocast(self.device, self.dtype):
             output = self.network(pixel_values=pixels[None])
         confidence = output.logits[0].float().softmax(dim=1)[:, :-1].amax(dim=1)  # the last class is "no object"
         return most_confident_regions(output.last_hidden_state[0], confidence, self.settings)

@@ -1,6 +1,8 @@
 """How a family sees a photo: as a set of vectors, called regions, which are computed once and stored."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self
 
@@ -9,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from synth.core.hardware import to_device
+from synth.core.hardware import Precision, compute_dtype, to_device
 from synth.core.pretrained import Pretrained, Revisions
 
 Image = NDArray[np.uint8]  # (height, width, 3), RGB
@@ -23,25 +25,39 @@ class Extractor(Protocol):
     def regions(self, images: Sequence[Image]) -> list[Regions]: ...
 
 
-class Encoder(Protocol):
+@dataclass(frozen=True, kw_only=True)
+class Encoder(ABC):
     """Describes an extractor without loading it, since stored features need none."""
 
-    @property
-    def key(self) -> str:
-        """Names the folder of its features. All that changes them must change it."""
+    revisions: Revisions = field(default_factory=dict)  # of its pretrained model; by default, the cached one
+    precision: Precision = "auto"
 
     @property
-    def revisions(self) -> Revisions:
-        """At which it runs its pretrained model. Where that is not among them, the cached revision is used."""
+    @abstractmethod
+    def name(self) -> str:
+        """Every setting that changes its features must change this."""
 
+    @abstractmethod
     def extractor(self, device: torch.device, root: Path) -> Extractor:
         """Paths in the settings count from `root`."""
 
+    @abstractmethod
     def photos_at_once(self, device: torch.device) -> int:
         """0 if psnoc cannot compute these features, and they must be imported."""
 
+    @property
+    def key(self) -> str:
+        """Names the folder of its features."""
+        return self.name if self.precision == "auto" else f"{self.name}-{self.precision}"
+
+    def at_precision(self, device: torch.device, precision: Precision) -> Self:
+        """Only a precision other than the device's own gives other features, and so another key."""
+        as_usual = compute_dtype(device, precision) == compute_dtype(device) or not self.photos_at_once(device)
+        return self if as_usual else replace(self, precision=precision)
+
     def global_regions(self, regions: Regions) -> Regions:
         """The regions whose mean is an embedding of the whole photo."""
+        return regions
 
 
 class RegionBatch(NamedTuple):

@@ -13,7 +13,6 @@ from captioner.decoding.captions import forms_to_say
 from captioner.families.model import Model
 from captioner.families.registry import load_model, save_model
 from captioner.features.extraction import open_store
-from captioner.features.precision import at_precision
 from captioner.metrics.java import java_metric_obstacles
 from captioner.settings import Settings
 from captioner.training.corpus import Corpus
@@ -86,7 +85,7 @@ class Job:
         if parent is None:
             self.family.check(settings, root, self.device)
             encoder = self.family.encoder_for(settings, root, progress.pretrained)
-            corpus = Corpus(*data, at_precision(encoder, self.device, settings.train.precision), self.device)
+            corpus = Corpus(*data, encoder.at_precision(self.device, settings.train.precision), self.device)
             return self._start(step, None, corpus, progress), corpus
         model = self._start(step, parent, None, progress)
         if step == "step2" and progress.known is None:

@@ -10,7 +10,6 @@ from captioner.families.registry import family_named
 from captioner.features.extraction import Source, features_of, open_store, path_of, warn_of
 from captioner.features.importing import import_files
 from captioner.features.missing import remedy_for
-from captioner.features.precision import at_precision
 from captioner.features.regions import RegionEncoder
 from captioner.features.settings import FeatureSettings, extractor_key
 from captioner.settings import PhotoSettings, Settings
@@ -30,7 +29,7 @@ def extract_features(workspace: Workspace, set_name: str | None = None, device: 
     settings, hardware = settings_of(workspace), choose_device(device)
     data = workspace.catalog, workspace.pairs, set_name
     encoder = family_named(settings.train.family).encoder_for(settings, workspace.root)
-    encoder = at_precision(encoder, hardware, settings.train.precision)
+    encoder = encoder.at_precision(hardware, settings.train.precision)
     sources = _in_use(*data) if settings.photos == PhotoSettings() else _chosen(*data, settings)
     with processes.joined(hardware):
         table, rows = features_of(sources, workspace.root, encoder, hardware, photos_at_once=settings.batches.encode)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Literal, TypeVar
 
 import torch
@@ -18,8 +17,6 @@ Result = TypeVar("Result")
 Precision = Literal["auto", "fp32", "bf16"]
 BLOCK_VALUES = 2**18  # a megabyte in fp32
 
-_asked: ContextVar[Precision] = ContextVar("precision", default="auto")
-
 
 def has_fast_bf16(device: torch.device) -> bool:
     """Without hardware for it, bf16 is emulated, and several times slower than fp32."""
@@ -30,19 +27,8 @@ def has_fast_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(capabilities.get("amx_bf16") or capabilities.get("avx512_bf16"))
 
 
-@contextmanager
-def computing_in(precision: Precision) -> Iterator[None]:
-    """Within the block, the precision "auto" means this one."""
-    token = _asked.set(precision)
-    try:
-        yield
-    finally:
-        _asked.reset(token)
-
-
 def compute_dtype(device: torch.device, precision: Precision = "auto") -> torch.dtype:
     """The type in which matrix products run. Weights, cell states and losses stay in fp32."""
-    precision = _asked.get() if precision == "auto" else precision
     return torch.bfloat16 if precision == "bf16" or (precision == "auto" and has_fast_bf16(device)) else torch.float32
 
 
@@ -52,8 +38,8 @@ def limit_kernel_caches() -> None:
         os.environ.setdefault(name, "64")
 
 
-def autocast(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=compute_dtype(device) == torch.bfloat16)
+def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16)
 
 
 def to_device(tensor: Tensor, device: torch.device) -> Tensor:

@@ -15,7 +15,7 @@ from captioner.families.updown.vectors import glove_path
 from captioner.families.updown.vocabulary import Vocabulary
 from captioner.families.updown.words import first_words, more_words
 from captioner.features.extraction import revisions_for
-from captioner.features.regions import RegionEncoder, source_of
+from captioner.features.regions import RegionEncoder
 from captioner.features.settings import FeatureSettings, extractor_key, pinned
 from synth.core.atomic import write_bytes
 from synth.core.hardware import Precision, compute_dtype
@@ -36,7 +36,7 @@ class UpDownModel(Model):
     @classmethod
     def encoder_for(cls, settings: UpDownSettings, root: Path, recorded: Revisions | None = None) -> RegionEncoder:
         features = pinned(settings.features, root)
-        return RegionEncoder(features, revisions_for(root, extractor_key(features), recorded))
+        return RegionEncoder(features, revisions=revisions_for(root, extractor_key(features), recorded))
 
     @classmethod
     def check(cls, settings: UpDownSettings, root: Path, device: torch.device) -> None:
@@ -65,7 +65,7 @@ class UpDownModel(Model):
         if settings.vectors.source == "embeddings":
             sources.append(Pretrained(settings.vectors.model, recorded=encoder.revisions))
         if settings.features.extractor in ("backbone", "detr"):
-            sources.append(source_of(encoder.settings, root, encoder.revisions))
+            sources.append(encoder.source(root))
         for source in sources:
             source.pin_in(root)
             model.pretrained |= source.revisions()
@@ -98,7 +98,7 @@ class UpDownModel(Model):
             network = UpDown(ModelSettings(**stored["model"]), stored["region_width"], vectors)
         network.load_state_dict(weights, assign=True)
         features = FeatureSettings(**stored["features"])
-        encoder = RegionEncoder(features, revisions_for(root, extractor_key(features), stored["pretrained"]))
+        encoder = RegionEncoder(features, revisions=revisions_for(root, extractor_key(features), stored["pretrained"]))
         return cls._of(network, Vocabulary(stored["words"]), encoder, VectorSettings(**stored["vectors"]), precision)
 
     @classmethod

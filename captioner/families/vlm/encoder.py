@@ -18,18 +18,16 @@ from captioner.families.vlm import picture_attention
 from captioner.families.vlm.base import Base
 from captioner.families.vlm.fast_linear import Forwards, benefits_from_onednn, fast_forwards, replacing_forwards
 from captioner.families.vlm.settings import VlmTable
-from captioner.features.encoder import Image, Regions
+from captioner.features.encoder import Encoder, Image, Regions
 from captioner.features.weight_files import fingerprint, located
 from synth.core.errors import UserError
 from synth.core.hardware import compute_dtype, parallel_map
-from synth.core.pretrained import Revisions
 
 
 @dataclass(frozen=True)
-class PictureEncoder:
+class PictureEncoder(Encoder):
     table: VlmTable
     fingerprint: str | None  # of a model in a folder, since a path says nothing of what is there
-    revisions: Revisions = field(default_factory=dict, compare=False)
     loaded: Any = field(default=None, compare=False, repr=False)  # a captioner's network, so that one copy serves both
 
     @classmethod
@@ -39,12 +37,12 @@ class PictureEncoder:
         return cls(table, fingerprint(files) if folder.is_dir() else None)
 
     @property
-    def key(self) -> str:
+    def name(self) -> str:
         options = hashlib.sha256(json.dumps(self.table.picture, sort_keys=True, default=str).encode()).hexdigest()[:8]
         return re.sub(r"[^\w.-]+", "_", f"vlm-{self.fingerprint or self.table.model}-{options}")
 
     def base(self, root: Path) -> Base:
-        if self.fingerprint and self.of(self.table, root) != self:
+        if self.fingerprint and self.of(self.table, root).fingerprint != self.fingerprint:
             raise UserError(
                 f"{located(root, self.table.model)} does not hold the model that this captioner was trained on. "
                 "Put that model there."
@@ -52,7 +50,7 @@ class PictureEncoder:
         return Base(self.table, root, self.revisions)
 
     def extractor(self, device: torch.device, root: Path) -> "PictureExtractor":
-        base, network, dtype = self.base(root), self.loaded, compute_dtype(device)
+        base, network, dtype = self.base(root), self.loaded, compute_dtype(device, self.precision)
         if network is None or (network.device.type, network.dtype) != (device.type, dtype):
             network = base.network(device, dtype)
         picture_attention.use_in(network)
@@ -60,9 +58,6 @@ class PictureEncoder:
 
     def photos_at_once(self, device: torch.device) -> int:
         return 8 if device.type == "cpu" else 16
-
-    def global_regions(self, regions: Regions) -> Regions:
-        return regions
 
 
 class _EarlyExit(Exception):

@@ -11,6 +11,7 @@ from captioner.families.vlm.attention import KVCache, Layout
 from captioner.families.vlm.lora import LoraLayers
 from captioner.families.vlm.packing import PICTURE, Packed
 from captioner.features.encoder import RegionBatch
+from synth.core.hardware import autocast
 
 
 class LanguageModel:
@@ -49,7 +50,7 @@ class LanguageModel:
         return known.where((tokens < self.base_size)[:, None], scaled.to(self.dtype))
 
     def outputs(self, inputs: Tensor, positions: Tensor, layout: Layout) -> Tensor:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
+        with autocast(self.device, self.dtype):
             result = self.layers(
                 inputs_embeds=inputs[None], position_ids=positions[None], use_cache=False, layout=layout
             )

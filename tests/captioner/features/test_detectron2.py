@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from captioner.cli import main
 from captioner.features.detectron import build_detector
 from captioner.features.extraction import features_of
-from captioner.features.regions import RegionEncoder, load_extractor
+from captioner.features.regions import RegionEncoder
 from captioner.features.settings import FeatureSettings, pinned
 from captioner.features.weight_files import OUR_CONFIG
 from synth.core.errors import UserError
@@ -61,7 +61,7 @@ def test_our_config_gives_2048_wide_regions_from_a_resnext_152(tmp_path):
     weights["roi_heads.attribute_predictor.fc.weight"] = torch.zeros(2)
     weights["proposal_generator.anchor_generator.cell_anchors.0"] = torch.zeros(15, 4)
     torch.save({"model": weights}, tmp_path / "model.pth")
-    [regions] = load_extractor(settings_for(tmp_path), CPU, tmp_path).regions([PHOTO])
+    [regions] = RegionEncoder(settings_for(tmp_path)).extractor(CPU, tmp_path).regions([PHOTO])
     assert (regions.shape, regions.dtype) == ((10, 2048), np.float16)
     assert np.isfinite(regions).all()
     assert len(np.unique(regions, axis=0)) > 1
@@ -79,7 +79,7 @@ def test_regions_are_what_detectron2s_own_predictor_classifies(tmp_path, base):
     predictor.model.roi_heads.box_predictor.register_forward_pre_hook(lambda _, given: seen.append(given[0]))
     predictor(PHOTO[:, :, ::-1])
 
-    [regions] = load_extractor(settings_for(tmp_path, min_regions=12), CPU, tmp_path).regions([PHOTO])
+    [regions] = RegionEncoder(settings_for(tmp_path, min_regions=12)).extractor(CPU, tmp_path).regions([PHOTO])
     assert sorted(regions.tolist()) == sorted(seen[0].half().tolist())
 
 
@@ -95,20 +95,20 @@ def test_regions_are_what_detectron2s_own_predictor_classifies(tmp_path, base):
 def test_a_config_that_does_not_fit_is_refused(tmp_path, thin, model, message):
     write_config(tmp_path / "config.yaml", **model)
     with pytest.raises(UserError, match=message):
-        load_extractor(settings_for(tmp_path), CPU, tmp_path)
+        RegionEncoder(settings_for(tmp_path)).extractor(CPU, tmp_path)
 
 
 def test_weights_of_a_deeper_network_are_refused(tmp_path, thin):
     deeper = write_config(tmp_path / "deeper.yaml", RESNETS=THIN | {"DEPTH": 101})
     torch.save(random_weights(deeper), tmp_path / "model.pth")
     with pytest.raises(UserError, match="left over"):
-        load_extractor(settings_for(tmp_path), CPU, tmp_path)
+        RegionEncoder(settings_for(tmp_path)).extractor(CPU, tmp_path)
 
 
 def test_safetensors_give_the_same_regions(tmp_path, thin):
     save_file(thin, tmp_path / "model.safetensors")
     both = [settings_for(tmp_path).model_copy(update={"weights": name}) for name in ("model.pth", "model.safetensors")]
-    assert np.array_equal(*(load_extractor(settings, CPU, tmp_path).regions([PHOTO]) for settings in both))
+    assert np.array_equal(*(RegionEncoder(settings).extractor(CPU, tmp_path).regions([PHOTO]) for settings in both))
 
 
 def test_the_command_extracts_a_workspace_and_new_weights_give_new_features(tmp_path, thin, workspace):

@@ -1,11 +1,13 @@
 """With real pretrained weights."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 
-from captioner.features.regions import load_extractor
+from captioner.features.regions import RegionEncoder
 from captioner.features.selection import confidence_after_nms, most_confident_regions
 from captioner.features.settings import FeatureSettings, extractor_key
 from synth.core.errors import UserError
@@ -27,7 +29,7 @@ def photo(drawn_data):
 
 
 def extractor(**settings):
-    return load_extractor(FeatureSettings(**settings), CPU)
+    return RegionEncoder(FeatureSettings(**settings)).extractor(CPU, Path())
 
 
 @pytest.mark.parametrize(
@@ -72,7 +74,7 @@ def test_timm_transformers_from_a_folder_at_another_size(photo, tmp_path, archit
     import timm
 
     timm.models.save_for_hf(timm.create_model(architecture), tmp_path / "model", safe_serialization=True)
-    backbone = load_extractor(FeatureSettings(model="model", size=128), CPU, tmp_path)
+    backbone = RegionEncoder(FeatureSettings(model="model", size=128)).extractor(CPU, tmp_path)
     assert backbone.regions([photo])[0].shape == (17, width)
 
 

@@ -2,6 +2,7 @@ import base64
 import gzip
 import json
 import tracemalloc
+from pathlib import Path
 from typing import get_args
 
 import h5py
@@ -15,7 +16,7 @@ from captioner.cli import main
 from captioner.families.presets import settings_of
 from captioner.features import formats, importing
 from captioner.features.extraction import features_of
-from captioner.features.regions import RegionEncoder, load_extractor
+from captioner.features.regions import RegionEncoder
 from synth.core.errors import UserError
 from synth.data.records import Part
 from synth.generation.generate import generate
@@ -212,7 +213,7 @@ def test_a_forgotten_file_of_real_photos_is_refused(run, workspace, photos, feat
     with pytest.raises(UserError, match="10 real and 0 synthetic"):
         stored(workspace, photos)
     with pytest.raises(UserError, match="cannot compute them for a new photo"):
-        load_extractor(settings_of(Workspace.open(workspace.root)).features, CPU)
+        RegionEncoder(settings_of(Workspace.open(workspace.root)).features).extractor(CPU, Path())
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from captioner.features.detectron import read_checkpoint
-from captioner.features.regions import load_extractor
+from captioner.features.regions import RegionEncoder
 from captioner.features.settings import FeatureSettings, extractor_key, pinned
 from captioner.features.weight_files import read_config
 from synth.core.errors import UserError
@@ -54,7 +54,7 @@ def test_the_key_follows_the_files_content_and_not_their_place(folder, tmp_path,
     (moved / changed).write_text("VERSION: 2")
     assert extractor_key(pinned(SETTINGS, moved)) != extractor_key(before)
     with pytest.raises(UserError, match="not those that gave the features"):
-        load_extractor(before, torch.device("cpu"), moved)
+        RegionEncoder(before).extractor(torch.device("cpu"), moved)
 
 
 def test_missing_weights_are_named(tmp_path):
@@ -65,7 +65,7 @@ def test_missing_weights_are_named(tmp_path):
 def test_without_detectron2_the_message_offers_detr(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "detectron2.config", None)
     with pytest.raises(UserError, match="detr"):
-        load_extractor(SETTINGS, torch.device("cpu"), folder)
+        RegionEncoder(SETTINGS).extractor(torch.device("cpu"), folder)
 
 
 def test_a_checkpoint_of_several_processes_is_read(folder):

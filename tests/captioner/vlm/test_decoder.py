@@ -11,7 +11,6 @@ from captioner.decoding.captions import constraints_for, decode
 from captioner.decoding.search import beam_search
 from captioner.families.vlm.sentences import sentence
 from captioner.features.encoder import RegionBatch
-from captioner.features.precision import at_precision
 from synth.core.errors import UserError
 
 pytestmark = pytest.mark.slow
@@ -82,7 +81,7 @@ def test_a_caption_does_not_depend_on_its_batch_or_on_dropping_rows(tiny, monkey
 def test_one_copy_of_the_base_both_encodes_and_captions(untrained, tiny_llava, photos, precision, monkeypatch):
     model = untrained(tiny_llava, precision=precision)
     model.precision = precision
-    apart = at_precision(replace(model.encoder, loaded=None), CPU, precision).extractor(CPU, Path()).regions(photos)
+    apart = replace(model.encoder, loaded=None).at_precision(CPU, precision).extractor(CPU, Path()).regions(photos)
     captions = decode(model, apart)
     monkeypatch.setattr("captioner.families.vlm.base.Base.network", lambda *_: pytest.fail("It was loaded again."))
     shared = model.running_encoder.extractor(CPU, Path()).regions(photos)

@@ -1,5 +1,7 @@
 """Both families' steps, teaching and captioning, on a stand-in for each kind of GPU."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -8,7 +10,7 @@ from PIL import Image
 import captioner
 from captioner.decoding.captions import describe
 from captioner.families.registry import load_model
-from captioner.features.regions import load_extractor
+from captioner.features.regions import RegionEncoder
 from captioner.features.settings import FeatureSettings
 from synth.core.pretrained import Pretrained
 from synth.data.records import Rect
@@ -57,9 +59,9 @@ def test_a_name_is_taught_and_said(kind, tuned, tmp_path):
 
 def test_a_grid_of_seven_is_pooled_to_four_on_mps(photos):
     settings = FeatureSettings(size=98, grid=4)
-    [expected] = load_extractor(settings, CPU).regions(photos[:1])
+    [expected] = RegionEncoder(settings).extractor(CPU, Path()).regions(photos[:1])
     with stand_in("mps"):
-        [regions] = load_extractor(settings, torch.device("mps")).regions(photos[:1])
+        [regions] = RegionEncoder(settings).extractor(torch.device("mps"), Path()).regions(photos[:1])
     assert regions.shape == (17, 384)
     np.testing.assert_allclose(regions, expected, atol=0.5)  # the CPU may compute in bf16
 

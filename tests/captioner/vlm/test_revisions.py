@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ from captioner.decoding.captions import describe
 from captioner.families.presets import settings_of
 from captioner.families.registry import family_named, load_model
 from captioner.features.extraction import features_of, open_store
-from captioner.features.regions import load_extractor
+from captioner.features.regions import RegionEncoder
 from captioner.features.settings import FeatureSettings
 from captioner.training.saves import Saves
 from synth.core.pretrained import recorded_revisions, update
@@ -173,9 +174,9 @@ def test_timm_asks_for_nothing_of_its_own(extractor, hub, photos, tmp_path):
         transformers.DetrImageProcessor().save_pretrained(tmp_path / "model")
     hub.publish(name, tmp_path / "model")
     settings = FeatureSettings(extractor=extractor, model=typed, size=64)
-    [first] = load_extractor(settings, CPU).regions(photos[:1])
+    [first] = RegionEncoder(settings).extractor(CPU, Path()).regions(photos[:1])
     hub.outage, hub.requests = "dropped", []
-    np.testing.assert_array_equal(load_extractor(settings, CPU).regions(photos[:1])[0], first)
+    np.testing.assert_array_equal(RegionEncoder(settings).extractor(CPU, Path()).regions(photos[:1])[0], first)
     assert hub.requests == []
 
 
