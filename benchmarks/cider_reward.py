@@ -79,8 +79,9 @@ def main() -> None:
     frequencies = document_frequencies(references, [t for rows in texts for text, rs in rows for t in (text, *rs)])
     ours, theirs, difference = [], [], 0.0
     for batch, rows in zip(batches, texts, strict=True):
+        captions = [row[:length].tolist() for _, row, length in zip(*batch, strict=True)]
         started = time.process_time()
-        scores = reward.score(*batch)
+        scores = reward.score(captions, batch[0])
         ours.append(time.process_time() - started)
 
         started = time.process_time()

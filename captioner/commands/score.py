@@ -14,7 +14,7 @@ File = Annotated[Path, Argument(exists=True, dir_okay=False)]
 
 def command(results: File, references: File, no_java: NoJavaOption = False, as_json: JsonOption = False) -> None:
     """Score any COCO results file against a COCO captions file. Needs no workspace."""
-    from captioner.commands.tables import print_caption_scores, print_caveats
+    from captioner.commands.tables import print_caveats, print_domains
     from captioner.metrics.results import score_files
     from captioner.training.status import warn_if_stale
 
@@ -22,7 +22,7 @@ def command(results: File, references: File, no_java: NoJavaOption = False, as_j
     report = score_files(results, references, java=not no_java)
     if as_json:
         output.print_json(report)
-        print_caveats(report)
     else:
-        print_caption_scores(report)
+        print_domains({**report.get("domains", {}), "overall": report})
+    print_caveats(report)
     output.next_step("captioner eval, in a workspace, adds F1 and scores novel objects' photos apart")

@@ -37,12 +37,6 @@ def print_scores(report: Mapping[str, Any]) -> None:
     print_caveats(report)
 
 
-def print_caption_scores(report: Mapping[str, Any]) -> None:
-    """Print a report of `score_captions`."""
-    print_domains({**report.get("domains", {}), "overall": report})
-    print_caveats(report)
-
-
 def print_domains(reports: Mapping[str, Mapping[str, Any]]) -> None:
     metrics = ("cider", "bleu4", "rouge_l", "meteor", "spice")
     output.print_table(

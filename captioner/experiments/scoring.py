@@ -10,8 +10,7 @@ from captioner.metrics.bootstrap import resampled_means
 from captioner.metrics.cider import Floats
 from captioner.metrics.java import Subset
 from captioner.metrics.naming import NamingCounts, classes_named
-from captioner.metrics.overlap import cider_by_photo
-from captioner.metrics.report import Predictions, java_metrics, tokenised
+from captioner.metrics.report import Predictions, score_subsets, tokenised
 from captioner.training.evaluation import RESAMPLES
 from synth.core import events
 from synth.data.catalog import Catalog
@@ -33,19 +32,12 @@ def score_models(
     for number, said in enumerate(events.track(models, "Scoring")):
         counts = NamingCounts.of(classes_named([[said[key]] for key in references], novel), positive, RESAMPLES)
         endings = np.array([ends_badly(said[key]) for key in references], np.float64)
-        scores = {
-            "f1": counts.macro_f1,
-            "micro_f1": counts.micro_f1,
-            "bad_endings": resampled_means(endings, RESAMPLES),
-        }
-        for domain, photos in domains.items():
-            if photos:
-                subsets[number, domain] = tokenised(photos, said, references)
-                scores[f"{domain}_cider"] = resampled_means(cider_by_photo(*subsets[number, domain]), RESAMPLES)
-        scored.append(scores)
+        bad_endings = resampled_means(endings, RESAMPLES)
+        scored.append({"f1": counts.macro_f1, "micro_f1": counts.micro_f1, "bad_endings": bad_endings})
+        subsets |= {(number, domain): tokenised(ids, said, references) for domain, ids in domains.items() if ids}
 
-    by_metric, unavailable = java_metrics(list(subsets.values()), RESAMPLES) if java else ({}, {})
-    for metric, results in by_metric.items():
-        for (number, domain), result in zip(subsets, results, strict=True):
-            scored[number][f"{domain}_{metric}"] = result
-    return [{metric: 100 * values for metric, values in scores.items()} for scores in scored], unavailable
+    by_subset, unavailable = score_subsets(subsets, RESAMPLES, java)
+    for (number, domain), scores in by_subset.items():
+        scored[number] |= {f"{domain}_{metric}": values for metric, values in scores.items()}
+    percentages = [{metric: 100 * values for metric, values in scores.items()} for scores in scored]
+    return percentages, unavailable if java else {}

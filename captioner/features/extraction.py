@@ -17,6 +17,7 @@ from synth.core.errors import UserError
 from synth.core.hardware import within_memory
 from synth.core.pretrained import Revisions, recorded_revisions
 from synth.data.photos import read_photo
+from synth.data.problems import listed
 from synth.data.records import Photo
 
 Source = Photo | Path  # a real photo, or a pair's image
@@ -24,7 +25,6 @@ Source = Photo | Path  # a real photo, or a pair's image
 # A kill loses at most this much work.
 SECONDS_PER_SHARD = 120
 BYTES_PER_SHARD = 512 * 2**20
-PROBLEMS_SHOWN = 10
 
 
 def open_store(workspace_root: Path, encoder: Encoder) -> FeatureStore:
@@ -99,8 +99,7 @@ def features_of(
 
 def warn_of(problems: Sequence[str], heading: str) -> None:
     if problems:
-        more = [f"... and {len(problems) - PROBLEMS_SHOWN:,} more."] if len(problems) > PROBLEMS_SHOWN else []
-        events.warn("\n".join([f"{heading}: {len(problems):,}.", *problems[:PROBLEMS_SHOWN], *more]))
+        events.warn(f"{heading}: {len(problems):,}.\n" + listed(problems, "\n"))
 
 
 def _extract(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 ORDERS = 4
 SIGMA = 6.0
@@ -71,19 +71,10 @@ class CiderReward:
             norms = _inverse_norms(owners, kept * idf[entries % span // self._slots], self._firsts[len(references)])
             self._orders.append(_Order(keys, idf, entries, kept, starts[: len(references) + 1], norms))
 
-    def score(self, photo_indexes: ArrayLike, tokens: ArrayLike, lengths: ArrayLike) -> Floats:
-        """Score caption `tokens[i, :lengths[i]]` against the references of photo `photo_indexes[i]`."""
-        padded, sizes = np.asarray(tokens, np.int64), np.asarray(lengths, np.int64)
-        flat = padded[np.arange(padded.shape[1]) < sizes[:, None]]
-        return self._score(np.asarray(photo_indexes, np.int64), flat, sizes)
-
-    def score_each(self, captions: Sequence[Sequence[int]], photos: Integers | None = None) -> Floats:
-        """Score each caption against its photo in `photos`: by default, one a photo in the order of the references."""
-        photos = np.arange(len(captions)) if photos is None else photos
-        lengths = np.fromiter(map(len, captions), np.int64)
-        return self._score(photos, np.fromiter(chain.from_iterable(captions), np.int64), lengths)
-
-    def _score(self, photos: Integers, tokens: Integers, lengths: Integers) -> Floats:
+    def score(self, hypotheses: Sequence[Sequence[int]], photos: Integers) -> Floats:
+        """Score `hypotheses[i]` against the references of photo `photos[i]`."""
+        lengths = np.fromiter(map(len, hypotheses), np.int64)
+        tokens = np.fromiter(chain.from_iterable(hypotheses), np.int64)
         total = np.zeros(len(photos))
         distinct_photos = np.unique(photos)
         known = np.zeros(1, np.int64)  # the references' number for each of the batch's n-grams of the order before

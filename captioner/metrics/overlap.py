@@ -18,7 +18,7 @@ def cider_by_photo(captions: Sequence[Tokens], references: Sequence[Sequence[Tok
     """CIDEr-D, with document frequencies from these references."""
     ids: defaultdict[str, int] = defaultdict(count().__next__)
     reward = CiderReward([[[ids[word] for word in reference] for reference in photo] for photo in references])
-    return reward.score_each([[ids[word] for word in caption] for caption in captions])
+    return reward.score([[ids[word] for word in caption] for caption in captions], np.arange(len(captions)))
 
 
 def bleu4(captions: Sequence[Tokens], references: Sequence[Sequence[Tokens]]) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 from captioner.metrics.bootstrap import interval, resampled_means
 from captioner.metrics.cider import Floats
@@ -12,13 +12,14 @@ from captioner.metrics.overlap import bleu4, cider_by_photo, rouge_l
 from captioner.metrics.tokens import scoring_tokens
 from synth.core import events
 from synth.core.errors import UserError
+from synth.data.problems import listed
 from synth.data.records import PhotoId
 from synth.words.naming import NameMatcher
 
+Key = TypeVar("Key")
 Predictions = Mapping[PhotoId, str]
 References = Mapping[PhotoId, Sequence[str]]
 DOMAINS = ("out_of_domain", "in_domain")
-IDS_SHOWN = 10
 ONE_PHOTO = "CIDEr needs a corpus: it weighs words by how many photos' references use them, so one photo scores 0."
 
 
@@ -41,16 +42,8 @@ def score_split(
         "in_domain": [photo for photo in references if photo not in outside],
     }
     subsets = {domain: tokenised(ids, predictions, references) for domain, ids in photos.items() if ids}
-    scores: dict[str, dict[str, Floats | None]] = {name: dict.fromkeys(("cider", *JAVA_METRICS)) for name in DOMAINS}
-    for domain, subset in subsets.items():
-        scores[domain]["cider"] = resampled_means(cider_by_photo(*subset), resamples)
-
-    unavailable = {} if java else dict.fromkeys(JAVA_METRICS, "It was not asked for.")
-    if java and subsets:
-        by_metric, unavailable = java_metrics(list(subsets.values()), resamples)
-        for metric, results in by_metric.items():
-            for domain, result in zip(subsets, results, strict=True):
-                scores[domain][metric] = result
+    scored, unavailable = score_subsets(subsets, resamples, java)
+    scores = {domain: dict.fromkeys(("cider", *JAVA_METRICS)) | scored.get(domain, {}) for domain in DOMAINS}
 
     named = classes_named([[predictions[photo]] for photo in references], novel)
     counts = NamingCounts.of(named, classes_named(list(references.values()), novel), resamples if references else 0)
@@ -75,14 +68,15 @@ def score_captions(predictions: Predictions, references: References, *, java: bo
     if unknown := [photo for photo in predictions if photo not in references]:
         raise UserError(f"There is no reference caption for {listed_photos(unknown)}.")
     subset = tokenised(list(predictions), predictions, references)
-    by_metric, unavailable = java_metrics([subset], 0) if java else ({}, {})
+    scored, unavailable = score_subsets({"all": subset}, 0, java)
+    scores = {metric: 100 * float(values[0]) for metric, values in scored["all"].items()}
     return {
-        "cider": 100 * float(cider_by_photo(*subset).mean()),
+        "cider": scores["cider"],
         "bleu4": 100 * bleu4(*subset),
         "rouge_l": 100 * fmean(map(rouge_l, *subset)),
-        **{metric: 100 * float(by_metric[metric][0][0]) if metric in by_metric else None for metric in JAVA_METRICS},
+        **{metric: scores.get(metric) for metric in JAVA_METRICS},
         "photos": len(predictions),
-        "unavailable": unavailable if java else dict.fromkeys(JAVA_METRICS, "It was not asked for."),
+        "unavailable": unavailable,
         "warnings": [ONE_PHOTO] if len(predictions) == 1 else [],
     }
 
@@ -99,8 +93,7 @@ def score_domains(
 
 
 def listed_photos(ids: Sequence[PhotoId]) -> str:
-    more = f" and {len(ids) - IDS_SHOWN:,} more" if len(ids) > IDS_SHOWN else ""
-    return f"photo{'s' if len(ids) > 1 else ''} {', '.join(map(str, ids[:IDS_SHOWN]))}{more}"
+    return f"{'photos' if len(ids) > 1 else 'photo'} {listed(ids)}"
 
 
 def _without_blanks(references: References) -> dict[PhotoId, list[str]]:
@@ -115,12 +108,19 @@ def tokenised(photos: Sequence[PhotoId], predictions: Predictions, references: R
     )
 
 
-def java_metrics(subsets: Sequence[Subset], resamples: int) -> tuple[dict[str, list[Floats]], dict[str, str]]:
-    scores, reasons = {}, {}
+def score_subsets(
+    subsets: Mapping[Key, Subset], resamples: int, java: bool
+) -> tuple[dict[Key, dict[str, Floats]], dict[str, str]]:
+    """Each subset's CIDEr, METEOR and SPICE with their resamples, and why any is missing. Java starts once for all."""
+    scores = {key: {"cider": resampled_means(cider_by_photo(*each), resamples)} for key, each in subsets.items()}
+    if not java or not subsets:
+        return scores, {} if java else dict.fromkeys(JAVA_METRICS, "It was not asked for.")
     events.note("Scoring METEOR and SPICE where they can run; Java takes a while to start.")
+    reasons = {}
     for metric in JAVA_METRICS:
         try:
-            scores[metric] = java_scores(metric, subsets, resamples)
+            for key, result in zip(subsets, java_scores(metric, [*subsets.values()], resamples), strict=True):
+                scores[key][metric] = result
         except MetricUnavailable as reason:
             reasons[metric] = str(reason)
     return scores, reasons

@@ -45,7 +45,7 @@ class Reward:
         """The reward of each caption; `photos` gives the place of its target."""
         numbered = [self._numbered(caption, self.bad_endings)[: self.max_words] for caption in captions]
         weights = np.array([self.targets[photo].weight for photo in photos])
-        reward: Floats = weights * self.cider.score_each(numbered, photos) + self.alpha * self.naming(photos, captions)
+        reward: Floats = weights * self.cider.score(numbered, photos) + self.alpha * self.naming(photos, captions)
         return reward
 
     def naming(self, photos: Integers, captions: Sequence[str]) -> Floats:

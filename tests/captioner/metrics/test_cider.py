@@ -30,28 +30,26 @@ def pycocoevalcap_scores(samples, references, corpus):
 @given(photos, st.none() | photos, st.lists(st.tuples(st.integers(0, 5), captions), min_size=1, max_size=8))
 def test_the_reward_equals_pycocoevalcap(references, corpus, samples):
     samples = [(photo % len(references), caption) for photo, caption in samples]
-    padded = [caption + [1] * (9 - len(caption)) for _, caption in samples]
-    scores = CiderReward(references, corpus).score(
-        [photo for photo, _ in samples], padded, [len(caption) for _, caption in samples]
-    )
+    indexes = np.array([photo for photo, _ in samples])
+    scores = CiderReward(references, corpus).score([caption for _, caption in samples], indexes)
     assert scores == pytest.approx(pycocoevalcap_scores(samples, references, corpus or references), abs=1e-9)
 
 
 def test_words_outside_the_corpus_stay_distinct():
     references = [[[1, 2, 3, 4]], [[5, 6]]]
     samples = [[1, 2, 7, 8], [1, 2, 7, 7]]
-    scores = CiderReward(references).score([0, 0], samples, [4, 4])
+    scores = CiderReward(references).score(samples, np.array([0, 0]))
     assert scores[0] > scores[1]
     assert scores == pytest.approx(pycocoevalcap_scores([(0, sample) for sample in samples], references, references))
 
 
 def test_a_copy_scores_ten_and_a_photo_without_references_nothing():
     reward = CiderReward([[[1, 2, 3, 4]], [], [[5, 6]]])
-    assert reward.score([0, 1, 2], [[1, 2, 3, 4]] * 3, [4, 4, 0]) == pytest.approx([10, 0, 0])
+    assert reward.score([[1, 2, 3, 4], [1, 2, 3, 4], []], np.arange(3)) == pytest.approx([10, 0, 0])
 
 
 def test_an_empty_batch_gives_no_scores():
-    assert CiderReward([[[1]]]).score([], np.zeros((0, 5)), []).shape == (0,)
+    assert CiderReward([[[1]]]).score([], np.arange(0)).shape == (0,)
 
 
 def test_ids_that_would_collide_are_refused():
