@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 import torch
@@ -18,58 +17,43 @@ from synth.core.pretrained import Pretrained, Revisions
 EMBEDDING_LENGTH = 5.0
 
 
-class WordVectors(Protocol):
-    def lookup(self, words: Sequence[str]) -> dict[str, Tensor]:
-        """The vectors of those words that have one."""
+def embedding_vectors(words: Sequence[str], settings: VectorSettings, recorded: Revisions | None) -> dict[str, Tensor]:
+    """From a language model's input embeddings: centred, averaged over a word's tokens, and reduced by PCA."""
+    from transformers import AutoModel, AutoTokenizer
+
+    source = Pretrained(settings.model, "vectors.model", recorded=recorded)
+    tokenizer = source.part(AutoTokenizer)
+    table = source.network(AutoModel).get_input_embeddings().weight.detach().double()
+    table = table - table.mean(dim=0)
+    # The axes come from the whole table, so that a word added later lands in the same space.
+    axes = torch.linalg.eigh(table.T @ table).eigenvectors.flip(1)[:, : settings.width]
+    axes = axes * axes.gather(0, axes.abs().argmax(dim=0, keepdim=True)).sign()
+
+    tokens = tokenizer(list(words), add_special_tokens=False)["input_ids"]
+    found = {word: table[ids].mean(dim=0) @ axes for word, ids in zip(words, tokens, strict=True) if ids}
+    return {word: (vector * EMBEDDING_LENGTH / vector.norm()).float() for word, vector in found.items()}
 
 
-class ModelEmbeddings:
-    """A language model's input embeddings: centred, averaged over a word's tokens, and cut to their main axes."""
-
-    def __init__(self, name: str, width: int, recorded: Revisions | None = None) -> None:
-        from transformers import AutoModel, AutoTokenizer
-
-        source = Pretrained(name, "vectors.model", recorded=recorded)
-        self.tokenizer = source.part(AutoTokenizer)
-        table = source.network(AutoModel).get_input_embeddings().weight.detach().double()
-        self.table = table - table.mean(dim=0)
-        # The axes come from the whole table, so that a word added later lands in the same space.
-        axes = torch.linalg.eigh(self.table.T @ self.table).eigenvectors.flip(1)[:, :width]
-        self.axes = axes * axes.gather(0, axes.abs().argmax(dim=0, keepdim=True)).sign()
-
-    def lookup(self, words: Sequence[str]) -> dict[str, Tensor]:
-        tokens = self.tokenizer(list(words), add_special_tokens=False)["input_ids"]
-        found = {word: self.table[ids].mean(dim=0) @ self.axes for word, ids in zip(words, tokens, strict=True) if ids}
-        return {word: (vector * EMBEDDING_LENGTH / vector.norm()).float() for word, vector in found.items()}
-
-
-class GloveFile:
-    """GloVe or word2vec text: a token, which may hold spaces, and then its numbers."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def lookup(self, words: Sequence[str]) -> dict[str, Tensor]:
-        wanted = {word.encode() for word in words}
-        found: dict[str, Tensor] = {}
-        width = 0
-        with self.path.open("rb") as lines:
-            for number, line in enumerate(lines, start=1):
-                line = line.removeprefix(b"\xef\xbb\xbf")
-                if not width and len(fields := line.split()) > 2:  # a header has two fields
-                    width = len(list(takewhile(_is_number, reversed(fields[1:]))))
-                if not width or not (start := line.split(maxsplit=1)) or start[0] not in wanted:
-                    continue
-                token, *numbers = line.rsplit(maxsplit=width)
-                if len(numbers) != width or not all(map(_is_number, numbers)):
-                    raise UserError(f"{self.path}, line {number}: expected {width} numbers. Download the file again.")
-                if token in wanted:
-                    found.setdefault(token.decode(), torch.tensor([float(value) for value in numbers]))
-        if not found:
-            raise UserError(
-                f"{self.path} has a vector for none of: {', '.join(words[:5])}. Is it GloVe text, unzipped?"
-            )
-        return found
+def glove_vectors(words: Sequence[str], path: Path) -> dict[str, Tensor]:
+    """From GloVe or word2vec text, where a line is a token, which may hold spaces, and then its numbers."""
+    wanted = {word.encode() for word in words}
+    found: dict[str, Tensor] = {}
+    width = 0
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, start=1):
+            line = line.removeprefix(b"\xef\xbb\xbf")
+            if not width and len(fields := line.split()) > 2:  # a header has two fields
+                width = len(list(takewhile(_is_number, reversed(fields[1:]))))
+            if not width or not (start := line.split(maxsplit=1)) or start[0] not in wanted:
+                continue
+            token, *numbers = line.rsplit(maxsplit=width)
+            if len(numbers) != width or not all(map(_is_number, numbers)):
+                raise UserError(f"{path}, line {number}: expected {width} numbers. Download the file again.")
+            if token in wanted:
+                found.setdefault(token.decode(), torch.tensor([float(value) for value in numbers]))
+    if not found:
+        raise UserError(f"{path} has a vector for none of: {', '.join(words[:5])}. Is it GloVe text, unzipped?")
+    return found
 
 
 def _is_number(field: bytes) -> bool:
@@ -77,12 +61,6 @@ def _is_number(field: bytes) -> bool:
         return bool(np.isfinite(float(field)))
     except ValueError:
         return False
-
-
-def load_vectors(settings: VectorSettings, workspace_root: Path, recorded: Revisions | None) -> WordVectors:
-    if settings.source == "embeddings":
-        return ModelEmbeddings(settings.model, settings.width, recorded)
-    return GloveFile(glove_path(settings, workspace_root))
 
 
 def glove_path(settings: VectorSettings, workspace_root: Path) -> Path:

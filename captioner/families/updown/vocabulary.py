@@ -1,8 +1,6 @@
 """Words and their ids."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Self
 
 from synth.words.tokens import caption_words
 
@@ -17,11 +15,6 @@ class Vocabulary:
     def __init__(self, words: Sequence[str]) -> None:
         self.words = tuple(words)
         self._ids = {word: number for number, word in enumerate(self.words)}
-
-    @classmethod
-    def from_captions(cls, captions: Iterable[Sequence[str]], min_count: int) -> Self:
-        counts = Counter(word for caption in captions for word in caption)
-        return cls([*RESERVED, *sorted(w for w, count in counts.items() if count >= min_count and w not in RESERVED)])
 
     def __contains__(self, word: str) -> bool:
         return word in self._ids

@@ -1,5 +1,6 @@
 """Chooses the words of a new model, and finds more for a trained one."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from torch import Tensor
 
 from captioner.families.model import NovelForms
 from captioner.families.updown.settings import VectorSettings
-from captioner.families.updown.vectors import load_vectors, reserved_vectors
+from captioner.families.updown.vectors import embedding_vectors, glove_path, glove_vectors, reserved_vectors
 from captioner.families.updown.vocabulary import RESERVED, Vocabulary
 from synth.core import events
 from synth.core.errors import UserError
@@ -24,7 +25,8 @@ def first_words(
     recorded: Revisions | None = None,
 ) -> tuple[Vocabulary, Tensor]:
     """The paired captions' frequent words and the novel objects' words, with their vectors."""
-    frequent = Vocabulary.from_captions(captions, settings.min_count).words[len(RESERVED) :]
+    counts = Counter(word for caption in captions for word in caption)
+    frequent = sorted(word for word, count in counts.items() if count >= settings.min_count and word not in RESERVED)
     found = _lookup(list(dict.fromkeys([*frequent, *_words_of(novel)])), novel, settings, root, recorded)
     if lacking := [word for word in frequent if word not in found]:
         events.note(f"{len(lacking):,} words have no vector and are read as unknown, such as '{lacking[0]}'.")
@@ -55,7 +57,10 @@ def _words_of(novel: NovelForms) -> list[str]:
 def _lookup(
     words: list[str], novel: NovelForms, settings: VectorSettings, root: Path, recorded: Revisions | None
 ) -> dict[str, Tensor]:
-    found = load_vectors(settings, root, recorded).lookup(words)
+    if settings.source == "glove":
+        found = glove_vectors(words, glove_path(settings, root))
+    else:
+        found = embedding_vectors(words, settings, recorded)
     for name, forms in novel.items():
         for word in caption_words(forms[0]):
             if word in words and word not in found:

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from captioner.families.updown.settings import VectorSettings
-from captioner.families.updown.vectors import GloveFile, ModelEmbeddings
+from captioner.families.updown.vectors import embedding_vectors, glove_vectors
 from captioner.families.updown.words import first_words
 from synth.core.errors import UserError
 
@@ -16,7 +16,7 @@ GLOVE = ". . . 9 9 9\na 1 2 3\nat name@domain.com 7 7 7\nat 4 5 6\n2 0.5 -1e-2 0
 )
 def test_glove_is_read_as_it_is_saved(tmp_path, content):
     (tmp_path / "glove.txt").write_bytes(content.encode())
-    found = GloveFile(tmp_path / "glove.txt").lookup(["a", "at", "2", "café", "absent"])
+    found = glove_vectors(["a", "at", "2", "café", "absent"], tmp_path / "glove.txt")
     expected = {"a": [1, 2, 3], "at": [4, 5, 6], "2": [0.5, -0.01, 0], "café": [1, 1, 1]}
     assert {word: vector.tolist() for word, vector in found.items()} == {
         w: pytest.approx(v) for w, v in expected.items()
@@ -26,7 +26,7 @@ def test_glove_is_read_as_it_is_saved(tmp_path, content):
 def test_a_cut_glove_line_is_named(tmp_path):
     (tmp_path / "glove.txt").write_text("a 1 2 3\nat 4 5")
     with pytest.raises(UserError, match="line 2: expected 3 numbers"):
-        GloveFile(tmp_path / "glove.txt").lookup(["a", "at"])
+        glove_vectors(["a", "at"], tmp_path / "glove.txt")
 
 
 def test_glove_must_have_each_novel_word(tmp_path):
@@ -41,8 +41,7 @@ def test_glove_must_have_each_novel_word(tmp_path):
 
 @pytest.mark.slow
 def test_model_embeddings_put_like_words_together_whatever_else_is_asked():
-    source = ModelEmbeddings(VectorSettings().model, 300)
-    found = source.lookup(["couch", "sofa", "running", "shiba"])
+    found = embedding_vectors(["couch", "sofa", "running", "shiba"], VectorSettings(), None)
     similarity = {word: torch.cosine_similarity(found["couch"], vector, dim=0) for word, vector in found.items()}
     assert similarity["sofa"] > similarity["running"] + 0.3
-    assert torch.equal(source.lookup(["shiba"])["shiba"], found["shiba"])
+    assert torch.equal(embedding_vectors(["shiba"], VectorSettings(), None)["shiba"], found["shiba"])
