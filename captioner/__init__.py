@@ -18,20 +18,4 @@ if TYPE_CHECKING:
     from captioner.training.status import run_status as run_status
     from captioner.training.steps import train as train
 
-__all__, __getattr__ = lazy_exports(
-    __name__,
-    {
-        "Captioner": "captioner.api",
-        "evaluate": "captioner.training.evaluation",
-        "extract_features": "captioner.training.preparing",
-        "forget_name": "captioner.names.roster",
-        "import_features": "captioner.training.preparing",
-        "list_names": "captioner.names.roster",
-        "rename_name": "captioner.names.roster",
-        "run_experiment": "captioner.experiments.running",
-        "run_status": "captioner.training.status",
-        "score_files": "captioner.metrics.results",
-        "teach": "captioner.names.teach",
-        "train": "captioner.training.steps",
-    },
-)
+__all__, __getattr__ = lazy_exports(__name__, __file__)

@@ -20,22 +20,4 @@ if TYPE_CHECKING:
     from synth.rewriting.rewriter import Rewriter as Rewriter
     from synth.workspace import Workspace as Workspace
 
-__all__, __getattr__ = lazy_exports(
-    __name__,
-    {
-        "Rewriter": "synth.rewriting.rewriter",
-        "UserError": "synth.core.errors",
-        "Workspace": "synth.workspace",
-        "add_object": "synth.intake.adding.add_object",
-        "check_file": "synth.intake.checking",
-        "check_workspace": "synth.intake.checking",
-        "download_coco": "synth.data.downloading.coco2014",
-        "export_pairs": "synth.publishing.export",
-        "generate": "synth.generation.generate",
-        "init_workspace": "synth.intake.creation",
-        "listening": "synth.core.events",
-        "score_pairs": "synth.quality.agreement",
-        "split_by_captions": "synth.data.splits",
-        "write_card": "synth.publishing.card",
-    },
-)
+__all__, __getattr__ = lazy_exports(__name__, __file__)
