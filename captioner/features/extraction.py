@@ -16,7 +16,7 @@ from synth.core import events, processes
 from synth.core.errors import UserError
 from synth.core.hardware import within_memory
 from synth.core.pretrained import Revisions, recorded_revisions
-from synth.data.photos import read_photo
+from synth.data.photos import path_of, read_photo
 from synth.data.problems import listed
 from synth.data.records import Photo
 
@@ -43,10 +43,6 @@ def revisions_for(workspace_root: Path, key: str, recorded: Revisions | None) ->
     for folder in (*reversed(stores), workspace_root):
         revisions |= recorded_revisions(folder)
     return {**revisions, **(recorded or {})}
-
-
-def path_of(source: Source) -> Path:
-    return source if isinstance(source, Path) else source.path
 
 
 def features_of(

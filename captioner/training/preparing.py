@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from captioner.families.presets import settings_of
 from captioner.families.registry import family_named
-from captioner.features.extraction import Source, features_of, open_store, path_of, warn_of
+from captioner.features.extraction import Source, features_of, open_store, warn_of
 from captioner.features.importing import import_files
 from captioner.features.missing import remedy_for
 from captioner.features.regions import RegionEncoder
@@ -18,6 +18,7 @@ from synth.core import events, processes
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog
+from synth.data.photos import path_of
 from synth.data.records import Part, Photo, PhotoId
 from synth.pairs.store import PairStore
 from synth.settings_file import editing

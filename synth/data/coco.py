@@ -89,12 +89,8 @@ def json_in(text: str, path: Path) -> Any:
     return _decode(text, path, object)
 
 
-def read_captions(path: Path) -> dict[PhotoId, list[str]]:
-    """Each photo's captions, with runs of white space made one space and blank ones left out."""
-    return read_captions_file(path).captions
-
-
 def read_captions_file(path: Path) -> CocoFile:
+    """Runs of white space in a caption become one space, and blank captions are left out."""
     problems = Problems()
     file = read_coco(path, problems)
     problems.raise_errors()

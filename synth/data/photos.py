@@ -32,6 +32,10 @@ _TURNED_BY_DECODER = ("TIFF", "HEIF")
 _CLOSING_BYTES = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 
 
+def path_of(photo: Photo | Path) -> Path:
+    return photo.path if isinstance(photo, Photo) else photo
+
+
 def read_photo(photo: Photo | Path) -> NDArray[np.uint8]:
     """Return (height, width, 3). What is transparent becomes white.
 
@@ -70,7 +74,7 @@ def check_photo(photo: Photo) -> None:
 
 @contextmanager
 def _opened(photo: Photo | Path) -> Iterator[Image.Image]:
-    path = photo.path if isinstance(photo, Photo) else photo
+    path = path_of(photo)
     too_large = f"{path} is past the limit of {MAX_PIXELS // 10**6} megapixels or 1 GB. Scale it down."
     try:
         if path.stat().st_size > MAX_PHOTO_BYTES:
@@ -115,9 +119,7 @@ def _has_size_upright(image: Image.Image, photo: Photo) -> bool:
 
 
 def _decoded(image: Image.Image, photo: Photo | Path) -> Image.Image:
-    path, halved = (
-        (photo.path, False) if isinstance(photo, Photo) else (photo, image.width * image.height > HALVED_ABOVE)
-    )
+    halved = isinstance(photo, Path) and image.width * image.height > HALVED_ABOVE
     is_jpeg, half = image.format in ("JPEG", "MPO"), (image.width // 2, image.height // 2)
     if image.format == "PNG":
         image.load()  # its EXIF may come after its pixels, and looking for it must not hide a cut file
@@ -131,7 +133,7 @@ def _decoded(image: Image.Image, photo: Photo | Path) -> Image.Image:
     try:
         image.load()
     except OSError:
-        if not is_jpeg or (closed := closed_if_whole(path.read_bytes())) is None:
+        if not is_jpeg or (closed := closed_if_whole(path_of(photo).read_bytes())) is None:
             raise
         image = open_image(io.BytesIO(closed))
     if halved and image.width > half[0] + 1:

@@ -11,7 +11,7 @@ from pathlib import Path
 from synth.core import events
 from synth.core.errors import UserError
 from synth.core.text_files import read_text
-from synth.data.coco import photo_id, read_captions
+from synth.data.coco import photo_id, read_captions_file
 from synth.data.problems import Problems, listed
 from synth.data.records import PhotoId
 from synth.settings import ProtocolName
@@ -121,7 +121,7 @@ def split_by_captions(
     problems.raise_errors()
     captions: dict[PhotoId, list[str]] = {}
     for file in caption_files:
-        for key, texts in read_captions(file).items():
+        for key, texts in read_captions_file(file).captions.items():
             captions.setdefault(key, []).extend(texts)
     if not any(key in captions for ids in lists.values() for key in ids):
         raise UserError(f"No photo listed in {folder} has a caption. List ids such as {next(iter(captions), 1)}.")

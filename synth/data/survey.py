@@ -61,7 +61,7 @@ def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False, formats:
 
     if lists is not None and dataset.photos:
         if sources.splits:
-            lists = _matched(lists, dataset, sources.splits, problems)
+            _warn_of_unmatched_ids(lists, dataset, sources.splits, problems)
         _divide(result, lists, sources, lexicon)
     if not problems.errors:
         _check_usable(result, sources, lexicon)
@@ -100,7 +100,7 @@ def _open_photos(dataset: Dataset, read: Callable[[Photo], object], problems: Pr
     dataset.leave_out(faults, problems)
 
 
-def _matched(lists: IdLists, dataset: Dataset, folder: Path, problems: Problems) -> IdLists:
+def _warn_of_unmatched_ids(lists: IdLists, dataset: Dataset, folder: Path, problems: Problems) -> None:
     for split, ids in lists.items():
         if unknown := [key for key in ids if key not in dataset.photos and key not in dataset.left_out]:
             message = f"{folder}: {len(unknown):,} of the {len(ids):,} {split} ids are in no annotation file"
@@ -108,7 +108,6 @@ def _matched(lists: IdLists, dataset: Dataset, folder: Path, problems: Problems)
     if unlisted := in_order(dataset.photos.keys() - {key for ids in lists.values() for key in ids}):
         message = f"{folder}: left out {counted(len(unlisted), 'photo')} that no list has: {listed(unlisted)}."
         problems.warning("unlisted-photo", message, unlisted)
-    return lists
 
 
 def _divide(result: Survey, lists: IdLists, sources: Sources, lexicon: Lexicon) -> None:

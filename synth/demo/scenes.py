@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pycocotools import mask as coco_masks
 
 from synth.core import events
 from synth.core.atomic import write_bytes, write_json
 from synth.core.errors import UserError
+from synth.data.masks import bounds_of, encode_mask
 from synth.demo.composition import compose
 from synth.demo.figures import FIGURES
 
@@ -85,13 +85,13 @@ def draw_dataset(folder: Path | str, photos: int = 600, seed: int = 0) -> DrawnD
 
 
 def _instance(category: str, mask: NDArray[np.bool_]) -> dict[str, Any]:
-    rle = coco_masks.encode(np.asfortranarray(mask, dtype=np.uint8))
+    rle = encode_mask(mask)
     return {
         "category_id": FIGURES[category].coco_id,
-        "bbox": coco_masks.toBbox(rle).tolist(),
+        "bbox": list(bounds_of(rle)),
         "area": int(mask.sum()),
         "iscrowd": 0,
-        "segmentation": {"size": rle["size"], "counts": rle["counts"].decode()},
+        "segmentation": rle,
     }
 
 

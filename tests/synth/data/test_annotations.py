@@ -9,7 +9,7 @@ import pytest
 
 from synth.core import text_files
 from synth.core.errors import UserError
-from synth.data.coco import photo_id, read_captions
+from synth.data.coco import photo_id, read_captions_file
 from synth.data.photos import read_photo
 from synth.data.records import Rect
 
@@ -268,7 +268,7 @@ def test_a_file_past_the_limit_is_refused(coco, tmp_path, monkeypatch):
     monkeypatch.setattr(text_files, "MAX_FILE_BYTES", 1000)
     (tmp_path / "small.json.gz").write_bytes(gzip.compress(b" " * 2000))
     with pytest.raises(UserError, match="past the limit"):
-        read_captions(tmp_path / "small.json.gz")
+        read_captions_file(tmp_path / "small.json.gz")
 
 
 @pytest.mark.parametrize("gap", ["\n", "\r", "\t", "\u2028", "|||"])
