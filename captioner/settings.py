@@ -23,7 +23,7 @@ class TrainSettings(Section):
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     save_every: PositiveInt  # iterations between the saves that a killed run resumes from
     all_captions: bool = False  # for baselines: train on the held-out captions too
-    start_competes: bool = False  # a step that only harms a pretrained model then keeps the one that it started from
+    start_competes: bool = False  # keep the starting model if no checkpoint beats it on validation
 
 
 class Schedule(Section):
@@ -49,7 +49,7 @@ class Step3Settings(Schedule):
     partial_share: float | None = Field(None, gt=0, lt=1)  # of each batch; unset, it is their share of the photos
     balance: float = Field(0, ge=0, le=1)  # 0 draws partial photos evenly, and 1 draws objects evenly
     pseudo_labels: Literal["both", "cbs", "none"] = "both"  # none leaves the partial photos out
-    # The prompt for a constrained pseudo-label asks for the labels, or the search forces them into the wrong sentence.
+    # Ask for the labels in the prompt too. Without that, CBS forces them into a sentence about something else.
     hint: bool = False
     # A pseudo-label's minimum length. Beam search favours short captions, so a model that imitates its own grows terse.
     label_words: NonNegativeInt = 0
@@ -83,7 +83,7 @@ class PhotoSettings(Section):
 
 
 class BatchSettings(Section):
-    """Photos at once. They change the memory and the speed, and not what is computed. Unset, they suit the device."""
+    """Batch sizes in photos. They change memory and speed, but no result. Unset, they suit the device."""
 
     encode: PositiveInt | None = None
     decode: PositiveInt | None = None
@@ -91,7 +91,7 @@ class BatchSettings(Section):
 
 
 class NameSettings(Section):
-    threshold: float = Field(0.76, gt=0, le=1)  # the likeness at which a taught name is said
+    threshold: float = Field(0.76, gt=0, le=1)  # the similarity from which a taught name is used
 
     @classmethod
     def of(cls, *layers: Mapping[str, Any]) -> Self:

@@ -21,7 +21,7 @@ NoJavaOption = Annotated[bool, Option("--no-java", help="Leave out METEOR and SP
 
 @contextmanager
 def quiet_unless_leader() -> Iterator[bool]:
-    """Under torchrun every process runs the command, and one speaks for all. Yields whether this is that one."""
+    """Under torchrun every process runs the command, but only rank 0 prints. Yields whether this is rank 0."""
     leader = int(os.environ.get("RANK", 0)) == 0
     with nullcontext() if leader else listening(lambda _: None):
         yield leader

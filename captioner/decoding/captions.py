@@ -14,7 +14,7 @@ from synth.core.errors import UserError
 from synth.core.hardware import within_memory
 from synth.words.tokens import plain_words
 
-SMALL_WORDS = (*BAD_ENDINGS, "and", "is", "are", "some", "its", "their", "by")  # a caption may well say these twice
+SMALL_WORDS = (*BAD_ENDINGS, "and", "is", "are", "some", "its", "their", "by")  # exempt from the repeat penalty
 
 
 def forms_to_say(forms: tuple[str, ...]) -> tuple[str, ...]:

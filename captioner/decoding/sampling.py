@@ -11,7 +11,7 @@ from captioner.features.encoder import RegionBatch
 
 class Samples(NamedTuple):
     tokens: Tensor  # (photos × samples, max words), padded with the end; a photo's samples are adjacent
-    log_probabilities: Tensor  # (photos × samples,), with the end's unless the limit cut the caption
+    log_probabilities: Tensor  # (photos × samples,), including the end token, unless the caption was cut off
 
 
 def sample(decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int, temperature: float = 1) -> Samples:
@@ -46,7 +46,7 @@ def sample(decoder: Decoder, batch: RegionBatch, per_photo: int, max_words: int,
 
 
 def draw_words(scores: Tensor, draws: Tensor) -> Tensor:
-    """Invert each row's distribution at a uniform draw: one random number a row, where multinomial takes one a word."""
+    """Inverse transform sampling. It needs one random number a row, where torch.multinomial draws one a word."""
     cumulative = scores.exp().cumsum_(dim=1)
     chosen = torch.searchsorted(cumulative, draws[:, None] * cumulative[:, -1:])
     return chosen[:, 0].clamp_(max=scores.shape[1] - 1)  # past the end only when the scores are not numbers

@@ -68,7 +68,7 @@ def beam_search(
     every_beam = torch.arange(beams, device=device)[:, None]
 
     stepper, dropping = decoder.prefill(batch, expected_steps=slots * TYPICAL_WORDS), drops_rows(decoder, device)
-    # One row for each caption in the running. `slot` is its place in the (photos × slots) grid.
+    # One row for each live hypothesis. `slot` is its index in the (photos × slots) grid.
     parents = torch.arange(photos, device=device)
     slot, state = parents * slots, stepper.start(parents)
     prefixes = torch.full((photos, 1), end, device=device)
@@ -140,7 +140,7 @@ def _continuations(
     end: int,
     inner: Tensor | None,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """The log-probability, word and next state of all that could enter a beam; each is (rows, options).
+    """The log-probability, word and next state of each candidate for a beam; each is (rows, options).
 
     Those are the constraints' words, the end, and the best few of the other words, which all lead to one state.
     """

@@ -37,7 +37,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The first row's score less the second's, on the test split."""
+    """The first row's score minus the second's, on the test split."""
 
     first: Row
     second: Row

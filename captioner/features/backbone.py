@@ -24,7 +24,7 @@ class GridBackbone:
 
         self.source, name = source, source.name
         network = self.source.network(AutoModel)
-        network = getattr(network, "vision_model", network)  # the half of an image-text model that sees
+        network = getattr(network, "vision_model", network)  # an image-text model's vision tower
         accepted = inspect.signature(network.forward).parameters
         if "pixel_values" not in accepted or getattr(network.config, "mask_ratio", None):
             raise UserError(f"'{name}' is not a backbone that maps a whole photo. Choose another features.model.")

@@ -1,4 +1,4 @@
-"""How a family sees a photo: as a set of vectors, called regions, which are computed once and stored."""
+"""A family reads a photo as a set of vectors, called regions, which are computed once and stored."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

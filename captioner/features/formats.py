@@ -35,7 +35,7 @@ class Entry:
     photo: object  # its id, or the name of its file
     place: str
     load: Callable[[], NDArray[Any]]
-    end: int  # bytes of the file that are behind us
+    end: int  # the offset in the file after this entry, for the progress bar
 
 
 def feature_files(path: Path) -> list[Path]:

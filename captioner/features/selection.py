@@ -10,13 +10,13 @@ OVERLAP = 0.3
 
 
 def most_confident_regions(vectors: Tensor, confidence: Tensor, settings: FeatureSettings) -> Regions:
-    """Those over the threshold, surest first, but no fewer than `min_regions` and no more than `max_regions`."""
+    """Those over the threshold, most confident first: at least `min_regions`, and at most `max_regions`."""
     count = min(max(int((confidence >= settings.threshold).sum()), settings.min_regions), settings.max_regions)
     return vectors[confidence.argsort(descending=True, stable=True)[:count]].half().cpu().numpy()
 
 
 def confidence_after_nms(boxes: Tensor, probabilities: Tensor) -> Tensor:
-    """Each box's best probability over the classes in which no surer box overlaps it.
+    """Each box's best probability over the classes in which no higher-scoring box overlaps it.
 
     `boxes` is (boxes, 4) corners, and `probabilities` (boxes, classes). This is non-maximum suppression for all
     classes at once, because Visual Genome has 1,600 of them.

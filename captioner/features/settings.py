@@ -22,7 +22,7 @@ class FeatureSettings(Section):
     grid: int = Field(4, ge=1, le=31)  # a backbone's regions are the whole photo and the cells of this grid
     config: str | None = None  # detectron2's YAML; unset, our ResNeXt-152
     weights: str | None = None  # detectron2's checkpoint
-    threshold: float = Field(0.2, ge=0, le=1)  # a detector keeps the regions that it is this sure of,
+    threshold: float = Field(0.2, ge=0, le=1)  # a detector keeps the regions with this confidence or more,
     min_regions: int = Field(10, ge=1, le=MOST_REGIONS)  # but at least this many
     max_regions: int = Field(100, ge=1, le=MOST_REGIONS)  # and at most this many
     name: str = Field("default", pattern=r"^[\w.-]{1,60}$")  # tells one extractor's imported features from another's

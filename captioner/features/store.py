@@ -34,7 +34,7 @@ PRAGMA user_version = {FORMAT};
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """The regions of a list of photos, by their place in it. It holds three numbers a photo, and maps the rest."""
+    """The regions of a list of photos, by index. Only their offsets are in memory: the shards are memory-mapped."""
 
     shards: Sequence[Regions]
     places: NDArray[np.int64]  # (photos, 3): shard, start, count

@@ -1,4 +1,4 @@
-"""Everything that a step reads from the workspace, tied to its features."""
+"""Everything that a step reads from the workspace, with its row in the feature table."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

@@ -20,7 +20,7 @@ def keep_earlier(folder: StepFolder) -> None:
     runs = _earlier_runs(folder)
     last = max(runs, default=0)
     copies = [runs[number] for number in sorted(runs) if runs[number].path.is_dir()]
-    if not (copies and _holds(copies[-1], folder, files)):
+    if not (copies and _is_copy_of(copies[-1], folder, files)):
         # The steps that one `train all` replaces share a run.
         number = last if last and not runs[last].path.is_dir() else last + 1
         copies.append(StepFolder(folder.root, f"{folder.run}{EARLIER}{number}", folder.step))
@@ -49,7 +49,7 @@ def _earlier_runs(folder: StepFolder) -> dict[int, StepFolder]:
     return {int(match[1]): StepFolder(folder.root, match[0], folder.step) for match in matches if match}
 
 
-def _holds(copy: StepFolder, folder: StepFolder, files: list[Path]) -> bool:
+def _is_copy_of(copy: StepFolder, folder: StepFolder, files: list[Path]) -> bool:
     twins = ((file, copy.path / file.relative_to(folder.path)) for file in files)
     return all(twin.is_file() and filecmp.cmp(file, twin, shallow=False) for file, twin in twins)
 

@@ -46,7 +46,7 @@ class Job:
     def train(self, folder: StepFolder, parent: StepFolder | None) -> None:
         spec = spec_for(self.catalog, self.pairs, folder.step, self.settings, self.user_settings, parent, self.set_name)
         if (progress := where_to_begin(folder, spec, self.restart)) is None:
-            if processes.is_leader() and folder.unfinished.is_dir():  # of a restart that left no whole save
+            if processes.is_leader() and folder.unfinished.is_dir():  # left by a restart that never saved
                 discard(folder.unfinished, folder)
             events.note(f"{folder} is up to date.")
         else:
@@ -67,7 +67,7 @@ class Job:
             shutil.rmtree(folder.path / "curves", ignore_errors=True)
             folder.unfinished.mkdir(parents=True)
             folder.note_family(model.family)
-        chosen_iteration = self._improve(folder, model, corpus, progress)
+        chosen_iteration = self._fit(folder, model, corpus, progress)
         if processes.is_leader():
             if not chosen_iteration and progress.iteration:
                 del model  # so that two are never in memory
@@ -114,7 +114,7 @@ class Job:
         model.read_held_out_captions |= settings.train.all_captions
         return model
 
-    def _improve(self, folder: StepFolder, model: Model, corpus: Corpus, progress: Progress) -> int:
+    def _fit(self, folder: StepFolder, model: Model, corpus: Corpus, progress: Progress) -> int:
         """Train, and return the chosen iteration. 0 stands for the starting model."""
         idle = folder.step == "step2" and not corpus.synthetic
         if (idle or self.settings.train.start_competes) and not progress.validations:

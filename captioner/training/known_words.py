@@ -1,4 +1,4 @@
-"""Finds the novel objects that a model names already. Pasted pictures of those would only make it worse."""
+"""Finds the novel objects that a model names already. Synthetic pairs of those would only make it worse."""
 
 from captioner.decoding.captions import describe
 from captioner.families.model import Model

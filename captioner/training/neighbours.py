@@ -16,7 +16,7 @@ PHOTOS_AT_ONCE = 512
 def nearest(
     features: FeatureTable, encoder: Encoder, rows: Sequence[int], among: Sequence[int], count: int
 ) -> list[list[int]]:
-    """For each of `rows`, the places in `among` of the `count` most similar by cosine."""
+    """For each of `rows`, the indices in `among` of its `count` nearest neighbours by cosine similarity."""
     if not count or not rows:
         return [[] for _ in rows]
     others = _summaries(features, encoder, among).T

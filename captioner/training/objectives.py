@@ -1,4 +1,4 @@
-"""The losses. Each splits into a batch, which is made ahead on the CPU, and its loss.
+"""The losses. Each has `batch`, which is prefetched on the CPU, and `loss`.
 
 A process gets its share of the batch and divides by the size of the whole, so the processes' gradients add up to
 those of one process.
@@ -31,7 +31,7 @@ class TokenizedCaption(NamedTuple):
 
 class Batch(NamedTuple):
     regions: RegionBatch
-    targets: Tensor  # stays on the CPU: padded captions, or the places of the photos' targets
+    targets: Tensor  # stays on the CPU: padded captions, or the indices of the photos' targets
 
 
 class Objective(Protocol):
@@ -140,7 +140,7 @@ class PackedSelfCritical(SelfCritical):
 
 
 def _packed(photos: Sequence[Sequence[Sequence[int]]], max_words: int, end: int) -> Tensor:
-    """A row for each caption: its photo's place, then its words, padded with at least one end."""
+    """A row for each caption: its photo's index, then its tokens, padded with at least one end token."""
     captions = [(place, words[:max_words]) for place, photo in enumerate(photos) for words in photo]
     return torch.tensor([[place, *words, *[end] * (max_words + 1 - len(words))] for place, words in captions])
 

@@ -21,7 +21,7 @@ class Target:
     row: int  # in the feature table
     captions: Sequence[str]  # a paired photo's own, or a partial photo's pseudo-labels and borrowed captions
     labels: frozenset[str] = frozenset()  # must be named; a paired photo has none
-    present: frozenset[str] = frozenset()  # may be named at no charge
+    present: frozenset[str] = frozenset()  # may be named without a penalty
     weight: float = 1  # of CIDEr-D
 
 
@@ -42,7 +42,7 @@ class Reward:
         self.cider = CiderReward(*([[*map(self._numbered, t.captions)] for t in each] for each in (targets, corpus)))
 
     def __call__(self, photos: Integers, captions: Sequence[str]) -> Floats:
-        """The reward of each caption; `photos` gives the place of its target."""
+        """The reward of each caption; `photos` gives the index of its target."""
         numbered = [self._numbered(caption, self.bad_endings)[: self.max_words] for caption in captions]
         weights = np.array([self.targets[photo].weight for photo in photos])
         reward: Floats = weights * self.cider.score(numbered, photos) + self.alpha * self.naming(photos, captions)

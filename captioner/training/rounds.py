@@ -89,7 +89,7 @@ def _self_critical(
 
 
 def _balanced(photos: Sequence[Labelled], balance: float) -> list[int]:
-    """The photos' places, with those of rare objects repeated."""
+    """The photos' indices, with those of rare objects oversampled."""
     counts = Counter(name for photo in photos for name in photo.labels)
     commonest = max(counts.values(), default=1)
     repeats = [round((commonest / min(counts[name] for name in photo.labels)) ** balance) for photo in photos]

@@ -29,7 +29,7 @@ class Progress(BaseModel):
     iteration: int = 0  # how many are done, over all rounds
     validations: list[Validation] = Field(default_factory=list)
     pseudo_labels: list[list[list[int]]] = Field(default_factory=list)  # of the round under way
-    known: list[str] | None = None  # the objects on which step II spends no pairs, once that is decided
+    known: list[str] | None = None  # the objects that the model names already, which get no pairs in step II
     pretrained: dict[str, list[str]] = {}  # the revisions that it began with, since the workspace may be updated
 
     @property
@@ -50,7 +50,7 @@ class Saves:
         self._needed_before: set[int] = set()
 
     def progress(self) -> Progress | None:
-        """The progress of the newest whole state, or None if there is none. It warns of what damage has cost."""
+        """The progress in the newest undamaged state, or None. It warns if damage has lost any work."""
         states = {path: progress for path, progress, _ in self._whole_states()}
         if not states:
             if damaged := [path for path in (self.state, self.state_before) if path.is_file()]:
@@ -83,7 +83,7 @@ class Saves:
         optimizer.load_state_dict({"state": state, "param_groups": optimizer.state_dict()["param_groups"]})
 
     def save(self, progress: Progress, network: Decoder, optimizer: torch.optim.Optimizer) -> None:
-        """Into one file, so that its parts cannot come from two moments."""
+        """Weights, optimizer and progress go into one file, so that they always belong together."""
         tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
         for number, slots in optimizer.state_dict()["state"].items():
             tensors.update({f"{number}/{name}": tensor for name, tensor in slots.items()})

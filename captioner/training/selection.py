@@ -23,7 +23,7 @@ def chosen(validations: Sequence[Validation]) -> Validation:
 
 
 def _near_the_highest(validations: Sequence[Validation]) -> list[Validation]:
-    """The point counts from the highest CIDEr, so that drops cannot add up."""
+    """The tolerance is measured from the highest CIDEr, so that small drops cannot add up."""
     highest = max((each.cider for each in validations), default=0)
     return [each for each in validations if each.cider >= highest - CIDER_TOLERANCE]
 

@@ -33,7 +33,7 @@ def compute_dtype(device: torch.device, precision: Precision = "auto") -> torch.
 
 
 def limit_kernel_caches() -> None:
-    """Shrink the caches in which oneDNN and torch keep a kernel for each of 1,024 shapes. It must come first."""
+    """oneDNN and torch cache a kernel for each of 1,024 shapes. Call this before any kernel runs."""
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "64")
 

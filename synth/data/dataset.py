@@ -19,7 +19,7 @@ from synth.data.readers.folder import split_named
 from synth.data.records import Photo, PhotoId
 from synth.words.lexicon import normalised
 
-# In COCO the short name means the thing. In a file that has both classes, it means the animal.
+# In COCO, "bat" and "mouse" are no animals. In a file that also has the long name as a class, they are.
 _NAMESAKES = {"bat": "baseball bat", "mouse": "computer mouse"}
 
 

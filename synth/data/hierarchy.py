@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from synth.data.boxes import StoredBox
 from synth.data.records import Rect
 
-SAME_THING = 0.5  # the overlap of two boxes, over their union
+SAME_THING = 0.5  # the IoU above which two boxes show one object
 MOST_NAMED = 3  # where there is a hierarchy, photos have many labels, and a sentence has room for few
 
 
@@ -35,7 +35,7 @@ class Hierarchy:
         return sorted(other for other, count in shared.items() if count and count == max(shared.values()))
 
     def worth_naming(self, boxes: Sequence[StoredBox], labels: frozenset[str]) -> tuple[str, ...]:
-        """The labels, surest first and then largest first. "Mammal" gives way to "zebra" on the same thing."""
+        """The labels, by confidence and then by size. "Mammal" gives way to "zebra" on the same thing."""
         own = [box for box in boxes if box.category in labels]
         exact = [
             box

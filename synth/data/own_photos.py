@@ -37,7 +37,7 @@ class OwnPhoto:
     source: Path
     photo: Photo
     boxes: list[Box] = field(default_factory=list)
-    score: float | None = None  # the detector's, for the surest box
+    score: float | None = None  # the detector's highest score in the photo
 
 
 Annotated = dict[Path, tuple[Photo, list[Box]]]

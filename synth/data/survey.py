@@ -36,7 +36,7 @@ class Survey:
 
 
 def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False, formats: Iterable[str] = FORMATS) -> Survey:
-    """Read and divide the data, gathering problems in place of raising them. `decode` reads every photo in full."""
+    """Read and split the data, collecting problems instead of raising them. `decode` reads every photo in full."""
     problems = Problems()
     result = Survey(Dataset(sources.coco), problems)
     lists, earlier = None, []

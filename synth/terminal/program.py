@@ -1,4 +1,4 @@
-"""The frame of a program: its commands in groups, and mistakes as one plain message.
+"""Builds a command-line program: its commands in groups, and a user's error as one plain message.
 
 Every run imports this, so it imports little. A command's module is imported only when that command runs.
 """

@@ -93,7 +93,7 @@ class UpDownModel(Model):
     @classmethod
     def read(cls, folder: Path, stored: dict[str, Any], device: torch.device, precision: Precision, root: Path) -> Self:
         weights = {name: each.to(device, copy=True) for name, each in load_file(folder / cls.weights_file).items()}
-        with torch.device("meta"):  # no time is spent on a random start
+        with torch.device("meta"):  # skips the random initialisation
             vectors = torch.empty(len(stored["words"]), weights["vectors"].shape[1])
             network = UpDown(ModelSettings(**stored["model"]), stored["region_width"], vectors)
         network.load_state_dict(weights, assign=True)

@@ -1,7 +1,7 @@
 """The Up-Down captioner (Anderson et al. 2018), with frozen word vectors tied at both ends.
 
 An attention LSTM reads the last word, the mean region and the language LSTM's state, and chooses where to look. The
-language LSTM reads what was looked at, and a tanh projection of its state is scored against every word's vector.
+language LSTM reads the attended regions, and a tanh projection of its state is scored against every word's vector.
 
 Each LSTM's weight is held in parts, by input, so that what does not change with time is multiplied only once.
 """

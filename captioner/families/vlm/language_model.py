@@ -29,7 +29,7 @@ class LanguageModel:
                     layer.weight.data = layer.weight.data.T.contiguous().T
 
     def set_new_embeddings(self, input_rows: Tensor, output_rows: Tensor) -> None:
-        """They stand apart, since a gradient for the whole embedding table would cost as much as all the rest."""
+        """They are separate parameters, since a gradient for the whole embedding table would double the cost."""
         outputs = self.new_output_embeddings = nn.Parameter(output_rows.to(self.device, torch.float32, copy=True))
         self.new_input_embeddings = outputs if self.tied else nn.Parameter(input_rows.to(outputs, copy=True))
 

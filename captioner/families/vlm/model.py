@@ -92,7 +92,7 @@ class VlmModel(Model):
     @contextmanager
     def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:
         usual = self.decoding
-        self.decoding = usual.model_copy(update={"min_words": 0})  # the opening has used up some of the least length
+        self.decoding = usual.model_copy(update={"min_words": 0})  # the opening counts towards the minimum length
         try:
             with self.network.steered(question, opening, avoided, not_next):
                 yield

@@ -81,7 +81,7 @@ class TunedDecoder:
         return losses.new_zeros(len(closed)).index_add(0, targets[:, 0], -losses)
 
     def logits_of(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:
-        """What the model expects at each token of each caption in turn."""
+        """The logits for each token of each caption, concatenated."""
         return self.lm.logits(self.hidden_states(batch, photos, captions))
 
     def hidden_states(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:

@@ -19,7 +19,7 @@ def sheet_path(root: Path, name: str) -> Path:
 
 
 def write_sheet(path: Path, photos: Sequence[OwnPhoto], kept: Collection[PhotoId]) -> None:
-    """The detector's least sure photos come first, since those are the ones to look at."""
+    """The photos with the lowest detector scores come first, since those are the ones to look at."""
     crops = [(own, box) for own in sorted(photos, key=lambda own: own.score or 1) for box in own.boxes][:MOST_CROPS]
     write_crop_sheet(path, (_labelled(own, box, own.photo.id in kept) for own, box in crops), len(crops))
 
