@@ -99,10 +99,10 @@ class Captioner:
 
         return described()
 
-    def known(self, places: Places) -> Iterator[Description]:
+    def known(self, places: Places) -> list[Description]:
         """The last caption of each photo that has had one, which may be `outdated`. This loads no model."""
         with Index.opened(self._root) as index:
-            yield from self._describer(index).known(photos_in(as_paths(places)))
+            return [*self._describer(index).known(photos_in(as_paths(places)))]
 
     def write(
         self,

@@ -4,11 +4,12 @@ import os
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 
 from platformdirs import user_data_path
 
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
 FILE = "index.sqlite"
 MOST_UNSAVED = 5_000  # rows
 SECONDS_TO_WAIT = 600  # for another process's write
+SECONDS_TO_READ = 0.05
 
+T = TypeVar("T")
 Kind = Literal["boxes", "embedding", "names", "caption", "last description"]
 
 
@@ -65,7 +68,7 @@ class Index:
         self._databases, self.path = databases, next(iter(databases))
         self._unsaved: defaultdict[tuple[str, bool], list[tuple[Any, ...]]] = defaultdict(list)
         self._photos: dict[str, Photo] = {}
-        self.real_path = RealPaths()
+        self.real_path = cache(RealPaths())
 
     @classmethod
     @contextmanager
@@ -110,8 +113,27 @@ class Index:
 
     def digests(self, files: Mapping[str, str]) -> dict[str, str]:
         """Under the same keys."""
-        tracked = events.track(files.items(), "Looking for changed photos")
-        return {key: digest for key, file in tracked if (digest := self.digest(file))}
+        with events.progress("Looking for changed photos", len(files)) as advance:
+            keys = self.in_bulk(files, advance)
+            return {key: digest for key in keys if (digest := self.digest(files[key]))}
+
+    def in_bulk(self, items: Iterable[T], advance: Callable[[int], object] = int) -> Iterator[T]:
+        """For a loop of look-ups. They share short read transactions, since locking costs more than a query does.
+
+        Other processes cannot write meanwhile, so a look-up that fails ends the transaction: slow work follows it.
+        """
+        count, deadline = 0, 0.0
+        for item in items:
+            if time.monotonic() > deadline:
+                self.end_reading()
+                advance(count)
+                count, deadline = 0, time.monotonic() + SECONDS_TO_READ
+                for database in self._databases.values():
+                    database.execute("BEGIN")
+            yield item
+            count += 1
+        self.end_reading()
+        advance(count)
 
     def get(self, photo: Photo, kind: Kind, source: str) -> Any:
         """None if it was never computed."""
@@ -163,6 +185,7 @@ class Index:
 
     def save(self) -> None:
         """Writes wait until now, so that no lock is held while a model runs."""
+        self.end_reading()
         for path, database in self._databases.items():
             with _guarded(path), database:
                 for (statement, everywhere), rows in self._unsaved.items():
@@ -188,7 +211,12 @@ class Index:
         for rows in self._answers(query, *values):
             if rows:
                 return rows[0]
+        self.end_reading()
         return None
+
+    def end_reading(self) -> None:
+        for database in self._databases.values():
+            database.commit()
 
     def _answers(self, query: str, *values: object) -> Iterator[list[Any]]:
         for path, database in self._databases.items():

@@ -5,7 +5,7 @@ The index is asked first at each stage, so a model is loaded only for what has n
 
 import hashlib
 import json
-from collections import deque
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from captioner.names.scenes import RecognitionModels
 
 MOST_BYTES = 400 << 20  # of pixels that wait for their captions
-MOST_WAITING = 500  # photos behind them, whose captions are known
+SECONDS_TO_FILL = 10  # a batch, among photos whose captions are known
+SECONDS_TO_REPORT = 0.2
 
 
 @dataclass
@@ -56,26 +57,20 @@ class Describer:
 
     def described(self, files: Sequence[str], must: Sequence[str]) -> Iterator[Description]:
         """In order. Batches begin at one photo and grow, so the first captions come at once and the rest come fast."""
-        queue, waiting, captioned = deque[_Job](), list[_Job](), 0
+        remaining, captioned = iter(files), 0
         with events.progress("Captioning", len(files)) as advance:
-            for number, file in enumerate(files, 1):
-                queue.append(job := self._prepared(file, tuple(must)))
-                if job.pixels is not None:
-                    waiting.append(job)
-                if waiting and (number == len(files) or len(queue) > MOST_WAITING or _is_full(waiting, captioned)):
-                    self._caption(waiting)
-                    captioned, waiting = captioned + len(waiting), []
-                if not waiting:
-                    descriptions = [*map(self._finished, queue)]
-                    if any(each.is_new for each in descriptions):
-                        self._index.save()
-                    queue.clear()
-                    yield from descriptions
-                    advance(len(descriptions))
+            while batch := self._next_batch(remaining, tuple(must), max(1, captioned // 2)):
+                self._caption(waiting := [job for job in batch if job.pixels is not None])
+                descriptions = [*map(self._finished, self._index.in_bulk(batch))]
+                if waiting:
+                    self._index.save()
+                captioned += len(waiting)
+                yield from descriptions
+                advance(len(descriptions))
 
     def known(self, files: Iterable[str]) -> Iterator[Description]:
         """What the index holds already. This reads no photo."""
-        for file in files:
+        for file in self._index.in_bulk(files):
             if (photo := self._index.photo_if_known(file)) is None:
                 continue
             if (seen := self._stored_names(photo)) is not None:
@@ -86,6 +81,20 @@ class Describer:
             if last := self._index.get(photo, "last description", ""):
                 caption, names, confidence = json.loads(last)
                 yield Description(file, caption, names, confidence, outdated=True)
+
+    def _next_batch(self, files: Iterator[str], must: tuple[str, ...], size: int) -> list[_Job]:
+        """It ends once `size` photos wait for the engine, or after a moment if none does."""
+        batch, waiting, held, start = list[_Job](), 0, 0, time.monotonic()
+        for file in self._index.in_bulk(files):
+            batch.append(job := self._prepared(file, must))
+            if job.pixels is not None:
+                waiting, held = waiting + 1, held + job.pixels.nbytes
+                if waiting >= size or waiting >= job.engine.batch_size or held > MOST_BYTES:
+                    break
+            elif time.monotonic() - start > (SECONDS_TO_FILL if waiting else SECONDS_TO_REPORT):
+                break
+        self._index.end_reading()
+        return batch
 
     def _prepared(self, file: str, must: tuple[str, ...], again: bool = False) -> _Job:
         job = _Job(file)
@@ -145,11 +154,6 @@ class Describer:
         from captioner.names.scenes import RecognitionModels
 
         return Recogniser(self._taught.names), RecognitionModels(self._taught, self._device)
-
-
-def _is_full(waiting: Sequence[_Job], captioned: int) -> bool:
-    size = sum(job.pixels.nbytes for job in waiting if job.pixels is not None)
-    return len(waiting) >= captioned // 2 or len(waiting) >= waiting[0].engine.batch_size or size > MOST_BYTES
 
 
 def _description(job: _Job) -> Description:

@@ -34,7 +34,7 @@ class RowMatcher:
             if (cell := document.file_of(row)).strip() and not re.search("[\0\ud800-\udfff]", cell):
                 by_path[self._path_of(cell)].append(row)
         photos, about = self._index.digests(self._files) if by_path else {}, {}
-        for path, (row, *_) in by_path.items():
+        for path, (row, *_) in self._index.in_bulk(by_path.items()):
             if path in self._files or not os.path.exists(path):
                 last_parts = re.sub(r"^(\.\.?/)+", "", document.file_of(row))
                 about[path] = self._entries.about(path, last_parts, document.caption_of(row), photos.get(path))

@@ -51,7 +51,7 @@ def write_captions(
             events.warn(problem)
 
     due = []
-    for file in files:
+    for file in index.in_bulk(files):
         try:
             if not destination.holds_users_text(file):
                 due.append(file)

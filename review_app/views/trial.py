@@ -80,7 +80,7 @@ def captions(folder: Path) -> list[Description]:
     if not (session.has_begun() and folder.is_dir()):
         return []
     with events.listening(lambda _: None):  # the job that captions shows the same notes
-        return [*captioner.Captioner.for_workspace(session.workspace()).known(folder)]
+        return captioner.Captioner.for_workspace(session.workspace()).known(folder)
 
 
 def _folder(request: Request) -> Path:

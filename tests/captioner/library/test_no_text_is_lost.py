@@ -125,8 +125,8 @@ class Library(RuleBasedStateMachine):
         """Between two captions, or while a file is being saved."""
         moments = count()
         with pytest.MonkeyPatch.context() as patch:
-            for place in ("captioner.library.user_files.sync", "captioner.library.describing._is_full"):
-                patch.setattr(place, lambda *_: (next(moments) == moment and self.edit(edit)) or True)
+            patch.setattr(self.engine, "meanwhile", lambda *_: next(moments) == moment and self.edit(edit))
+            patch.setattr("captioner.library.user_files.sync", self.engine.meanwhile)
             self.write()
 
     @rule(moment=st.integers(0, 3))
