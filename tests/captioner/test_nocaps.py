@@ -92,6 +92,7 @@ def add_boxes(data, *rows):
     return f"{photo}.jpg"
 
 
+@pytest.mark.slow
 def test_the_whole_method_ends_in_scores_by_domain_and_the_servers_file(data):
     root = init(data, "unnamed").root
     with (root / "psnoc.toml").open("a") as settings:

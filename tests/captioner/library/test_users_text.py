@@ -111,6 +111,7 @@ def test_an_edit_in_the_last_moment_before_a_save_is_kept(monkeypatch):
     assert table()[0][1].startswith("Mine") and len(table()) == 3
 
 
+@pytest.mark.slow
 def test_runs_at_the_same_time_all_land(engine):
     def run(folder):
         engine.meanwhile = lambda: time.sleep(0.002)
