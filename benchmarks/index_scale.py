@@ -19,6 +19,7 @@ from pathlib import Path
 from captioner.index.migrations import migrate
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+LATER_CAPTIONS = "FROM later.results WHERE photo = ? AND kind = 'caption'"
 CORRECTIONS = {"--not": "test/dog2/03.jpg", "--photos": "test/dog2/04.jpg"}
 
 
@@ -59,21 +60,22 @@ def repeat(real, folder, count):
         migrate(index, folder / "index.sqlite")
         index.execute("ATTACH ? AS before", (str(real / "before.sqlite"),))
         index.execute("ATTACH ? AS later", (str(real / "index.sqlite"),))
-        index.execute("INSERT INTO results SELECT * FROM before.results")
-        index.execute("INSERT OR IGNORE INTO results SELECT * FROM later.results WHERE kind = 'caption'")
         for number in range(count):
             original = originals[number % len(originals)]
             (path := folder / f"photos/{number // 500}/{number}.jpg").parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(copy := original + b"%d" % number)
             digests = [hashlib.sha256(each).hexdigest()[:16] for each in (copy, original)]
-            index.execute("INSERT INTO results SELECT ?, kind, source, value FROM results WHERE photo = ?", digests)
+            for table in ("results", "vectors"):
+                query = f"INSERT INTO {table} SELECT ?, kind, source, value FROM before.{table} WHERE photo = ?"
+                index.execute(query, digests)
+            index.execute(f"INSERT OR IGNORE INTO results SELECT ?, kind, source, value {LATER_CAPTIONS}", digests)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the data: 130 kB a photo; the real part is kept for later runs")
     parser.add_argument("--photos", type=int, nargs="+", default=[20_000, 200_000])
-    parser.add_argument("--real", type=int, default=200)
+    parser.add_argument("--real", type=int, default=150)
     parser.add_argument("--shared", type=Path, default=SHARED)
     options = parser.parse_args()
     real, folder = options.folder.resolve() / "real", options.folder.resolve() / "repeated"

@@ -17,8 +17,10 @@ from synth.core.text_files import read_text
 # `photo` is the digest of a file's content.
 _TABLES = (
     "CREATE TABLE places (path BLOB PRIMARY KEY, stamp TEXT, photo TEXT) WITHOUT ROWID",
-    # Results that can be computed again. `source` is a fingerprint of all that decides the value.
-    "CREATE TABLE results (photo TEXT, kind TEXT, source TEXT, value BLOB, PRIMARY KEY (photo, kind, source))",
+    # What can be computed again. `source` is a fingerprint of all that decides the value. The vectors are large and
+    # stand apart, so that a run with nothing new reads few pages.
+    "CREATE TABLE results (photo TEXT, kind TEXT, source TEXT, value, PRIMARY KEY (photo, kind, source)) WITHOUT ROWID",
+    "CREATE TABLE vectors (photo TEXT, kind TEXT, source TEXT, value, PRIMARY KEY (photo, kind, source))",
     # Each caption and name that psnoc has put into a user's file. All other text there is the user's.
     "CREATE TABLE written (photo TEXT, kind TEXT, text TEXT, PRIMARY KEY (photo, kind, text)) WITHOUT ROWID",
     # What stood beside each path in a destination, and for which photo. `tail` is the path reversed, which makes a

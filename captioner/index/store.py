@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 FILE = "index.sqlite"
-MOST_UNSAVED = 5_000  # rows
+MOST_UNSAVED = 20_000  # rows of one kind
 SECONDS_TO_WAIT = 600  # for another process's write
+MOST_CACHED_KILOBYTES = 200_000
 SECONDS_TO_READ = 0.05
 
 T = TypeVar("T")
@@ -137,14 +138,16 @@ class Index:
 
     def get(self, photo: Photo, kind: Kind, source: str) -> Any:
         """None if it was never computed."""
-        query = "SELECT value FROM results WHERE photo = ? AND kind = ? AND source = ?"
+        query = f"SELECT value FROM {_table_of(kind)} WHERE photo = ? AND kind = ? AND source = ?"
         row = self._first(query, photo.digest, kind, source)
         return row and row[0]
 
     def put(self, photo: Photo, kind: Kind, source: str, value: str | bytes) -> None:
         if kind == "names":  # each correction would leave another row
             self._add("DELETE FROM results WHERE photo = ? AND kind = 'names' AND source != ?", photo.digest, source)
-        self._add("REPLACE INTO results VALUES (?, ?, ?, ?)", photo.digest, kind, source, value)
+        self._add(f"REPLACE INTO {_table_of(kind)} VALUES (?, ?, ?, ?)", photo.digest, kind, source, value)
+        if kind == "boxes":  # they are large, and cost far more to compute than to save
+            self.save()
 
     def wrote(self, caption: str, names: Iterable[str], photos: Sequence[str | None], file: str) -> bool:
         """Whether psnoc wrote this caption and these names, where they are not blank, for one of these digests."""
@@ -228,6 +231,10 @@ class Index:
             yield rows
 
 
+def _table_of(kind: Kind) -> str:
+    return "vectors" if kind in ("boxes", "embedding") else "results"
+
+
 def _can_write(path: Path) -> bool:
     return os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
 
@@ -237,6 +244,7 @@ def _connect(path: Path) -> sqlite3.Connection:
         database = sqlite3.connect(path, timeout=SECONDS_TO_WAIT, check_same_thread=False)
         on_failure.callback(database.close)
         migrate(database, path)
+        database.execute(f"PRAGMA cache_size = -{MOST_CACHED_KILOBYTES}")
         on_failure.pop_all()
     return database
 
