@@ -11,7 +11,7 @@ packages=(
     hypothesis pytest pip
 )
 
-wheels=(charset-normalizer imagecodecs pillow-heif platformdirs typer)
+wheels=(charset-normalizer huggingface-hub imagecodecs pillow-heif platformdirs typer)
 
 # The list is written last, so an interrupted or outdated environment is made again.
 if [[ "$(cat "$environment/psnoc-packages.txt" 2>/dev/null)" != "${packages[*]} ${wheels[*]}" ]]; then
