@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from synth.words.lexicon import Lexicon
 
 SETTINGS_FILE = "psnoc.toml"
+_HOW_TO_BEGIN = "Run `synth init --coco DIR`, or `synth add NAME --photos DIR --library DIR`"
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,7 @@ class Workspace:
         root = nearest_root() if folder is None else Path(folder).expanduser().resolve()
         if root is None or not (root / SETTINGS_FILE).is_file():
             place = f"{Path.cwd()} or above it" if root is None else root
-            raise UserError(
-                f"There is no {SETTINGS_FILE} in {place}. Run `synth init --coco DIR`, or pass --workspace."
-            )
+            raise UserError(f"There is no {SETTINGS_FILE} in {place}. {_HOW_TO_BEGIN}, or pass --workspace.")
         return cls(root, overrides or {})
 
     @cached_property
@@ -48,7 +47,7 @@ class Workspace:
 
     @property
     def has_data(self) -> bool:
-        """One that `captioner teach` made has none, until `synth init`."""
+        """One that `captioner teach` made has none, until `synth init` or `synth add`."""
         return "data" in self.user_settings
 
     @cached_property
@@ -105,7 +104,7 @@ class Workspace:
 
     def _require_data(self) -> None:
         if not self.has_data:
-            raise UserError(f"The workspace {self.root} has no captioned photos yet. Run `synth init --coco DIR`.")
+            raise UserError(f"The workspace {self.root} has no photos to train on yet. {_HOW_TO_BEGIN}.")
 
     def _table(self, schema: type[S], name: str) -> S:
         """One table alone, which needs no preset and so no catalog."""

@@ -1,6 +1,5 @@
-import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -8,19 +7,23 @@ from synth.data.problems import counted
 from synth.terminal import output
 from synth.terminal.options import (
     DeviceOption,
-    with_workspace,
+    with_workspace_opener,
 )
-from synth.workspace import Workspace
+from synth.workspace import Workspace, nearest_root
 
 if TYPE_CHECKING:
     from synth.intake.adding.add_object import AddedObject
 
 
-@with_workspace
+@with_workspace_opener
 def command(
-    workspace: Workspace,
+    folder: Path | None,
+    overrides: dict[str, Any],
     name: str,
     photos: Annotated[Path, Option(metavar="DIR", help="Photos or cut-outs of the object.")],
+    library: Annotated[
+        Path | None, Option(metavar="DIR", help="Other photos from the same places, with or without captions.")
+    ] = None,
     boxes: Annotated[Path | None, Option(help="A COCO file with their boxes. Default: a detector's.")] = None,
     candidates: Annotated[str | None, Option(help="The classes that it replaces, as A,B. Default: proposed.")] = None,
     plural: Annotated[str | None, Option(help="Its plural, if that is irregular.")] = None,
@@ -32,10 +35,11 @@ def command(
     """
     from synth.intake.adding.add_object import add_object
 
+    workspace = Workspace((folder or nearest_root() or Path.cwd()).expanduser().resolve(), overrides)
     if device:
         workspace = workspace.overridden({"detector": {"device": device}})
     chosen = None if candidates is None else candidates.split(",")
-    added = add_object(workspace, name, photos, boxes=boxes, candidates=chosen, plural=plural)
+    added = add_object(workspace, name, photos, library=library, boxes=boxes, candidates=chosen, plural=plural)
     _print_photos(added)
     rows = ([one.name, "; ".join(one.reasons)] for one in added.candidates)
     output.print_table(["Candidate", "Why"], rows, title="It will take the place of (change with --candidates):")
@@ -46,7 +50,7 @@ def command(
             "word already. Your photos add examples of it, and its scores will not be those of an unseen object. "
             "To hold those captions out, list it in `synth init --novel` and train step I again."
         )
-    output.next_step(f"synth generate --novel {shlex.quote(added.name)}")
+    output.next_step("synth generate")
 
 
 def _print_photos(added: "AddedObject") -> None:

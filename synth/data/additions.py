@@ -1,16 +1,14 @@
 """Writing `additions.sqlite`. Each method is one transaction."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from sqlite3 import Connection
 
-from synth.core import disk
 from synth.data.boxes import StoredBox
-from synth.data.own_photos import OwnPhoto
+from synth.data.own_photos import OwnPhoto, storable
 from synth.data.records import PhotoId
-from synth.data.schema import ADDITIONS_FILE, INSERT_BOX, INSERT_PHOTO, connect_additions
+from synth.data.schema import INSERT_BOX, INSERT_PHOTO, changing_additions
 
+_BY_OBJECT = ("origins", "library_shows", "dropped", "compared")
 _WITHDRAW_UNUSED = "UPDATE photos SET part = 'withdrawn' WHERE id NOT IN (SELECT photo FROM origins)"
 
 
@@ -20,20 +18,25 @@ class Additions:
 
     def parts(self) -> dict[PhotoId, str]:
         """Each added photo is "partial", "kept", or "withdrawn" once it has left its folder."""
-        with self._transaction() as connection:
+        with changing_additions(self._root) as connection:
             return dict(connection.execute("SELECT id, part FROM photos"))
 
     def scores(self, name: str) -> dict[PhotoId, float | None]:
         """The object's photos, with the detector's score where it found the boxes."""
-        with self._transaction() as connection:
+        with changing_additions(self._root) as connection:
             return dict(connection.execute("SELECT photo, score FROM origins WHERE object = ?", (name,)))
+
+    def folders(self) -> set[Path]:
+        """Those that the objects' photos came from."""
+        with changing_additions(self._root) as connection:
+            return {Path(folder) for (folder,) in connection.execute("SELECT DISTINCT folder FROM origins")}
 
     def save_object(self, name: str, folder: Path, photos: Sequence[OwnPhoto], parts: Mapping[PhotoId, str]) -> int:
         """Make `photos` what this folder gives the object, and return how many it no longer gives.
 
         A withdrawn photo keeps its record and its file, because stored pairs may have it as their donor.
         """
-        with self._transaction() as connection:
+        with changing_additions(self._root) as connection:
             connection.execute("INSERT OR IGNORE INTO objects VALUES (?)", (name,))
             query = "SELECT photo FROM origins WHERE object = ? AND folder = ?"
             before = {key for (key,) in connection.execute(query, (name, str(folder)))}
@@ -49,6 +52,7 @@ class Additions:
                     INSERT_PHOTO, (*place, photo.width, photo.height, photo.license, photo.license_url, photo.url, 0)
                 )
                 connection.execute("INSERT INTO origins VALUES (?, ?, ?, ?)", (photo.id, name, str(folder), own.score))
+                connection.execute("INSERT OR REPLACE INTO file_names VALUES (?, ?)", (photo.id, storable(own.source)))
                 connection.executemany(INSERT_BOX, map(StoredBox.of, own.boxes))
             connection.execute(_WITHDRAW_UNUSED)
         return len(before - now)
@@ -56,31 +60,33 @@ class Additions:
     def photo_counts(self) -> dict[str, int]:
         """By object, oldest first."""
         query = "SELECT name, (SELECT count(*) FROM origins WHERE object = name) FROM objects ORDER BY rowid"
-        with self._transaction() as connection:
+        with changing_additions(self._root) as connection:
             return dict(connection.execute(query))
 
     def forget_object(self, name: str) -> None:
-        with self._transaction() as connection:
+        with changing_additions(self._root) as connection:
             connection.execute("DELETE FROM objects WHERE name = ?", (name,))
-            connection.execute("DELETE FROM origins WHERE object = ?", (name,))
+            for table in _BY_OBJECT:
+                connection.execute(f"DELETE FROM {table} WHERE object = ?", (name,))
             connection.execute("DELETE FROM boxes WHERE category = ? AND photo IN (SELECT id FROM photos)", (name,))
             connection.execute(_WITHDRAW_UNUSED)
 
     def rename_object(self, old: str, new: str) -> None:
-        with self._transaction() as connection:
+        with changing_additions(self._root) as connection:
             connection.execute("UPDATE objects SET name = ? WHERE name = ?", (new, old))
-            connection.execute("UPDATE origins SET object = ? WHERE object = ?", (new, old))
+            for table in _BY_OBJECT:
+                connection.execute(f"UPDATE {table} SET object = ? WHERE object = ?", (new, old))
             connection.execute(
                 "UPDATE boxes SET category = ? WHERE category = ? AND photo IN (SELECT id FROM photos)", (new, old)
             )
 
     def searched(self, category: str) -> set[PhotoId]:
         """The photos of the user's data in which the detector has looked for a class."""
-        with self._transaction() as connection:
+        with changing_additions(self._root) as connection:
             return {key for (key,) in connection.execute("SELECT photo FROM searches WHERE category = ?", (category,))}
 
     def save_search(self, photo: PhotoId, found: Mapping[str, Iterable[StoredBox]]) -> None:
-        with self._transaction() as connection:
+        with changing_additions(self._root) as connection:
             for category, boxes in found.items():
                 if connection.execute("INSERT OR IGNORE INTO searches VALUES (?, ?)", (photo, category)).rowcount:
                     connection.executemany(INSERT_BOX, boxes)
@@ -88,17 +94,8 @@ class Additions:
     def forget_searches(self, categories: Iterable[str]) -> None:
         """Drop the detector's boxes of these classes from the user's data. Added photos keep theirs."""
         rows = [(category,) for category in categories]
-        with self._transaction() as connection:
+        with changing_additions(self._root) as connection:
             connection.executemany(
                 "DELETE FROM boxes WHERE category = ? AND photo NOT IN (SELECT id FROM photos)", rows
             )
             connection.executemany("DELETE FROM searches WHERE category = ?", rows)
-
-    @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
-        with (
-            disk.writing(self._root / ADDITIONS_FILE),
-            closing(connect_additions(self._root)) as connection,
-            connection,
-        ):
-            yield connection

@@ -21,8 +21,18 @@ from synth.words.lexicon import Lexicon
 from synth.words.naming import NameMatcher
 from synth.words.renaming import Renaming
 
-# An unlabelled photo becomes partial once a detector has found a novel object in it.
-_PHOTOS_VIEW = """
+# An unlabelled photo becomes partial once a detector has found a novel object in it. A library photo is in use while
+# it is in its folder, has a caption and shows no added object.
+_VIEWS = """
+CREATE TEMP VIEW library_in_use AS
+SELECT * FROM additions.library WHERE folder IS NOT NULL AND coalesce(texts, generated) != ''
+AND id NOT IN (SELECT photo FROM additions.library_shows);
+
+CREATE TEMP VIEW every_caption AS
+SELECT id, part, texts FROM main.photos JOIN captions ON photo = id
+UNION ALL
+SELECT id, part, coalesce(texts, json_array(generated)) FROM library_in_use;
+
 CREATE TEMP VIEW every_photo AS
 SELECT id, part, path, width, height, license, license_url, url, 0 AS added FROM main.photos
 WHERE part != 'unlabelled'
@@ -33,7 +43,10 @@ WHERE part = 'unlabelled' AND EXISTS (
     AND +category IN (SELECT novel.value FROM facts, json_each(facts.value) AS novel WHERE facts.name = 'novel')
 )
 UNION ALL
-SELECT id, part, path, width, height, license, license_url, url, 1 FROM additions.photos;
+SELECT id, part, path, width, height, license, license_url, url, 1 FROM additions.photos
+UNION ALL
+SELECT id, CASE WHEN id IN (SELECT id FROM library_in_use) THEN part ELSE 'withdrawn' END,
+       path, width, height, license, license_url, url, 1 FROM additions.library;
 """
 _PHOTO_COLUMNS = "id, path, width, height, license, license_url, url, added"
 _FILES = ("main", "additions")
@@ -46,7 +59,7 @@ class Catalog:
         self.root, self.sources, self.lexicon = root, sources, lexicon
         self._lock = threading.Lock()
         self._connections: dict[int, sqlite3.Connection] = {}
-        if not self.sources.coco.is_dir():
+        if self.sources.coco and not self.sources.coco.is_dir():
             raise UserError(
                 f"The data of this workspace, {self.sources.coco}, is not there. "
                 "If it has moved, run `synth init --coco DIR` here; nothing will be lost."
@@ -103,19 +116,27 @@ class Catalog:
         return rows[0][0] if rows else None
 
     def captions(self, part: Part) -> dict[PhotoId, list[str]]:
-        rows = self._rows(
-            "SELECT id, texts FROM main.photos JOIN captions ON photo = id WHERE part = ? ORDER BY id", part
-        )
+        rows = self._rows("SELECT id, texts FROM every_caption WHERE part = ? ORDER BY id", part)
         return {key: self._texts(texts) for key, texts in rows}
 
     def captions_of(self, photo_id: PhotoId) -> list[str]:
-        rows = self._rows("SELECT texts FROM captions WHERE photo = ?", photo_id)
+        rows = self._rows("SELECT texts FROM every_caption WHERE id = ?", photo_id)
         return self._texts(rows[0][0]) if rows else []
 
+    def generated_captions(self) -> set[PhotoId]:
+        """The paired and validation photos whose caption psnoc wrote."""
+        return {key for (key,) in self._rows("SELECT id FROM library_in_use WHERE texts IS NULL")}
+
+    def library(self) -> set[PhotoId]:
+        """The paired and validation photos that come from `synth add --library`."""
+        return {key for (key,) in self._rows("SELECT id FROM library_in_use")}
+
     def labels(self, part: Part) -> dict[PhotoId, frozenset[str]]:
-        """The novel classes for which each photo has a box. Photos with none are absent."""
+        """The novel classes for which each photo has a box, or was added. Photos with none are absent."""
         members = [key for (key,) in self._rows("SELECT id FROM every_photo WHERE part = ? ORDER BY id", part)]
         found = defaultdict(set)
+        for key, name in self._rows("SELECT photo, object FROM origins"):
+            found[key].add(name)
         for name in self.novel():
             for file in _FILES:
                 for (key,) in self._rows(f"SELECT DISTINCT photo FROM {file}.boxes WHERE category = ?", name):
@@ -124,7 +145,13 @@ class Catalog:
 
     def constraints(self, part: Part) -> dict[PhotoId, tuple[str, ...]]:
         """Of each photo's labels, those that a caption should name, the most important first."""
-        return {key: self.hierarchy.worth_naming(self._boxes(key), own) for key, own in self.labels(part).items()}
+        added = defaultdict(list)
+        for key, name in self._rows("SELECT photo, object FROM origins"):
+            added[key].append(name)
+        return {
+            key: tuple(dict.fromkeys([*self.hierarchy.worth_naming(self._boxes(key), own), *added[key]]))
+            for key, own in self.labels(part).items()
+        }
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
@@ -184,7 +211,7 @@ class Catalog:
 
     def _photo(self, key: PhotoId, path: str, width: int, height: int, *credit_and_origin: Any) -> Photo:
         *credit, added = credit_and_origin
-        return Photo(key, (self.root if added else self.sources.coco) / path, width, height, *credit)
+        return Photo(key, (self.root if added else self.sources.coco or self.root) / path, width, height, *credit)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         with self._lock:
@@ -199,5 +226,5 @@ class Catalog:
             migrations.migrate(connection, migrations.OF_CATALOG, self.sources)
         with closing(schema.connect_additions(self.root)):
             connection.execute("ATTACH ? AS additions", (str(self.root / schema.ADDITIONS_FILE),))
-        connection.executescript(_PHOTOS_VIEW)
+        connection.executescript(_VIEWS)
         return connection

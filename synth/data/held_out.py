@@ -11,6 +11,8 @@ from synth.data.schema import read_assignments
 def held_out_captions(catalog: Catalog) -> list[tuple[Photo, list[str]]]:
     """They come from the user's files, because the catalog does not keep them."""
     root, problems = catalog.sources.coco, Problems()
+    if not root:
+        return []
     files = read_annotations(root, problems, catalog.formats).files
     dataset = read_dataset(root, files, catalog.lexicon.canonical, problems, read_assignments(catalog.root))
     problems.raise_errors()

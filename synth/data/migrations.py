@@ -49,6 +49,18 @@ def _record_assignments(additions: sqlite3.Connection, catalog: Path) -> None:
     additions.executemany("INSERT OR REPLACE INTO assignments VALUES (?, ?, ?, ?, ?)", assignments_in_catalog(catalog))
 
 
+def _make_room_for_a_library(additions: sqlite3.Connection, _: Path) -> None:
+    for table in (
+        """library (id PRIMARY KEY, part TEXT, path TEXT, width INT, height INT, license TEXT, license_url TEXT,
+           url TEXT, folder TEXT, source TEXT, texts TEXT, generated TEXT)""",
+        "library_shows (photo, object TEXT, PRIMARY KEY (photo, object))",
+        "file_names (photo PRIMARY KEY, source TEXT)",
+        "dropped (photo, object TEXT, x REAL, y REAL, width REAL, height REAL)",
+        "compared (object TEXT PRIMARY KEY, basis TEXT)",
+    ):
+        additions.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+
+
 def _complete_facts(catalog: sqlite3.Connection, sources: "Sources") -> None:
     """Describe the same data as today's readers see it, so that the catalog does not count as out of date."""
     from synth.data.readers.table import COCO, files_in, split_lists_in
@@ -56,6 +68,7 @@ def _complete_facts(catalog: sqlite3.Connection, sources: "Sources") -> None:
 
     catalog.executemany("INSERT OR IGNORE INTO facts VALUES (?, '[]')", [("broader",), ("benchmark",)])
     stamp = json.loads(catalog.execute("SELECT value FROM facts WHERE name = 'stamp'").fetchone()[0])
+    assert sources.coco  # a catalog of format 1 always has data
     formats, words, root = stamp.setdefault("formats", [COCO]), sources.split_words, sources.coco
     # Names that are plural already were given a further plural, such as "headphoneses".
     key = "the novel objects' words in lexicon.toml"
@@ -69,5 +82,5 @@ def _complete_facts(catalog: sqlite3.Connection, sources: "Sources") -> None:
     catalog.execute("UPDATE facts SET value = ? WHERE name = 'stamp'", (json.dumps(stamp),))
 
 
-OF_ADDITIONS: Steps = {2: _record_assignments}  # given the catalog's path
+OF_ADDITIONS: Steps = {2: _record_assignments, 3: _make_room_for_a_library}  # given the catalog's path
 OF_CATALOG: Steps = {2: _complete_facts}  # given the sources

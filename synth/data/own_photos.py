@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -20,10 +20,11 @@ from synth.data.masks import encode_mask, mask_of
 from synth.data.photos import read_alpha, read_photo
 from synth.data.problems import Problems, listed
 from synth.data.readers.table import PER_PHOTO_BOXES, read_annotations, read_coco_files
-from synth.data.records import Box, Photo, Rect
+from synth.data.records import Box, Photo, PhotoId, Rect
 
 PHOTOS_FOLDER = "objects/photos"
 MOST_PHOTOS = 5000
+HELD_BACK_SHARE = 0.2
 LONGEST_SIDE = 1280
 # A cut-out that touched its photo's edge would look cut off, and would be passed over as a donor.
 CUT_OUT_MARGIN = 0.1
@@ -46,16 +47,43 @@ Annotated = dict[Path, tuple[Photo, list[Box]]]
 def photo_files(folder: Path, workspace_root: Path) -> list[Path]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give --photos the folder with photos of the object.")
+    if len(files := files_below(folder, workspace_root, MOST_PHOTOS + 1)) > MOST_PHOTOS:
+        raise UserError(f"{folder} holds more than {MOST_PHOTOS:,} photos, the limit. Choose a smaller folder.")
+    if not files:
+        raise UserError(f"{folder} holds no photos. Put JPEG, PNG or WebP files of the object there.")
+    return files
+
+
+def files_below(folder: Path, workspace_root: Path, most: int | None = None) -> list[Path]:
+    """The photos in a folder and its subfolders, less the workspace's own copies."""
     unread = list[str]()
     found = photos_in([folder], lambda error: events.warn(f"{error}. That folder is left out."), unread=unread.append)
     outside = (path for path in map(Path, found) if not path.is_relative_to(workspace_root / "objects"))
-    if len(files := list(islice(outside, MOST_PHOTOS + 1))) > MOST_PHOTOS:
-        raise UserError(f"{folder} holds more than {MOST_PHOTOS:,} photos, the limit. Choose a smaller folder.")
+    files = sorted(islice(outside, most))
     if unread:
         events.warn(unread_message(unread))
-    if not files:
-        raise UserError(f"{folder} holds no photos. Put JPEG, PNG or WebP files of the object there.")
-    return sorted(files)
+    return files
+
+
+def content_key(source: Path) -> str:
+    """The end of a copy's id. It comes from the file's content, so renaming it or adding it twice changes nothing."""
+    try:
+        with source.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:12]
+    except OSError as error:
+        raise UserError(f"{source} cannot be read: {error.strerror}. Replace it with a whole copy.") from None
+
+
+def storable(path: Path) -> str:
+    """SQLite takes only Unicode, and a file's name may be any bytes."""
+    return str(path).encode(errors="replace").decode()
+
+
+def held_back(ids: Collection[PhotoId], before: Mapping[PhotoId, bool]) -> set[PhotoId]:
+    """A fifth of the photos. `before` says which were held back: one that may have been trained on never is later."""
+    held = {key for key in ids if before.get(key)}
+    lacking = max(0, int(HELD_BACK_SHARE * len(ids)) - len(held))
+    return held.union(sorted((key for key in ids if key not in before), key=str)[:lacking])  # hashes, so a shuffle
 
 
 def read_annotated(
@@ -90,15 +118,15 @@ def load_own_photo(source: Path, name: str, root: Path, annotated: Annotated) ->
     pixels = read_photo(described or source)
     if not boxes and (alpha := read_alpha(source)) is not None and alpha.mean() <= 1 - LEAST_TRANSPARENT_SHARE:
         pixels, boxes = _framed_cut_out(read_photo(source), alpha, source)
+    photo, image = scaled_copy(pixels, f"own-{content_key(source)}", root, described)
+    return OwnPhoto(source, photo, [_fitted(box, name, pixels.shape, photo) for box in boxes]), image
+
+
+def scaled_copy(pixels: NDArray[np.uint8], key: str, root: Path, described: Photo | None) -> tuple[Photo, Image.Image]:
     image = Image.fromarray(pixels)
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS)
-
-    # The id comes from the file's content, so renaming it or adding it twice changes nothing.
-    with source.open("rb") as file:
-        key = f"own-{hashlib.file_digest(file, 'sha256').hexdigest()[:12]}"
     credit = (described.license, described.license_url, described.url) if described else ()
-    photo = Photo(key, root / PHOTOS_FOLDER / f"{key}.jpg", image.width, image.height, *credit)
-    return OwnPhoto(source, photo, [_fitted(box, name, pixels.shape, photo) for box in boxes]), image
+    return Photo(key, root / PHOTOS_FOLDER / f"{key}.jpg", image.width, image.height, *credit), image
 
 
 def save_copy(image: Image.Image, photo: Photo) -> None:

@@ -1,13 +1,13 @@
 """The two SQLite files behind the catalog, and how they are written.
 
 `catalog.sqlite` is derived from the user's annotations, and `synth init` replaces it. `additions.sqlite` holds what
-cannot be derived again quickly or at all: objects from `synth add`, a detector's boxes, and each photo's id and split.
+cannot be derived again quickly or at all: what `synth add` brought, predicted boxes, and each photo's id and split.
 """
 
 import json
 import sqlite3
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 CATALOG_FILE = "catalog.sqlite"
 ADDITIONS_FILE = "additions.sqlite"
-FORMAT = 2
+FORMATS = {CATALOG_FILE: max(migrations.OF_CATALOG), ADDITIONS_FILE: max(migrations.OF_ADDITIONS)}
 
 # Id columns have no type, so that numbers stay numbers and strings stay strings.
 _COMMON = """
@@ -41,7 +41,7 @@ CREATE INDEX boxes_by_photo ON boxes (photo);
 CREATE INDEX boxes_by_category ON boxes (category, photo);
 """
 _CATALOG = f"""
-PRAGMA user_version = {FORMAT};
+PRAGMA user_version = {FORMATS[CATALOG_FILE]};
 CREATE TABLE captions (photo PRIMARY KEY, texts TEXT) WITHOUT ROWID;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
 """
@@ -72,7 +72,7 @@ def connect(path: Path, remedy: str) -> sqlite3.Connection:
         connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
     try:
         with disk.writing(path):
-            refuse_newer_format(path, connection.execute("PRAGMA user_version").fetchone()[0], FORMAT)
+            refuse_newer_format(path, connection.execute("PRAGMA user_version").fetchone()[0], FORMATS[path.name])
             connection.execute("SELECT 1 FROM photos LIMIT 1")
     except (sqlite3.DatabaseError, UserError) as error:
         connection.close()
@@ -87,6 +87,13 @@ def connect_additions(root: Path) -> sqlite3.Connection:
     with disk.writing(root / ADDITIONS_FILE):
         migrations.migrate(connection, migrations.OF_ADDITIONS, root / CATALOG_FILE)
     return connection
+
+
+@contextmanager
+def changing_additions(root: Path) -> Iterator[sqlite3.Connection]:
+    """One transaction."""
+    with disk.writing(root / ADDITIONS_FILE), closing(connect_additions(root)) as connection, connection:
+        yield connection
 
 
 def read_assignments(root: Path) -> list[Assignment]:
@@ -139,7 +146,7 @@ def _write_assignments(root: Path, found: Divided) -> None:
         part, before = found.parts.get(key), earlier.get(entry.path)
         split = (part if part in ("val", "test") else "train", found.seed) if part else before[3:] if before else ()
         rows.append(Assignment(entry.path, entry.size, key, *split))
-    with disk.writing(root / ADDITIONS_FILE), closing(connect_additions(root)) as connection, connection:
+    with changing_additions(root) as connection:
         moved = ((before.path,) for path, before in earlier.items() if before.path != path)
         connection.executemany("DELETE FROM assignments WHERE path = ?", moved)
         connection.executemany("INSERT OR REPLACE INTO assignments VALUES (?, ?, ?, ?, ?)", rows)

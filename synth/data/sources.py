@@ -17,7 +17,7 @@ class Sources:
     """The [data] table, with its paths and words resolved."""
 
     root: Path  # the workspace
-    coco: Path
+    coco: Path | None  # None in a workspace that has only what `synth add` brought
     splits: Path | None
     novel: tuple[str, ...]
     protocol: ProtocolName
@@ -29,7 +29,8 @@ class Sources:
         novel = tuple(dict.fromkeys(lexicon.canonical(name) for name in data.novel if name.strip()))
         words = tuple(sorted({word for name in novel for word in lexicon.split_words(name, data.protocol)}))
         splits = root / Path(data.splits).expanduser() if data.splits else None
-        return cls(root, root / Path(data.coco).expanduser(), splits, novel, data.protocol, data.seed, words)
+        coco = root / Path(data.coco).expanduser() if data.coco else None
+        return cls(root, coco, splits, novel, data.protocol, data.seed, words)
 
     def stamp(self, formats: Sequence[str]) -> dict[str, Any]:
         """It holds no absolute path, so the workspace and the data can both be moved."""
@@ -61,6 +62,8 @@ class Sources:
         }
 
     def _files(self, formats: Sequence[str]) -> list[tuple[str, Path]]:
+        if not self.coco:
+            return []
         files = [(path.relative_to(self.coco).as_posix(), path) for path in files_in(self.coco, formats)]
         lists = list_files(self.splits) if self.splits else {}
         return files + [(f"the {split} list", path) for split, path in lists.items()]

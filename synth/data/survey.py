@@ -38,7 +38,9 @@ class Survey:
 def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False, formats: Iterable[str] = FORMATS) -> Survey:
     """Read and split the data, collecting problems instead of raising them. `decode` reads every photo in full."""
     problems = Problems()
-    result = Survey(Dataset(sources.coco), problems)
+    result = Survey(Dataset(sources.coco or sources.root), problems)
+    if not sources.coco:
+        return result
     lists, earlier = None, []
     with problems.catching("workspace"):
         earlier = read_assignments(sources.root)

@@ -74,6 +74,19 @@ def init_workspace(
     return Workspace.open(root)
 
 
+def begin_without_data(workspace: Workspace) -> None:
+    """Make the folder a workspace whose photos all come from `synth add`, unless it has data already."""
+    root = workspace.root
+    if (root / SETTINGS_FILE).is_file() and Workspace(root).has_data:
+        return
+    _build_catalog(root, Sources.of(root, DataSettings(coco="", novel=()), workspace.lexicon), workspace.lexicon)
+    if not (root / SETTINGS_FILE).is_file():
+        events.note(f"Made a workspace in {root}.")
+    with editing(root / SETTINGS_FILE) as document:
+        document.setdefault("preset", preset_for(0))
+        document["data"] = {"coco": "", "novel": []}
+
+
 def _unnamed_objects(sources: Sources, lexicon: Lexicon) -> list[str]:
     """The classes that only uncaptioned training photos have boxes of, less general ones such as "mammal"."""
     found = survey(sources, lexicon)
@@ -117,7 +130,8 @@ def _build_catalog(root: Path, sources: Sources, lexicon: Lexicon) -> int:
         if problem.severity == "warning":
             events.warn(problem.message)
     found.problems.raise_errors()
-    events.note(_what_was_found(found))
+    if sources.coco:
+        events.note(_what_was_found(found))
     classes = sorted({box.category for box in found.dataset.boxes})
     create_additions(root)
     # Once a class is annotated, predicted boxes would show each of its objects twice.

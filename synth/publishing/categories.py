@@ -23,7 +23,8 @@ def categories_of(curated: CuratedSet) -> dict[str, Category]:
     """By the lexicon's name. A class that has no whole number of its own, such as an added one, gets a new one."""
     names: dict[str, str] = {}
     numbers: dict[str, int] = {}
-    for path in files_in(curated.catalog.sources.coco, {COCO} & {*curated.catalog.formats}):
+    data = curated.catalog.sources.coco
+    for path in files_in(data, {COCO} & {*curated.catalog.formats}) if data else ():
         try:
             listed = msgspec.json.decode(read_text(path), type=_Classes).categories or []
         except (msgspec.DecodeError, RecursionError):

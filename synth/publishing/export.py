@@ -32,8 +32,8 @@ def export_pairs(workspace: Workspace, out: Path | str, format: str = "coco", se
     if format not in LAYOUTS:
         raise UserError(f"'{format}' is not an export format. Choose {' or '.join(LAYOUTS)}.")
     out = Path(out).expanduser()
-    data = workspace.catalog.sources.coco.resolve()
-    if format == "coco" and out.resolve().parent == data and not (data / "annotations").is_dir():
+    data = workspace.catalog.sources.coco
+    if data and format == "coco" and out.resolve().parent == data.resolve() and not (data / "annotations").is_dir():
         raise UserError(f"{out} would be read as part of the data in {data}. Name a folder outside it.")
     curated = CuratedSet.load(workspace.catalog, workspace.pairs, workspace.settings.preset, set_name)
     if not curated.pairs:

@@ -41,17 +41,21 @@ def examples(sample: Sequence[ReviewedPair]) -> str:
 def sources(curated: CuratedSet) -> str:
     catalog = curated.catalog
     files = [(name, size, f"{checksum:08x}") for name, (size, _, checksum) in catalog.fact("stamp")["files"].items()]
+    data = catalog.sources.coco
+    origin = f"The data folder “{literal(data.resolve().name)}”" if data else "The maker's own folders"
     lines = [
-        f"The data folder “{literal(catalog.sources.coco.resolve().name)}” gave "
+        f"{origin} gave "
         f"{counted(catalog.count('paired'), 'paired photo')}, from which hosts come, and "
         f"{counted(catalog.count('partial'), 'partial photo')}, from which donors come. "
         "No validation or test photo is used, and no caption of a partial photo."
     ]
     if added := catalog.added():
         lines.append(f"The partial photos include the maker's own of: {', '.join(map(literal, added))}.")
+    if generated := catalog.generated_captions():
+        lines.append(f"A model wrote the captions of {counted(len(generated), 'photo')} of the maker's library.")
     if predicted := sum(any(box.predicted for box in kept.pair.boxes) for kept in curated.pairs):
         lines.append(f"Pairs with a box or mask that a model found: {predicted:,}.")
-    return " ".join(lines) + "\n\n" + table(("File", "Bytes", "CRC-32"), files)
+    return " ".join(lines) + ("\n\n" + table(("File", "Bytes", "CRC-32"), files) if files else "")
 
 
 def settings(curated: CuratedSet) -> str:

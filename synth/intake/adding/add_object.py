@@ -1,7 +1,7 @@
 """From a name and a folder of photos to a novel object that `synth generate` can use."""
 
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,18 +13,21 @@ from synth.core.errors import UserError
 from synth.data.additions import Additions
 from synth.data.catalog import Catalog
 from synth.data.layout import is_named_like_annotations, json_files
-from synth.data.own_photos import Annotated, OwnPhoto, load_own_photo, photo_files, read_annotated, save_copy
+from synth.data.library import Library
+from synth.data.own_photos import Annotated, OwnPhoto, held_back, load_own_photo, photo_files, read_annotated, save_copy
 from synth.data.problems import Problems, listed
 from synth.data.readers.table import PER_PHOTO_BOXES, files_in
 from synth.data.records import Box, PhotoId
 from synth.intake.adding.candidates import Candidate, CandidateRanker
+from synth.intake.adding.captioning import caption_the_rest
+from synth.intake.adding.library_folders import follow_folders, library_files
 from synth.intake.adding.sheet import sheet_path, write_sheet
+from synth.intake.creation import begin_without_data
 from synth.settings import DetectorSettings
 from synth.vision.predicted import predict_missing_boxes, search_phrases
 from synth.words.lexicon import Lexicon, extend_lexicon, normalised
 from synth.workspace import Workspace
 
-KEPT_SHARE = 0.2
 LONGEST_NAME = 60
 
 
@@ -53,26 +56,38 @@ class _Gathered:
 
 
 def add_object(
-    workspace: Workspace,
+    workspace: Workspace | Path | str,
     name: str,
     photos: Path | str,
     *,
+    library: Path | str | None = None,
     boxes: Path | str | None = None,
     candidates: Sequence[str] | None = None,
     plural: str | None = None,
 ) -> AddedObject:
     """Add an object, or bring it up to date with its folder. Another folder adds to its photos.
 
+    A folder that is no workspace becomes one. `library` is a folder of other photos, with or without captions.
     `boxes` is a COCO file for the photos. The workspace's lexicon changes: open the workspace again afterwards.
     """
+    if not isinstance(workspace, Workspace):
+        workspace = Workspace(Path(workspace).expanduser().resolve())
+    root = workspace.root
     name = checked_name(workspace.lexicon.canonical(name), name)
     if plural is not None:
         plural = checked_name(normalised(plural), plural)
-    chosen = _chosen_candidates(workspace.catalog, name, candidates)
     folder = Path(photos).expanduser().resolve()
     files = photo_files(folder, workspace.root)
     annotated = _annotations(workspace.lexicon, boxes, folder, name)
+    others = []
+    if library is not None and not (others := library_files(Path(library).expanduser().resolve(), root, [folder])):
+        raise UserError(f"{library} holds no other photos. Give --library photos from the same places, without {name}.")
 
+    begin_without_data(workspace)
+    workspace = Workspace(root, workspace.overrides)
+    follow_folders(root, others, {folder, *Additions(root).folders()})
+    caption_the_rest(root)
+    chosen = _chosen_candidates(workspace.catalog, name, candidates)
     gathered = _gather(workspace.catalog, workspace.settings.detector, name, files, annotated)
     found = list(gathered.photos.values())
     if not found:
@@ -82,10 +97,11 @@ def add_object(
             f"transparent background, or try --set detector.threshold=0.03.{cause}"
         )
     additions = Additions(workspace.root)
-    parts = _assign_parts(list(gathered.photos), additions.parts())
+    kept = held_back(gathered.photos, {key: part == "kept" for key, part in additions.parts().items()})
+    parts = {key: "kept" if key in kept else "partial" for key in gathered.photos}
+    _leave_out_of_library(workspace.catalog, name, gathered.photos)
     ranked = _candidates(workspace.catalog, workspace.settings.detector, name, chosen, found)
 
-    kept = {key for key, part in parts.items() if part == "kept"}
     sheet = sheet_path(workspace.root, name)
     write_sheet(sheet, found, kept)
     stay = bool(chosen) and candidates is None  # rewriting them would drop the lexicon's `more_candidates`
@@ -179,18 +195,18 @@ def _gather(
             gathered.repeated.append(source)
             continue
         if not own.boxes and annotated is None:
-            if key in earlier and (earlier[key] or 1) >= settings.threshold:
+            if key in earlier:
                 own.photo, own.score = catalog.photo(key), earlier[key]
                 own.boxes = [box for box in catalog.boxes(key) if box.category == name]
             else:
                 _detect(catalog, settings, name, own, np.asarray(image))
-        if own.boxes:
+        if not own.boxes:
+            gathered.nothing_found.append(source)
+        if own.boxes or annotated is None:
             # The sizes differ if earlier boxes were drawn on the unrotated photo. The copy that they fit is kept.
             if image.size == (own.photo.width, own.photo.height):
                 save_copy(image, own.photo)
             gathered.photos[key] = own
-        else:
-            gathered.nothing_found.append(source)
     return gathered
 
 
@@ -203,20 +219,19 @@ def _detect(catalog: Catalog, settings: DetectorSettings, name: str, own: OwnPho
         own.score = detections[0].score
 
 
-def _assign_parts(ids: list[PhotoId], before: Mapping[PhotoId, str]) -> dict[PhotoId, str]:
-    """Keep back a fifth. A photo that may have been trained on is never kept back later."""
-    parts = {key: "kept" if before.get(key) == "kept" else "partial" for key in ids}
-    lacking = int(KEPT_SHARE * len(ids)) - list(parts.values()).count("kept")
-    # The ids are hashes, so their order is a shuffle.
-    parts.update(dict.fromkeys(sorted((key for key in ids if key not in before), key=str)[: max(0, lacking)], "kept"))
-    return parts
+def _leave_out_of_library(catalog: Catalog, name: str, own: Collection[PhotoId]) -> None:
+    """Library photos teach what the object is not, so none may show it."""
+    library = Library(catalog.root)
+    captions = {each.photo.id: each.captions for each in library.photos()}
+    copies = {str(key).replace("own-", "lib-") for key in own} & captions.keys()
+    library.save_showing(name, copies | catalog.lexicon.matcher_of(name).photos_naming(captions))
 
 
 def _candidates(
     catalog: Catalog, settings: DetectorSettings, name: str, chosen: list[str], photos: list[OwnPhoto]
 ) -> list[Candidate]:
     ranker = CandidateRanker(catalog, name, [box.rect for own in photos for box in own.boxes])
-    if chosen:
+    if chosen or not catalog.annotated_classes():
         return [ranker.measure(candidate) for candidate in chosen]
     from synth.vision.detector import load_detector
 

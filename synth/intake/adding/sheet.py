@@ -21,7 +21,8 @@ def sheet_path(root: Path, name: str) -> Path:
 def write_sheet(path: Path, photos: Sequence[OwnPhoto], kept: Collection[PhotoId]) -> None:
     """The photos with the lowest detector scores come first, since those are the ones to look at."""
     crops = [(own, box) for own in sorted(photos, key=lambda own: own.score or 1) for box in own.boxes][:MOST_CROPS]
-    write_crop_sheet(path, (_labelled(own, box, own.photo.id in kept) for own, box in crops), len(crops))
+    if crops:
+        write_crop_sheet(path, (_labelled(own, box, own.photo.id in kept) for own, box in crops), len(crops))
 
 
 def _labelled(own: OwnPhoto, box: Box, kept: bool) -> tuple[Image.Image, str, str]:

@@ -47,7 +47,7 @@ def test_cut_outs_become_partial_and_kept_photos(coco, tmp_path, synth):
     for told in ("10 boxes in 10 photos", "8 to train on, and 2 kept", "Could not read 1 photo", "copy.PNG", "1 host"):
         assert told in result.stdout
     assert "already name" not in result.stdout
-    assert "synth generate --novel 'shiba inu'" in result.stderr
+    assert "synth generate" in result.stderr
     assert Image.open(root / "objects/shiba-inu.png").width > 1000
 
     shutil.rmtree(folder)

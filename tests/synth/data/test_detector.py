@@ -53,7 +53,7 @@ def test_a_bare_folder_and_captions_without_boxes(coco, example, tmp_path):
     shutil.copy(example("teddy bear")[0], folder / "teddy.jpg")
     Image.new("RGB", (64, 64), "skyblue").save(folder / "sky.jpg")
     added = add_object(workspace, "Teddy Bear", folder)
-    assert added.nothing_found == [folder / "sky.jpg"]
+    assert added.nothing_found == [folder / "sky.jpg"] and len(added.partial) == 2
     assert [candidate.name for candidate in added.candidates] == ["dog"]
     assert added.candidates[0].similarity > 0.2
 
