@@ -52,13 +52,9 @@ class Captioner:
         taught = store.Taught.read(taught_in) if taught_in else store.Taught()
         threshold = NameSettings.of(workspace.user_settings if workspace else {}, overrides).threshold
         engine = LocalEngine(path, device, workspace, overrides)
-        needs_base = taught.names and not engine.follows_prompts
-        namer = LocalEngine(None, device, workspace, overrides) if needs_base else engine
         self.folder, self.names = path, [each.name for each in taught.names]
         self._root = workspace.root if workspace else nearest_root()
-        self._describer = partial(
-            Describer, engine=engine, namer=namer, taught=taught, threshold=threshold, device=device
-        )
+        self._describer = partial(Describer, engine=engine, taught=taught, threshold=threshold, device=device)
 
     @classmethod
     def for_workspace(

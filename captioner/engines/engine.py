@@ -1,4 +1,4 @@
-"""What an engine is: it takes photos, a prompt and the words to include, and returns sentences."""
+"""What an engine is: it takes photos and the words to include, and returns sentences."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -8,19 +8,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Prompt(NamedTuple):
-    """A question in place of the usual one. The engine returns what follows `opening`, from its leading space."""
-
-    question: str
-    opening: str
-    avoided: tuple[str, ...] = ()  # words that the answer never has, unless the request requires them
-    not_next: tuple[str, ...] = ()  # words that never come straight after the opening
-
-
 class Request(NamedTuple):
     must: tuple[str, ...] = ()  # objects or phrases, each to be named in any of its forms
-    one_of: tuple[tuple[str, ...], ...] = ()  # groups of words, from each of which one is used
-    prompt: Prompt | None = None
+    one_of: tuple[tuple[str, ...], ...] = ()  # a word of each group is used, unless the model can say none
 
 
 class Engine(Protocol):
@@ -29,9 +19,6 @@ class Engine(Protocol):
     @property
     def fingerprint(self) -> str:
         """Of all that decides a caption, apart from the photo and the request."""
-
-    @property
-    def follows_prompts(self) -> bool: ...
 
     @property
     def batch_size(self) -> int:

@@ -3,13 +3,12 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from captioner.engines.engine import Request
-from captioner.settings import PRETRAINED_FAMILY, CaptioningSettings
+from captioner.settings import CaptioningSettings
 from synth.core.errors import UserError
 from synth.core.layering import merged, validated
 from synth.core.pretrained import Pretrained, recorded_revisions
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 
 DESCRIPTION_FILE = "model.json"
 SEARCH_VERSION = 1  # raise it when a change to the search or to the presets' decoding should renew old captions
-MOST_WARM = 2  # a trained Up-Down, and the base that writes its named captions
+MOST_WARM = 2  # so that two models can be compared photo by photo
 
 _warm: dict[str, "Search"] = {}  # the one that was used last comes last
 
@@ -59,14 +58,6 @@ class LocalEngine:
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
-
-    @cached_property
-    def follows_prompts(self) -> bool:
-        if self._folder is None:
-            return True
-        with suppress(ValueError, RecursionError, KeyError, TypeError):  # loading the model will say what is wrong
-            return bool(json.loads((self._folder / DESCRIPTION_FILE).read_bytes())["family"] == PRETRAINED_FAMILY)
-        return False
 
     @property
     def batch_size(self) -> int:

@@ -1,5 +1,6 @@
 """psnoc's own constrained beam search, from raw photos to sentences, with a loaded model of any family."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -16,18 +17,17 @@ from synth.core.hardware import within_memory
 from synth.words.lexicon import Lexicon
 from synth.words.tokens import one_line
 
-_FIRST_WORD = "It"  # a tokenizer drops the space at the start of a text, so a continuation is decoded behind this
-
 
 class Search:
     def __init__(self, model: Model, root: Path) -> None:
         self.model, self._root, self.batch_size = model, root, photos_in_a_batch(model)
+        self._last: dict[object, Regions] = {}
 
     def caption(self, photos: Sequence[Image], requests: Sequence[Request]) -> list[str]:
         alike = defaultdict[Request, list[int]](list)
         for number, request in enumerate(requests):
             alike[request].append(number)
-        regions, captions = self.regions(photos), dict[int, str]()
+        regions, captions = self._regions_once(photos), dict[int, str]()
         with events.without_progress():
             for request, numbers in alike.items():
                 captions.update(zip(numbers, self.answer([regions[each] for each in numbers], request), strict=True))
@@ -41,16 +41,10 @@ class Search:
             return [regions for batch in batches for regions in self._extractor.regions(batch)]
 
     def answer(self, photos: Sequence[Regions], request: Request) -> list[str]:
-        model, tokenizer, must = self.model, self.model.tokenizer, self.constraints(request.must)
-        one_of = constraints_for({words[0]: words for words in request.one_of}, tokenizer).values()
-        constraints = [(*one_of, *must)] * len(photos)
-        if (prompt := request.prompt) is None:
-            return [*map(tokenizer.text, decode(model, photos, constraints))]
-        required = {token for forms in must for form in forms for token in form}
-        avoided = [word for word in prompt.avoided if all(map(required.isdisjoint, tokenizer.spellings(word)))]
-        with model.steered(prompt.question, prompt.opening, avoided, prompt.not_next):
-            endings = decode(model, photos, constraints)
-        return [tokenizer.text([*tokenizer.encode(_FIRST_WORD), *each]).removeprefix(_FIRST_WORD) for each in endings]
+        tokenizer = self.model.tokenizer
+        sayable = {words[0]: words for words in request.one_of if any(map(tokenizer.spellings, words))}
+        constraints = (*constraints_for(sayable, tokenizer).values(), *self.constraints(request.must))
+        return [*map(tokenizer.text, decode(self.model, photos, [constraints] * len(photos)))]
 
     def constraints(self, must: Sequence[str]) -> tuple[Constraint, ...]:
         forms = {}
@@ -62,6 +56,14 @@ class Search:
             if self.model.writes_sentences and one_line(name) not in (known, *forms[name]):
                 forms[name] = (one_line(name),)
         return tuple(dict.fromkeys(constraints_for(forms, self.model.tokenizer).values()))
+
+    def _regions_once(self, photos: Sequence[Image]) -> list[Regions]:
+        """A photo of the last batch may come again with other words to include, and encoding is most of the work."""
+        keys = [(photo.shape, hashlib.sha256(photo.tobytes()).digest()) for photo in photos]
+        new = {key: photo for key, photo in zip(keys, photos, strict=True) if key not in self._last}
+        known = self._last | dict(zip(new, self.regions([*new.values()]), strict=True))
+        self._last = {key: known[key] for key in keys}
+        return [known[key] for key in keys]
 
     @cached_property
     def _lexicon(self) -> Lexicon:

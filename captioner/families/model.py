@@ -98,15 +98,6 @@ class Model(ABC):
         """Within the block its prompt, if it has one, asks for these novel objects."""
         return nullcontext()
 
-    def steered(
-        self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]
-    ) -> AbstractContextManager[None]:
-        """Within the block it answers `question`, starting from `opening`. This needs `writes_sentences`.
-
-        It never says the words in `avoided`, nor those in `not_next` straight after the opening.
-        """
-        raise NotImplementedError
-
     @abstractmethod
     def fixed_settings(self) -> dict[str, Section]:
         """The family's own tables, as step I had them."""

@@ -15,7 +15,7 @@ from captioner.engines.engine import Engine, Request
 from captioner.index.paths import UnreadablePhoto
 from captioner.index.store import ChangedMeanwhile, Index, Photo
 from captioner.library.descriptions import Description
-from captioner.names.named_captions import named_caption, request_for
+from captioner.names.named_captions import named_caption
 from captioner.names.store import Name, Taught
 from synth.core import events
 
@@ -39,19 +39,15 @@ class _Job:
     photo: Photo = field(init=False)
     names: list[Name] = field(default_factory=list)
     confidence: list[float] = field(default_factory=list)
-    engine: Engine = field(init=False)
-    request: Request = field(init=False)
-    answer: str | None = None
+    request: Request = field(init=False)  # what the engine must be asked, until there is a caption
+    caption: str | None = None
     pixels: "NDArray[np.uint8] | None" = None  # only of a photo that needs the engine
     problem: str | None = None
 
 
 class Describer:
-    def __init__(
-        self, index: Index, engine: Engine, namer: Engine, taught: Taught, threshold: float, device: str | None
-    ) -> None:
-        """`namer` writes the captions of photos with a taught name, and must follow prompts."""
-        self._index, self._engine, self._namer = index, engine, namer
+    def __init__(self, index: Index, engine: Engine, taught: Taught, threshold: float, device: str | None) -> None:
+        self._index, self._engine = index, engine
         self._taught, self._threshold, self._device = taught, threshold, device
         self._names_source = f"{taught.fingerprint()} {threshold}"
 
@@ -75,7 +71,7 @@ class Describer:
                 continue
             if (seen := self._stored_names(photo)) is not None:
                 self._look_up(job := _Job(file), photo, seen, ())
-                if job.answer is not None:
+                if job.caption is not None:
                     yield _description(job)
                     continue
             if last := self._index.get(photo, "last description", ""):
@@ -89,7 +85,7 @@ class Describer:
             batch.append(job := self._prepared(file, must))
             if job.pixels is not None:
                 waiting, held = waiting + 1, held + job.pixels.nbytes
-                if waiting >= size or waiting >= job.engine.batch_size or held > MOST_BYTES:
+                if waiting >= size or waiting >= self._engine.batch_size or held > MOST_BYTES:
                     break
             elif time.monotonic() - start > (SECONDS_TO_FILL if waiting else SECONDS_TO_REPORT):
                 break
@@ -103,7 +99,7 @@ class Describer:
             if (seen := self._stored_names(photo)) is None:
                 seen, pixels = self._recognised(photo)
             self._look_up(job, photo, seen, must)
-            if job.answer is None:
+            if job.caption is None:
                 job.pixels = photo.pixels() if pixels is None else pixels
         except UnreadablePhoto as error:
             if isinstance(error, ChangedMeanwhile) and not again:
@@ -127,19 +123,21 @@ class Describer:
         return seen, scene.pixels
 
     def _look_up(self, job: _Job, photo: Photo, seen: list[tuple[int, float]], must: tuple[str, ...]) -> None:
-        job.photo, job.engine, job.request = photo, self._engine, Request(must)
-        if seen:
-            job.names, job.confidence = [self._taught.names[place] for place, _ in seen], [sure for _, sure in seen]
-            job.engine, job.request = self._namer, request_for(job.names, must)
-        job.answer = self._index.get(photo, "caption", _source(job.engine.fingerprint, job.request))
+        job.names, job.confidence = [self._taught.names[place] for place, _ in seen], [sure for _, sure in seen]
+        said = {name.name for name in job.names}
+        job.photo, job.request = photo, Request(tuple(each for each in must if each not in said))
+        while job.caption is None and (answer := self._index.get(photo, "caption", self._source(job))) is not None:
+            _take(job, answer)
 
     def _caption(self, jobs: Sequence[_Job]) -> None:
-        for engine in dict.fromkeys(job.engine for job in jobs):
-            own = [job for job in jobs if job.engine is engine]
-            pixels = [job.pixels for job in own if job.pixels is not None]
-            for job, answer in zip(own, engine.caption(pixels, [job.request for job in own]), strict=True):
-                job.answer = answer
-                self._index.put(job.photo, "caption", _source(engine.fingerprint, job.request), answer)
+        while jobs := [job for job in jobs if job.caption is None]:
+            pixels = [job.pixels for job in jobs if job.pixels is not None]
+            for job, answer in zip(jobs, self._engine.caption(pixels, [job.request for job in jobs]), strict=True):
+                self._index.put(job.photo, "caption", self._source(job), answer)
+                _take(job, answer)
+
+    def _source(self, job: _Job) -> str:
+        return _source(self._engine.fingerprint, job.request)
 
     def _finished(self, job: _Job) -> Description:
         description = _description(job)
@@ -156,14 +154,23 @@ class Describer:
         return Recogniser(self._taught.names), RecognitionModels(self._taught, self._device)
 
 
+def _take(job: _Job, answer: str) -> None:
+    """The ordinary caption serves if it has a place for each name. If not, the engine must name their kinds."""
+    caption, needed = named_caption(answer, job.names, {}) if job.names else (answer, ())
+    if needed and not job.request.one_of:
+        job.request = job.request._replace(one_of=needed)
+    else:
+        job.caption = caption
+
+
 def _description(job: _Job) -> Description:
-    if job.answer is None:
+    if job.caption is None:
         return Description(job.file, problem=job.problem)
-    caption = named_caption(job.names, job.answer) if job.names else job.answer
     names = [name.name for name in job.names]
-    return Description(job.file, caption, names, job.confidence, is_new=job.pixels is not None)
+    return Description(job.file, job.caption, names, job.confidence, is_new=job.pixels is not None)
 
 
 @lru_cache(maxsize=1024)
 def _source(fingerprint: str, request: Request) -> str:
-    return hashlib.sha256(json.dumps([fingerprint, request]).encode()).hexdigest()[:16]
+    """Stored captions go by this, so its form must stay as it is."""
+    return hashlib.sha256(json.dumps([fingerprint, [*request, None]]).encode()).hexdigest()[:16]

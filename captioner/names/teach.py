@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 from captioner.index.store import Index
 from captioner.names.store import FOLDER, Article, Corners, Name, Taught
-from captioner.names.wording import checked_kind, checked_name, kind_in, with_article
+from captioner.names.wording import checked_kind, checked_name, kind_in, proper_name
 from captioner.settings import NameSettings
 from synth.core import events
 from synth.core.errors import UserError
@@ -103,7 +103,7 @@ def teach(
             f"{entry.name} has only {counted(count, 'photo')}, which is too few: it will often be missed. "
             "Add more, from other sides and in other places."
         )
-    return TaughtName(entry.name, entry.kind, with_article(entry), count, lesson.changes, sheet, folder)
+    return TaughtName(entry.name, entry.kind, str(proper_name(entry)), count, lesson.changes, sheet, folder)
 
 
 def named_folders(parent: Path) -> dict[str, list[Path]]:

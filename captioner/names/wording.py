@@ -1,16 +1,15 @@
-"""How a taught name stands in a sentence: "Mochi is", "A Kvarn IPA is", "Solara shades are"."""
+"""How a taught name stands in a sentence: "Mochi", "a Kvarn IPA", "Solara shades"."""
 
 import re
 import tomllib
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 from captioner.names.store import Name
 from synth.core.errors import UserError
-from synth.rewriting.grammar import NUMBERS, ends_like_plural
-from synth.words.english import article_for, plural_of
+from synth.rewriting.grammar import ends_like_plural
+from synth.rewriting.proper_names import ProperName
+from synth.words.english import article_for
 from synth.words.tokens import folded, one_line
 
 LONGEST = 60
@@ -22,7 +21,6 @@ PROPOSED_KINDS: list[str] = _KINDS["beings"] + _KINDS["things"]
 _BEINGS = {*_KINDS["beings"], *_KINDS["other_beings"]}
 _WHOLE_ALREADY = re.compile(r"(?i)(?:the|an?|my|our|mr|mrs|ms|miss|dr|sir|lady|captain)\.? |\w+['’]s\b")
 _SPELT_OUT = re.compile(r"[A-Z]{1,3}(?![^\W\d])")  # "MX-5", but not "NASA" or "Mochi"
-_COUNTS = {number: word for word, number in NUMBERS.items() if word.isalpha()}
 
 
 def checked_name(typed: str) -> str:
@@ -33,7 +31,7 @@ def checked_name(typed: str) -> str:
 
 
 def checked_kind(typed: str) -> str:
-    """The kind goes into the model's prompt, so it is plain words."""
+    """The kind goes into captions, so it is plain words."""
     kind = re.sub("^(?:an?|the) ", "", one_line(typed).lower())
     if not re.fullmatch(r"[^\W_](?:[^\W_]|[ '-])*", kind) or len(kind) > LONGEST:
         raise UserError(f"{typed!a:.80} cannot be a kind. Give --kind an English word or two, such as dog or mug.")
@@ -50,32 +48,9 @@ def is_plural(kind: str) -> bool:
     return ends_like_plural(head) and head not in ("lens", "canvas", "thermos", "rhinoceros")
 
 
-def with_article(name: Name) -> str:
+def proper_name(name: Name) -> ProperName:
     article = name.article or _usual_article(name.name, name.kind)
-    return name.name if article == "none" else f"{article} {name.name}"
-
-
-def subject(names: Sequence[Name]) -> str:
-    """The start of a sentence, without its verb. A name keeps its own first letter."""
-    phrases = [with_article(name) for name in names]
-    if phrases[0] != names[0].name:
-        phrases[0] = phrases[0][0].upper() + phrases[0][1:]
-    return _joined(phrases)
-
-
-def by_kind(names: Sequence[Name]) -> str:
-    """The same for a model that knows no names: "the two dogs and the cat"."""
-    counts = Counter(name.kind for name in names)
-    return _joined(
-        [
-            f"the {kind}" if count == 1 or is_plural(kind) else f"the {_COUNTS.get(count, count)} {plural_of(kind)}"
-            for kind, count in counts.items()
-        ]
-    )
-
-
-def verb(names: Sequence[Name]) -> str:
-    return "are" if len(names) > 1 or is_plural(names[0].kind) else "is"
+    return ProperName(name.name, "" if article == "none" else article)
 
 
 def _usual_article(name: str, kind: str) -> str:
@@ -89,7 +64,3 @@ def _usual_article(name: str, kind: str) -> str:
     if _SPELT_OUT.match(first):
         return "an" if first[0] in "AEFHILMNORSX" else "a"
     return article_for(folded(name).replace("ø", "o").replace("æ", "a"))
-
-
-def _joined(phrases: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))

@@ -56,6 +56,7 @@ QUANTIFIERS = _listed("quantifiers")
 NUMBERS = {word: value for value, word in enumerate(_LISTS["numbers"].split(), 1)} | {str(n): n for n in range(1, 21)}
 UNITS = _listed("units")
 PORTIONS = _listed("portions")
+PACKAGES = _listed("packages")
 KINDS = _listed("kinds")
 ASPECTS = _listed("aspects")
 UNCOUNTABLE = _listed("uncountable")

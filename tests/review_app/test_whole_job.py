@@ -63,7 +63,7 @@ def test_from_an_empty_folder_to_a_downloaded_caption_with_a_taught_name(review,
         tab.click("Download CSV")
     [row] = csv.DictReader(download.value.path().read_text(encoding="utf-8-sig").splitlines())
     assert (row["file"], row["names"], row["caption"]) == (dog[2].name, "Søren", tab.text(".said"))
-    assert row["caption"].startswith("Søren is ")
+    assert "Søren" in row["caption"]
     tab.assert_fits()
 
     tab.click("This is not Søren")

@@ -1,8 +1,8 @@
 """A pretrained image-text-to-text model as a family."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
@@ -88,16 +88,6 @@ class VlmModel(Model):
     def asked_to_mention(self, names: Sequence[str]) -> AbstractContextManager[None]:
         objects = " and the ".join(self.novel[name][0] for name in names)
         return self.network.asked(f"{self.encoder.table.prompt.rstrip('.?! ')}, and mention the {objects}.")
-
-    @contextmanager
-    def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:
-        usual = self.decoding
-        self.decoding = usual.model_copy(update={"min_words": 0})  # the opening counts towards the minimum length
-        try:
-            with self.network.steered(question, opening, avoided, not_next):
-                yield
-        finally:
-            self.decoding = usual
 
     def fixed_settings(self) -> dict[str, Section]:
         return {"vlm": self.encoder.table}

@@ -43,25 +43,13 @@ class TunedDecoder:
         self._fillers = self._spelling(UNTUNED_FILLERS)
 
     @contextmanager
-    def asked(self, question: str, answer_start: Sequence[int] = ()) -> Iterator[None]:
+    def asked(self, question: str) -> Iterator[None]:
         usual, (before, after) = self.template, self._prompt_tokens(question)
-        self.template = usual._replace(before=before, after=[*after, *answer_start])
+        self.template = usual._replace(before=before, after=after)
         try:
             yield
         finally:
             self.template = usual
-
-    @contextmanager
-    def steered(self, question: str, opening: str, avoided: Iterable[str], not_next: Iterable[str]) -> Iterator[None]:
-        usual, tokenizer = (self._banned, self._banned_first), self.tokenizer
-        self._banned = torch.cat([self._banned, self._spelling(avoided)])
-        inner = self._banned.new_tensor(sorted(tokenizer.continuing))  # or "is" could grow into "isn't"
-        self._banned_first = torch.cat([inner, self._spelling(not_next)])
-        try:
-            with self.asked(question, tokenizer.encode(opening)):
-                yield
-        finally:
-            self._banned, self._banned_first = usual
 
     @torch.no_grad()
     def prefill(self, batch: RegionBatch, expected_steps: int = 0) -> CachedStepDecoder:

@@ -13,7 +13,7 @@ from captioner.cli import main
 
 
 class ColourEngine:
-    follows_prompts, batch_size = True, 8
+    batch_size = 8
 
     def __init__(self):
         self.fingerprint, self.seen, self.meanwhile = "one", 0, lambda: None

@@ -39,7 +39,7 @@ def test_two_subjects_are_both_named_beside_an_up_down_model(here, of, trained):
     Image.fromarray(np.hstack([read_photo(of(each)[2]) for each in ("can", "dog2")])).save("both.png")
     model = captioner.Captioner(trained.root / "runs/default/step1/model", names="taught")
     both, other = model.describe(["both.png", of("vase")[0]], must="pizza")
-    assert both.caption.startswith("A Kvarn IPA and Mochi are ")
+    assert both.names == ["Kvarn IPA", "Mochi"] and all(name in both.caption for name in both.names)
     assert other.names == [] and other.caption.islower() and "pizza" in both.caption
 
 

@@ -1,49 +1,42 @@
 import pytest
 
 from captioner.names.store import Name
-from captioner.names.wording import by_kind, checked_kind, checked_name, kind_in, subject, verb
+from captioner.names.wording import checked_kind, checked_name, kind_in, proper_name
 from synth.core.errors import UserError
 
 
 @pytest.mark.parametrize(
-    ("name", "kind", "opening"),
+    ("name", "kind", "said"),
     [
-        ("Mochi", "dog", "Mochi is"),
-        ("mochi", "dog", "mochi is"),
-        ("Søren", "cat", "Søren is"),
-        ("小白", "cat", "小白 is"),
-        ("Biscuit", "golden retriever", "Biscuit is"),
-        ("Mr Buttons", "stuffed animal", "Mr Buttons is"),
-        ("Ollie the owl", "mascot", "Ollie the owl is"),
-        ("R2-D2", "robot", "R2-D2 is"),
-        ("Kvarn IPA", "can", "A Kvarn IPA is"),
-        ("TK-40 clock", "clock", "A TK-40 clock is"),
-        ("MX-5", "car", "An MX-5 is"),
-        ("NASA mug", "mug", "A NASA mug is"),
-        ("Élan", "bicycle", "An Élan is"),
-        ("iPod", "music player", "An iPod is"),
-        ("Anselm vase", "vase", "An Anselm vase is"),
-        ("Lumo bear", "teddy bear", "A Lumo bear is"),
-        ("The Rocket", "car", "The Rocket is"),
-        ("Anna's mug", "mug", "Anna's mug is"),
-        ("Solara shades", "sunglasses", "Solara shades are"),
-        ("Nifty Fifty", "camera lens", "Nifty Fifty is"),
+        ("Mochi", "dog", "Mochi"),
+        ("mochi", "dog", "mochi"),
+        ("Søren", "cat", "Søren"),
+        ("小白", "cat", "小白"),
+        ("Biscuit", "golden retriever", "Biscuit"),
+        ("Mr Buttons", "stuffed animal", "Mr Buttons"),
+        ("Ollie the owl", "mascot", "Ollie the owl"),
+        ("R2-D2", "robot", "R2-D2"),
+        ("Kvarn IPA", "can", "a Kvarn IPA"),
+        ("TK-40 clock", "clock", "a TK-40 clock"),
+        ("MX-5", "car", "an MX-5"),
+        ("NASA mug", "mug", "a NASA mug"),
+        ("Élan", "bicycle", "an Élan"),
+        ("iPod", "music player", "an iPod"),
+        ("Anselm vase", "vase", "an Anselm vase"),
+        ("Lumo bear", "teddy bear", "a Lumo bear"),
+        ("The Rocket", "car", "The Rocket"),
+        ("Anna's mug", "mug", "Anna's mug"),
+        ("Solara shades", "sunglasses", "Solara shades"),
+        ("Nifty Fifty", "camera lens", "Nifty Fifty"),
     ],
 )
-def test_a_name_opens_a_sentence_as_typed(name, kind, opening):
-    names = [Name(name=name, kind=kind)]
-    assert f"{subject(names)} {verb(names)}" == opening
+def test_a_name_has_the_article_of_its_kind(name, kind, said):
+    assert str(proper_name(Name(name=name, kind=kind))) == said
 
 
 def test_a_chosen_article_wins():
-    assert subject([Name(name="Herbie", kind="car", article="none")]) == "Herbie"
-    assert subject([Name(name="Furby", kind="toy", article="the")]) == "The Furby"
-
-
-def test_several_subjects_are_listed():
-    names = [Name(name=n, kind=k) for n, k in (("Mochi", "dog"), ("Kvarn IPA", "can"), ("Ziggy", "dog"))]
-    assert (subject(names), verb(names)) == ("Mochi, a Kvarn IPA and Ziggy", "are")
-    assert by_kind(names) == "the two dogs and the can"
+    assert str(proper_name(Name(name="Herbie", kind="car", article="none"))) == "Herbie"
+    assert str(proper_name(Name(name="Furby", kind="toy", article="the"))) == "the Furby"
 
 
 def test_a_name_may_say_its_kind():

@@ -53,12 +53,6 @@ def test_the_base_says_a_word_that_it_avoids_when_it_must(base, regions):
     assert re.search(r"\bpicture\b", base.tokenizer.text(decode(base, regions[:1], [wanted])[0]))
 
 
-def test_the_least_length_does_not_hold_for_the_end_of_a_caption(base, regions):
-    with base.steered("What kind of picture is this?", "This is a cartoon", [], []):
-        [ending] = decode(base, regions[:1])
-    assert len(ending) < base.decoding.min_words == 8
-
-
 def test_a_name_comes_out_as_typed(smol, regions):
     wanted = tuple(constraints_for({"name": ["Søren 3000"], "bus": ["bus"]}, smol.tokenizer).values())
     caption = smol.tokenizer.text(decode(smol, regions[:1], [wanted])[0])
