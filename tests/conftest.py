@@ -25,6 +25,15 @@ def user_data(tmp_path_factory, monkeypatch):
     return folder / "psnoc"
 
 
+@pytest.fixture
+def gpu():
+    import torch
+
+    if not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    return torch.device("cuda", 0)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real data beside the checkout."""

@@ -137,6 +137,8 @@ def stand_in(kind, has_kernels=True):
         "torch.backends.mps.is_available": lambda: kind == "mps",
         "torch.cuda.is_bf16_supported": lambda including_emulation=True: False,  # or a CPU would have to emulate it
         "torch.accelerator.current_accelerator": lambda check_available=False: None,
+        "torch.cuda.mem_get_info": lambda device: (2**33, 2**33),
+        "torch.cuda.reset_peak_memory_stats": lambda device: None,
         "torch.cuda.set_device": lambda device: None,
         "torch.cuda.device": lambda device: nullcontext(),
         "torch.Tensor.pin_memory": lambda tensor: torch.from_numpy(tensor.numpy()),

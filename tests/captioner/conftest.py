@@ -47,13 +47,6 @@ def device(request):
     return torch.device(request.param)
 
 
-@pytest.fixture
-def gpu():
-    if not torch.cuda.is_available():
-        pytest.skip("needs a GPU")
-    return torch.device("cuda", 0)
-
-
 @pytest.fixture(scope="session")
 def tiny_network():
     """Makes a random network with sharp choices, and photos with different numbers of regions."""

@@ -1,0 +1,61 @@
+"""Batches that fill a CUDA card's memory. Their cost is measured, since it depends on the model and the beam."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+import torch
+
+from synth.core.hardware import is_out_of_memory, within_memory
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+SHARE_TO_FILL = 0.8  # the rest is for fragmentation, and for a batch of longer captions
+FASTEST_GROWTH = 4
+
+
+class BatchSize:
+    """The size that the user has `given` by `setting`, or else the `usual` one.
+
+    On CUDA, `usual` is only a start: the size grows, up to `most`, while memory is free, and halves when it runs out.
+    """
+
+    def __init__(self, setting: str, given: int | None, usual: int, device: torch.device, most: int = 0) -> None:
+        self.setting, self.size, self._device = setting, given or usual, device
+        self._adapts, self._most = device.type == "cuda" and not given, most or usual
+
+    def attempt(self, work: Callable[[int], Result]) -> Result:
+        """`work(size)`, which must be safe to run again."""
+        while True:
+            with within_memory(self.setting, self.size):
+                try:
+                    return work(self.size)
+                except RuntimeError as error:
+                    if not (self._adapts and self.size > 1 and is_out_of_memory(error)):
+                        raise
+            # Only here has the traceback let go of the failed batch's tensors.
+            torch.cuda.empty_cache()
+            self.size = self._most = self.size // 2
+
+    def map(self, work: Callable[[list[Item]], Result], items: Iterable[Item]) -> Iterator[tuple[list[Item], Result]]:
+        """Each batch of `items`, in order, with its result."""
+        coming, waiting = iter(items), list[Item]()
+        while waiting := [*waiting, *islice(coming, max(0, self.size - len(waiting)))]:
+            result, next_size = self.attempt(partial(self._measured, work, waiting))
+            yield waiting[: self.size], result
+            waiting, self.size = waiting[self.size :], next_size
+
+    def _measured(self, work: Callable[[list[Item]], Result], items: list[Item], size: int) -> tuple[Result, int]:
+        """The result for the first `size` items, and the size of the next batch."""
+        batch = items[:size]
+        if not self._adapts or self.size >= self._most:
+            return work(batch), self.size
+        torch.cuda.reset_peak_memory_stats(self._device)
+        before = torch.cuda.memory_allocated(self._device)
+        result = work(batch)
+        for_each = max(1, torch.cuda.max_memory_allocated(self._device) - before) / len(batch)
+        # What torch has cached is ours to use, though the driver does not count it as free.
+        room = torch.cuda.mem_get_info(self._device)[0] + torch.cuda.memory_reserved(self._device) - before
+        fitting = int(SHARE_TO_FILL * room / for_each)
+        return result, max(self.size, min(fitting, FASTEST_GROWTH * self.size, self._most))
