@@ -9,8 +9,25 @@ import synth.settings
 from synth.core.layering import Section, merged, validated
 
 Variant = Literal["sol1", "sol2", "xe"]
-DEFAULT_FAMILY = "updown"
+PAPER_FAMILY = "updown"
 PRETRAINED_FAMILY = "vlm"  # the one that captions before any training
+DEFAULT_FAMILY = PRETRAINED_FAMILY
+
+
+def asked_family(user_settings: Mapping[str, Any]) -> str | None:
+    table = user_settings.get("train")
+    return str(table["family"]) if isinstance(table, dict) and "family" in table else None
+
+
+def implied_family(*layers: Mapping[str, Any]) -> str | None:
+    """The family that the first of these layers to point to one is meant for: by its tables, or by preset `paper`."""
+    for layer in layers:
+        tables = layer.keys() & synth.settings.FAMILY_TABLES
+        if len(families := {PRETRAINED_FAMILY if table == "vlm" else PAPER_FAMILY for table in tables}) == 1:
+            return families.pop()
+        if layer.get("preset") == "paper":
+            return PAPER_FAMILY
+    return None
 
 
 class TrainSettings(Section):
@@ -87,7 +104,7 @@ class BatchSettings(Section):
 
     encode: PositiveInt | None = None
     decode: PositiveInt | None = None
-    gradient: PositiveInt | None = None  # within an update of a pretrained model; unset, it is the whole batch
+    gradient: PositiveInt | None = None  # within an update of a pretrained model; unset, the whole batch if it fits
 
 
 class NameSettings(Section):

@@ -44,4 +44,4 @@ def command(
             output.print_table(header, [[name, *scores.values()] for name, scores in report["added"].items()])
         output.say(f"Signature: {report['signature']}")
     events.note(f"The captions are in {folder.path / f'predictions-{split}.json'}.")
-    output.next_step(f"captioner {'train all --family vlm' if step == BASE else 'caption PHOTO'}{folder.run_flag}")
+    output.next_step(f"captioner {'train all' if step == BASE else 'caption PHOTO'}{folder.run_flag}")

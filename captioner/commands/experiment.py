@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from captioner.commands.options import FamilyOption, NoJavaOption
+from captioner.commands.options import NoJavaOption
 from synth.terminal import output
 from synth.terminal.options import (
     DeviceOption,
@@ -20,7 +20,7 @@ def command(
     workspace: Workspace,
     name: str,
     out: Annotated[Path | None, Option(file_okay=False, help="Default: reports/ in the workspace.")] = None,
-    family: FamilyOption = None,
+    family: Annotated[str | None, Option(help="updown or vlm. Default: updown, the paper's.")] = None,
     no_java: NoJavaOption = False,
     device: DeviceOption = None,
     as_json: JsonOption = False,

@@ -14,7 +14,7 @@ StepOption = Annotated[
     str | None, Option(help="base, step1, step2, step3, or a variant such as step3-xe. Default: the furthest trained.")
 ]
 FamilyOption = Annotated[
-    str | None, Option(help="vlm tunes a pretrained model, and updown is the paper's. Default: the run's, or updown.")
+    str | None, Option(help="vlm tunes a pretrained model, and updown is the paper's. Default: the run's, or vlm.")
 ]
 NoJavaOption = Annotated[bool, Option("--no-java", help="Leave out METEOR and SPICE, which are slow.")]
 

@@ -1,7 +1,7 @@
 from dataclasses import asdict
 
 from captioner.commands.options import RunOption
-from captioner.training.runs import DEFAULT_RUN
+from captioner.training.runs import DEFAULT_RUN, family_of_run
 from captioner.training.status import run_status
 from synth.core import events
 from synth.review.card_states import stale_cards
@@ -15,10 +15,13 @@ def command(workspace: Workspace, run: RunOption = DEFAULT_RUN, as_json: JsonOpt
     """Show what is done, what is stale, and the next command."""
     statuses, next_command = run_status(workspace, run)
     runs = sorted(path.name for path in workspace.root.glob("runs/*") if path.is_dir())
+    family = family_of_run(workspace, run)
     if as_json:
-        output.print_json({"run": run, "steps": [*map(asdict, statuses)], "next": next_command, "runs": runs})
+        steps = [*map(asdict, statuses)]
+        output.print_json({"run": run, "family": family, "steps": steps, "next": next_command, "runs": runs})
     else:
-        output.print_table(["Step", "State", ""], [[s.step, s.state, s.detail or ""] for s in statuses], f"Run '{run}'")
+        rows = [[status.step, status.state, status.detail or ""] for status in statuses]
+        output.print_table(["Step", "State", ""], rows, f"Run '{run}' ({family})")
         if others := [name for name in runs if name != run]:
             output.say(f"Other runs: {', '.join(others)}")
     for message in stale_cards(workspace.pairs):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from captioner.metrics.results import read_results
+from captioner.settings import PAPER_FAMILY
 from captioner.training.evaluation import evaluate
 from captioner.training.runs import DEFAULT_RUN, StepFolder
 from captioner.training.steps import STEP_NAMES, train
@@ -33,7 +34,7 @@ def run_demo(folder: Path, device: str | None = None) -> tuple[list[dict[str, An
     data = draw_dataset(folder.resolve() / DRAWINGS, PHOTOS)
     workspace = init_workspace(folder, data.coco, data.splits, data.novel, preset="demo")
     generate(workspace)
-    train(workspace, device=device)
+    train(workspace, device=device, family=PAPER_FAMILY)  # it learns these scenes in a minute, with no large download
     reports = [evaluate(workspace, step, device=device, java=False) for step in STEP_NAMES]
 
     before, after = (

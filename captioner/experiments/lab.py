@@ -14,9 +14,10 @@ from filelock import FileLock
 
 from captioner.decoding.captions import decode, label_constraints
 from captioner.experiments.plans import Split, Stage
-from captioner.families.presets import settings_of
+from captioner.families.presets import for_device, settings_of
 from captioner.families.registry import load_model
 from captioner.metrics.results import read_results
+from captioner.settings import PAPER_FAMILY, asked_family
 from captioner.training.evaluation import evaluate
 from captioner.training.runs import SCRATCH, StepFolder, Validation
 from captioner.training.specs import spec_for
@@ -31,7 +32,9 @@ from synth.workspace import Workspace
 
 class Lab:
     def __init__(self, workspace: Workspace, device: str | None) -> None:
-        self.workspace = workspace.overridden({"preset": workspace.preset})
+        # The experiments test the paper's claims, so they train its model unless another is asked for.
+        family = asked_family(workspace.user_settings) or PAPER_FAMILY
+        self.workspace = workspace.overridden({"preset": workspace.preset, "train": {"family": family}})
         self.settings, self.device = settings_of(self.workspace), device
         self._generated: set[str] = set()
         self._trained: dict[str, StepFolder] = {}
@@ -83,7 +86,7 @@ class Lab:
     def _constrained(self, folder: StepFolder, split: Split) -> list[dict[str, object]]:
         catalog, hardware = self.workspace.catalog, choose_device(self.device)
         model = load_model(folder.model, hardware, self.settings.train.precision, self.workspace.root)
-        model.batches = self.settings.batches
+        model.batches = for_device(self.settings, hardware, self.workspace.user_settings).batches
         photos, labels = model.regions_of(catalog.photos(split), catalog.root), catalog.constraints(split)
         names = [[name for name in labels.get(key, ()) if name in model.novel] for key in photos]
         captions = decode(model, [*photos.values()], label_constraints(model, names), "Captioning with labels")

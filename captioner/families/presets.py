@@ -5,24 +5,22 @@ from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
+import torch
+
 from captioner.families.model import Model
 from captioner.families.registry import FAMILIES, family_named
-from captioner.settings import DEFAULT_FAMILY
+from captioner.settings import DEFAULT_FAMILY, BatchSettings, asked_family, implied_family
 from synth.core.errors import UserError
 from synth.core.layering import merged, validated
 from synth.settings import FAMILY_TABLES, PRESETS, Preset
 from synth.workspace import Workspace
 
 
-def asked_family(workspace: Workspace) -> str | None:
-    table = workspace.user_settings.get("train")
-    return str(table["family"]) if isinstance(table, dict) and "family" in table else None
-
-
 def settings_of(workspace: Workspace, family: str | None = None) -> Any:
     """An instance of the family's own `Settings`. Other families' tables are passed over."""
-    family = family or asked_family(workspace) or DEFAULT_FAMILY
-    return _layered(family, workspace.preset, workspace.user_settings, workspace.settings_source)
+    asked = workspace.user_settings
+    family = family or asked_family(asked) or implied_family(workspace.overrides, asked) or DEFAULT_FAMILY
+    return _layered(family, workspace.preset, asked, workspace.settings_source)
 
 
 def settings_without_workspace(overrides: Mapping[str, Any], family: str) -> Any:
@@ -43,7 +41,15 @@ def refuse_foreign_tables(overrides: Mapping[str, Any], family: str) -> None:
 def apply_users_settings(model: Model, settings: Any, asked: Mapping[str, Any]) -> None:
     """A model decodes as it was trained to, but for the keys that the user has set."""
     decoding = settings.decoding.model_dump(include=set(asked.get("decoding", {})))
-    model.decoding, model.batches = model.decoding.model_copy(update=decoding), settings.batches
+    model.decoding = model.decoding.model_copy(update=decoding)
+    model.batches = for_device(settings, model.device, asked).batches
+
+
+def for_device(settings: Any, device: torch.device, asked: Mapping[str, Any]) -> Any:
+    """A preset's batches are sized for the main memory. On CUDA only the user's hold, and the others fill the card."""
+    if device.type != "cuda":
+        return settings
+    return settings.model_copy(update={"batches": BatchSettings(**asked.get("batches", {}))})
 
 
 def presets_of(family: str) -> dict[str, Any]:
@@ -52,7 +58,8 @@ def presets_of(family: str) -> dict[str, Any]:
 
 
 def _layered(family: str, preset_name: Preset, asked: Mapping[str, Any], source: str) -> Any:
-    preset = presets_of(family)[preset_name]
+    presets = presets_of(family)
+    preset = presets[presets["same_as"].get(preset_name, preset_name)]
     backbone, features = preset.pop("default_backbone", None), asked.get("features")
     if backbone and not (isinstance(features, dict) and features.keys() & {"extractor", "model"}):
         preset["features"] = backbone

@@ -22,6 +22,7 @@ from synth.data.records import Photo
 
 Source = Photo | Path  # a real photo, or a pair's image
 
+EXTRACTING = "Extracting features"
 # A kill loses at most this much work.
 SECONDS_PER_SHARD = 120
 BYTES_PER_SHARD = 512 * 2**20
@@ -43,6 +44,12 @@ def revisions_for(workspace_root: Path, key: str, recorded: Revisions | None) ->
     for folder in (*reversed(stores), workspace_root):
         revisions |= recorded_revisions(folder)
     return {**revisions, **(recorded or {})}
+
+
+def count_unstored(sources: Sequence[Source], workspace_root: Path, encoder: Encoder) -> int:
+    store = open_store(workspace_root, encoder)
+    digests = processes.map_shared(store.digests, [*dict.fromkeys(map(path_of, sources))])
+    return len({*filter(None, digests)} - store.stored())
 
 
 def features_of(
@@ -107,7 +114,7 @@ def _extract(
     problems: list[str] = []
     pending: dict[str, Regions] = {}
     saved, size = time.monotonic(), 0
-    with ThreadPoolExecutor() as readers, events.progress("Extracting features", len(jobs)) as advance:
+    with ThreadPoolExecutor() as readers, events.progress(EXTRACTING, len(jobs)) as advance:
         ahead = readers.map(_read, batches[0] if batches else [])
         try:
             for number, batch in enumerate(batches):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from captioner.settings import Settings
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog
+from synth.data.held_out import held_out_captions
 from synth.data.records import Photo, PhotoId
 from synth.pairs.records import CuratedPair
 from synth.pairs.store import PairStore
@@ -17,6 +18,15 @@ def some_of(photos: Sequence[Photo], most: int | None) -> list[Photo]:
         return list(photos)
     chosen = {photo.id for photo in sorted(photos, key=_hash_of_id)[:most]}
     return [photo for photo in photos if photo.id in chosen]
+
+
+def captioned_photos(catalog: Catalog, settings: Settings) -> tuple[list[Photo], dict[PhotoId, list[str]]]:
+    """The paired photos to train on, and the captions of all that there were to choose from."""
+    captions_of = catalog.captions("paired")
+    held_out = held_out_captions(catalog) if settings.train.all_captions else []
+    captions_of.update((photo.id, captions) for photo, captions in held_out)
+    photos = [*catalog.photos("paired"), *(photo for photo, _ in held_out)]
+    return some_of([photo for photo in photos if captions_of.get(photo.id)], settings.photos.paired), captions_of
 
 
 def partial_photos(catalog: Catalog, most: int | None) -> list[Photo]:

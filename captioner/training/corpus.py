@@ -8,10 +8,9 @@ import torch
 from captioner.features.encoder import Encoder
 from captioner.features.extraction import Source, features_of
 from captioner.settings import Settings
-from captioner.training.choosing import chosen_pairs, partial_photos, some_of, validation_photos
+from captioner.training.choosing import captioned_photos, chosen_pairs, partial_photos, validation_photos
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog
-from synth.data.held_out import held_out_captions
 from synth.data.records import PhotoId
 from synth.pairs.store import PairStore
 
@@ -48,9 +47,7 @@ class Corpus:
     ) -> None:
         """The objects in `known` get no pairs."""
         self.catalog, most = catalog, settings.photos
-        captions_of = catalog.captions("paired")
-        held_out = held_out_captions(catalog) if settings.train.all_captions else []
-        captions_of.update((photo.id, captions) for photo, captions in held_out)
+        paired, captions_of = captioned_photos(catalog, settings)
         pseudo_labelled = step.startswith("step3") and settings.step3.pseudo_labels != "none"
         labels = catalog.labels("partial") if pseudo_labelled else {}
         pairs = chosen_pairs(catalog, store, set_name, settings, known) if step == "step2" else []
@@ -60,9 +57,8 @@ class Corpus:
             )
         if pairs:
             _refuse_pairs_from_outside_training(catalog, store, set_name)
-        captioned = [*catalog.photos("paired"), *(photo for photo, _ in held_out)]
         groups: list[Sequence[Source]] = [
-            paired := some_of([photo for photo in captioned if captions_of.get(photo.id)], most.paired),
+            paired,
             partial := partial_photos(catalog, most.partial) if labels else [],
             val := validation_photos(catalog, most.val),
             [pair.image for pair in pairs],

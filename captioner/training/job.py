@@ -17,6 +17,7 @@ from captioner.metrics.java import java_metric_obstacles
 from captioner.settings import Settings
 from captioner.training.corpus import Corpus
 from captioner.training.earlier import discard, keep_earlier
+from captioner.training.forecast import Forecast
 from captioner.training.known_words import known_objects
 from captioner.training.loop import Trainer
 from captioner.training.runs import Record, StepFolder
@@ -42,6 +43,7 @@ class Job:
     user_settings: Mapping[str, Any]  # from psnoc.toml and --set
     device: torch.device
     restart: bool
+    forecast: Forecast
 
     def train(self, folder: StepFolder, parent: StepFolder | None) -> None:
         spec = spec_for(self.catalog, self.pairs, folder.step, self.settings, self.user_settings, parent, self.set_name)
@@ -85,9 +87,12 @@ class Job:
         if parent is None:
             self.family.check(settings, root, self.device)
             encoder = self.family.encoder_for(settings, root, progress.pretrained)
-            corpus = Corpus(*data, encoder.at_precision(self.device, settings.train.precision), self.device)
+            encoder = encoder.at_precision(self.device, settings.train.precision)
+            self.forecast.begin(step, settings, encoder, progress.iteration)
+            corpus = Corpus(*data, encoder, self.device)
             return self._start(step, None, corpus, progress), corpus
         model = self._start(step, parent, None, progress)
+        self.forecast.begin(step, settings, model.running_encoder, progress.iteration)
         if step == "step2" and progress.known is None:
             progress.known = known_objects(model, self.catalog, settings)
         corpus = Corpus(*data, model.running_encoder, self.device, model.width, progress.known or ())

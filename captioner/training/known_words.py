@@ -6,17 +6,23 @@ from captioner.settings import Settings
 from captioner.training.choosing import partial_photos
 from synth.core import events
 from synth.data.catalog import Catalog
+from synth.data.records import Photo
 
 PHOTOS_PER_OBJECT = 20
+FINDING = "Finding the words that it lacks"
+
+
+def photos_to_judge(catalog: Catalog, settings: Settings) -> list[Photo]:
+    """Partial photos, so that no held-out caption is read."""
+    most = min(PHOTOS_PER_OBJECT, settings.photos.partial or PHOTOS_PER_OBJECT)
+    return partial_photos(catalog, most) if settings.step2.known_recall else []
 
 
 def known_objects(model: Model, catalog: Catalog, settings: Settings) -> list[str]:
-    """Judged on partial photos, so that no held-out caption is read."""
     if (enough := settings.step2.known_recall) is None:
         return []
-    photos = partial_photos(catalog, min(PHOTOS_PER_OBJECT, settings.photos.partial or PHOTOS_PER_OBJECT))
-    regions = model.regions_of(photos, catalog.root)
-    captions = describe(model, [*regions.values()], "Finding the words that it lacks")
+    regions = model.regions_of(photos_to_judge(catalog, settings), catalog.root)
+    captions = describe(model, [*regions.values()], FINDING)
     matcher, labels = catalog.lexicon.matcher(model.novel), catalog.labels("partial")
     known, counts = [], []
     for name in catalog.novel():

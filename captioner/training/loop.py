@@ -1,6 +1,7 @@
 """The training loop of every step: rounds of updates, validations, and saves to resume from."""
 
 from contextlib import ExitStack
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -13,7 +14,7 @@ from captioner.settings import Schedule, Settings, Step2Settings, Step3Settings
 from captioner.training import selection
 from captioner.training.blending import averaged, first_weights
 from captioner.training.corpus import Corpus
-from captioner.training.objectives import Curves
+from captioner.training.objectives import Batch, Curves, Objective, PackedCrossEntropy, PackedSelfCritical
 from captioner.training.pseudo_labels import pseudo_label
 from captioner.training.rounds import objective_for
 from captioner.training.runs import StepFolder
@@ -22,8 +23,8 @@ from captioner.training.update import NonFiniteLoss, new_optimizer, prefetched, 
 from captioner.training.validating import validate
 from synth.core import events, processes
 from synth.core.atomic import write_json
+from synth.core.batching import BatchSize
 from synth.core.errors import UserError
-from synth.core.hardware import within_memory
 
 ITERATIONS_PER_POINT = 10  # of a TensorBoard curve
 
@@ -57,6 +58,7 @@ class Trainer:
         self.first_weights = first_weights(parent, model) if parent else []
         self.saves = Saves(folder.unfinished)
         self.optimizer = new_optimizer(model.network, settings.train)
+        self.at_once = self._photos_at_once()
         self.curves: SummaryWriter | None = None
         if self.schedule.batch < processes.count():
             raise UserError(
@@ -96,12 +98,8 @@ class Trainer:
 
         with events.progress(title, length, progress.iteration - start) as advance:
             for iteration, batch in zip(iterations, prefetched(objective, iterations, self.model.device), strict=True):
-                # Seeding each iteration leaves no random state to save.
-                torch.manual_seed(np.random.default_rng([train.seed, iteration, processes.rank()]).integers(2**62))
-                rate = learning_rate_at(self.schedule, train.warmup, iteration)
                 try:
-                    with within_memory(*self._batch_in_memory()):
-                        curves = update(self.model.network, self.optimizer, objective, batch, rate, train.gradient_norm)
+                    curves = self.at_once.attempt(partial(self._update, objective, batch, iteration))
                 except NonFiniteLoss:
                     raise UserError(
                         f"The loss of {self.folder} is not finite at iteration {iteration + 1:,}, so training stopped. "
@@ -117,12 +115,21 @@ class Trainer:
                 if save_now and processes.is_leader():
                     self.saves.save(progress, self.model.network, self.optimizer)
 
-    def _batch_in_memory(self) -> tuple[str, int]:
-        """The setting that limits the memory of an update, and its value."""
-        part = self.settings.batches.gradient
-        if part and part < self.schedule.batch and isinstance(self.model.network, PackingDecoder):
-            return "batches.gradient", part
-        return f"{self.table}.batch", self.schedule.batch
+    def _update(self, objective: Objective, batch: Batch, iteration: int, photos_at_once: int) -> Curves:
+        train = self.settings.train
+        # Seeding each iteration leaves no random state to save.
+        torch.manual_seed(np.random.default_rng([train.seed, iteration, processes.rank()]).integers(2**62))
+        if isinstance(objective, PackedCrossEntropy | PackedSelfCritical):
+            objective.photos_at_once = photos_at_once
+        rate = learning_rate_at(self.schedule, train.warmup, iteration)
+        return update(self.model.network, self.optimizer, objective, batch, rate, train.gradient_norm)
+
+    def _photos_at_once(self) -> BatchSize:
+        """Only a packing decoder can take a batch in parts."""
+        whole, part, device = self.schedule.batch, self.settings.batches.gradient, self.model.device
+        if isinstance(self.model.network, PackingDecoder):
+            return BatchSize("batches.gradient", part and min(part, whole), whole, device)
+        return BatchSize(f"{self.table}.batch", whole, whole, device)
 
     def _pseudo_label(self, round_number: int) -> None:
         self.progress.pseudo_labels = pseudo_label(self.model, self.corpus, self.settings)

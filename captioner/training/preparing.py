@@ -5,15 +5,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
-from captioner.families.presets import settings_of
+from captioner.families.presets import for_device, settings_of
 from captioner.families.registry import family_named
 from captioner.features.extraction import Source, features_of, open_store, warn_of
 from captioner.features.importing import import_files
 from captioner.features.missing import remedy_for
 from captioner.features.regions import RegionEncoder
 from captioner.features.settings import FeatureSettings, extractor_key
-from captioner.settings import PhotoSettings, Settings
-from captioner.training.choosing import chosen_pairs, partial_photos, some_of, validation_photos
+from captioner.settings import PAPER_FAMILY, PhotoSettings, Settings
+from captioner.training.choosing import captioned_photos, chosen_pairs, partial_photos, validation_photos
+from captioner.training.runs import DEFAULT_RUN, family_of_run
 from synth.core import events, processes
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
@@ -27,7 +28,8 @@ from synth.workspace import SETTINGS_FILE, Workspace
 
 def extract_features(workspace: Workspace, set_name: str | None = None, device: str | None = None) -> dict[str, Any]:
     """Compute what the store lacks of the photos' and the curated pairs' features."""
-    settings, hardware = settings_of(workspace), choose_device(device)
+    settings, hardware = settings_of(workspace, family_of_run(workspace, DEFAULT_RUN)), choose_device(device)
+    settings = for_device(settings, hardware, workspace.user_settings)
     data = workspace.catalog, workspace.pairs, set_name
     encoder = family_named(settings.train.family).encoder_for(settings, workspace.root)
     encoder = encoder.at_precision(hardware, settings.train.precision)
@@ -43,7 +45,7 @@ def extract_features(workspace: Workspace, set_name: str | None = None, device: 
 def import_features(workspace: Workspace, paths: Sequence[Path | str], set_name: str | None = None) -> dict[str, Any]:
     """Import features from files or folders, and make them the workspace's features in `psnoc.toml`."""
     workspace = workspace.overridden({"features": {"extractor": "imported"}})
-    settings = settings_of(workspace, "updown").features
+    settings = settings_of(workspace, PAPER_FAMILY).features
     in_use = _in_use(workspace.catalog, workspace.pairs, set_name)
     store = open_store(workspace.root, RegionEncoder(settings))
     report = import_files(
@@ -73,9 +75,9 @@ def _in_use(catalog: Catalog, store: PairStore, set_name: str | None) -> list[So
 
 def _chosen(catalog: Catalog, store: PairStore, set_name: str | None, settings: Settings) -> list[Source]:
     """What the three steps and a test would use, by the [photos] settings."""
-    captions, most = catalog.captions("paired"), settings.photos
+    most = settings.photos
     return [
-        *some_of([photo for photo in catalog.photos("paired") if captions.get(photo.id)], most.paired),
+        *captioned_photos(catalog, settings)[0],
         *partial_photos(catalog, most.partial),
         *validation_photos(catalog, most.val),
         *catalog.photos("test"),

@@ -44,7 +44,7 @@ def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, l
     paired, sizes = _examples(model, corpus.paired), (model.max_tokens, model.network.end)
     if isinstance(model.network, PackingDecoder):
         photos = Mixture(paired, extra, share, batch, seed)
-        return PackedCrossEntropy(corpus.features, photos, *sizes, settings.batches.gradient)
+        return PackedCrossEntropy(corpus.features, photos, *sizes)
     return CrossEntropy(corpus.features, Mixture([*chain(*paired)], [*chain(*extra)], share, batch, seed), *sizes)
 
 
@@ -85,7 +85,7 @@ def _self_critical(
     if not isinstance(model.network, PackingDecoder):
         return SelfCritical(*data)
     imitated = [*(target.captions for target in paired), *(target.captions[:1] for target in partial)]
-    return PackedSelfCritical(*data, imitated, step3.imitation, settings.batches.gradient)
+    return PackedSelfCritical(*data, imitated, step3.imitation)
 
 
 def _balanced(photos: Sequence[Labelled], balance: float) -> list[int]:

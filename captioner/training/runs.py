@@ -4,12 +4,15 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel
+from safetensors import SafetensorError, safe_open
 
+from captioner.settings import DEFAULT_FAMILY, asked_family, implied_family
 from captioner.training.migrations import FORMAT, migrated
 from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
@@ -122,9 +125,12 @@ class StepFolder:
         return f"captioner train {step}{f' --variant {variant}' if variant not in ('', 'sol2') else ''}{self.run_flag}"
 
     def family(self) -> str | None:
-        """The step's family if it is trained, or else the one that its run last began to train."""
+        """The step's family if it is trained or begun, or else the one that its run last began to train."""
         if record := self.record():
             return str(record.spec.settings["train.family"])
+        for state in (self.unfinished / name for name in STATE_FILES):
+            with suppress(SafetensorError, OSError, ValueError, KeyError, TypeError), safe_open(state, "np") as file:
+                return str(migrated(json.loads(file.metadata()["progress"]), state)["spec"]["settings"]["train.family"])
         return self._family_file.read_text("utf-8").strip() if self._family_file.is_file() else None
 
     def note_family(self, family: str) -> None:
@@ -148,6 +154,17 @@ class StepFolder:
         if (record := self.record()) is None:
             raise UserError(f"Run '{self.run}' has no trained {self.step}. Run `{self.train_command}` first.")
         return record
+
+
+def family_of_run(workspace: Workspace, run: str) -> str:
+    """The family that `captioner train` takes. Unless the settings point to one, a new run follows the default run."""
+
+    def begun(name: str) -> str | None:
+        return next(filter(None, (StepFolder(workspace.root, name, step).family() for step in STEPS)), None)
+
+    asked = workspace.user_settings
+    own = asked_family(asked) or begun(run) or implied_family(workspace.overrides, asked)
+    return own or begun(DEFAULT_RUN) or DEFAULT_FAMILY
 
 
 def data_fingerprints(catalog: "Catalog", pairs: "PairStore", step: str, set_name: str | None) -> dict[str, str]:

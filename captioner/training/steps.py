@@ -6,12 +6,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from captioner.families.presets import asked_family, refuse_foreign_tables, settings_of
+from captioner.families.presets import for_device, refuse_foreign_tables, settings_of
 from captioner.families.registry import family_named
-from captioner.settings import DEFAULT_FAMILY
+from captioner.settings import PAPER_FAMILY, asked_family
+from captioner.training.forecast import Forecast
 from captioner.training.job import Job
-from captioner.training.runs import DEFAULT_RUN, EARLIER, SCRATCH, StepFolder
-from synth.core import processes
+from captioner.training.runs import DEFAULT_RUN, EARLIER, SCRATCH, StepFolder, family_of_run
+from synth.core import events, processes
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
 from synth.workspace import Workspace
@@ -32,7 +33,7 @@ def train(
 ) -> Path:
     """Train or resume "step1", "step2", "step3" or "all", and return the folder of the last model.
 
-    Without `family`, a run stays in the one that it has, and a new one is Up-Down.
+    Without `family`, a run stays in the one that it has, and a new one is "vlm", or "updown" with preset `paper`.
     """
     if step not in (*STEP_NAMES, "all"):
         raise UserError(f"'{step}' is not a step. Choose {', '.join(STEP_NAMES)} or all.")
@@ -42,9 +43,11 @@ def train(
         raise UserError(f"Run '{run}' only keeps earlier models. To train on from one, pass --from {run}:STEP.")
     names = [step] if step != "all" else list(STEP_NAMES[bool(start_from) :])
     parent = _parent(workspace, run, names[0], start_from)
-    family = _family(workspace, family or asked_family(workspace), run, names[0], parent)
+    asked = workspace.user_settings
+    family = _family(workspace, family or asked_family(asked), run, names[0], parent)
     refuse_foreign_tables(workspace.overrides, family)
     settings, hardware = settings_of(workspace, family), choose_device(device)
+    settings = for_device(settings, hardware, asked)
     folders = [StepFolder(workspace.root, run, f"step3-{settings.step3.variant}" if n == "step3" else n) for n in names]
     if "step2" in names:
         workspace.pairs.resolve(pairs)  # a missing set should not wait for step I
@@ -56,9 +59,10 @@ def train(
             f"or add --from {DEFAULT_RUN}:{parent.step}."
         )
 
-    asked = workspace.user_settings
-    job = Job(workspace.catalog, workspace.pairs, pairs, family_named(family), settings, asked, hardware, restart)
-    with processes.joined(hardware), _sole_trainer(folders[0]):
+    data = workspace.catalog, workspace.pairs, pairs
+    forecast = Forecast(*data, [folder.step for folder in folders], hardware)
+    job = Job(*data, family_named(family), settings, asked, hardware, restart, forecast)
+    with processes.joined(hardware), _sole_trainer(folders[0]), events.observing(forecast.observe):
         for folder in folders:
             job.train(folder, parent)
             parent = folder
@@ -72,15 +76,16 @@ def _parent(workspace: Workspace, run: str, step: str, start_from: str | None) -
 
 
 def _family(workspace: Workspace, asked: str | None, run: str, step: str, parent: StepFolder | None) -> str:
-    if parent is None:
-        return asked or StepFolder.named(workspace, run, step).family() or DEFAULT_FAMILY
-    inherited = parent.family()
-    if asked and parent.record() and asked != inherited:
+    source = parent or StepFolder.named(workspace, run, step)
+    inherited = source.family()
+    if not asked and workspace.overrides.get("preset") == "paper" and inherited not in (None, PAPER_FAMILY):
+        events.warn(f"{source} keeps its family, {inherited}. For the paper's model, train all under another --run.")
+    if asked and parent and parent.record() and asked != inherited:
         raise UserError(
             f"{parent} is of the family '{inherited}', and a step cannot change that. "
             f"Run `captioner train all --family {asked} --run NAME`."
         )
-    return asked or inherited or DEFAULT_FAMILY
+    return asked or inherited or family_of_run(workspace, run)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from synth.core import events
 from synth.data.problems import counted
 
 FEWEST_TO_DECIDE = 5  # out-of-domain photos
+VALIDATING = "Validating"
 
 
 def validate(step: str, model: Model, corpus: Corpus, iteration: int) -> Validation:
@@ -19,7 +20,7 @@ def validate(step: str, model: Model, corpus: Corpus, iteration: int) -> Validat
     references = {key: texts for key, texts in catalog.captions("val").items() if texts and key in corpus.val_rows}
     if not references:
         return Validation(iteration=iteration, cider=0, f1=0)  # all tie, and the last wins
-    captions = describe(model, [corpus.features[row] for row in corpus.val_rows.values()], "Validating")
+    captions = describe(model, [corpus.features[row] for row in corpus.val_rows.values()], VALIDATING)
     predictions = dict(zip(corpus.val_rows, captions, strict=True))
     novel = catalog.f1_matcher()
     novel_photos = catalog.out_of_domain("val") & references.keys()

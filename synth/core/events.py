@@ -1,7 +1,7 @@
 """Progress reports and warnings. Each event goes to the callback that `listening` set, or else to stderr."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Literal, NamedTuple, TypeVar
 
@@ -19,6 +19,7 @@ class Event(NamedTuple):
 
 _listener: ContextVar[Callable[[Event], object]] = ContextVar("listener")
 _mirror: ContextVar[Callable[[Event], object]] = ContextVar("mirror", default=lambda _: None)
+_observer: ContextVar[Callable[[Event], object]] = ContextVar("observer", default=lambda _: None)
 
 
 @contextmanager
@@ -41,10 +42,22 @@ def mirroring(callback: Callable[[Event], object]) -> Iterator[None]:
         _mirror.reset(token)
 
 
-def without_progress() -> AbstractContextManager[None]:
+@contextmanager
+def observing(callback: Callable[[Event], object]) -> Iterator[None]:
+    """Send `callback` a copy of each progress event, whoever listens."""
+    token = _observer.set(callback)
+    try:
+        yield
+    finally:
+        _observer.reset(token)
+
+
+@contextmanager
+def without_progress() -> Iterator[None]:
     """For work that is a small part of a task which shows its own progress."""
     tell = _current_listener()
-    return listening(lambda event: event.kind in ("note", "warning") and tell(event))
+    with listening(lambda event: event.kind in ("note", "warning") and tell(event)), observing(lambda _: None):
+        yield
 
 
 def _current_listener() -> Callable[[Event], object]:
@@ -68,7 +81,11 @@ def warn(text: str) -> None:
 @contextmanager
 def progress(task: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yield `advance(n)`."""
-    tell = _current_listener()
+    listener, observer = _current_listener(), _observer.get()
+
+    def tell(event: Event) -> None:
+        listener(event)
+        observer(event)
 
     def advance(amount: int) -> None:
         nonlocal done

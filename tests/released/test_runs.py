@@ -1,6 +1,7 @@
 """The migration of a step's record."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import captioner
 import synth
 from captioner.families.presets import settings_of
-from captioner.training.runs import StepFolder
+from captioner.training.runs import StepFolder, family_of_run
 from captioner.training.specs import spec_for
 
 pytestmark = pytest.mark.slow
@@ -50,3 +51,12 @@ def test_a_run_with_settings_that_are_gone_trains_on(unpack):
     captioner.train(workspace, run="tuned", device="cpu")
     settings = json.loads(path.read_bytes())["spec"]["settings"]
     assert settings["step3.hint"] is True and not settings.keys() & gone
+
+
+@pytest.mark.parametrize("release", ["v1", "v2"])
+def test_a_run_that_has_finished_no_step_keeps_its_family(unpack, release):
+    unpack(release)
+    Path("psnoc.toml").write_text(Path("psnoc.toml").read_text().partition("[features]")[0])
+    shutil.rmtree("runs/default")
+    families = [family_of_run(synth.Workspace.open(), run) for run in ("stopped", "new")]
+    assert families == ["updown", "vlm"]

@@ -241,7 +241,7 @@ def test_a_run_does_not_change_family_by_accident(tuned):
     with pytest.raises(UserError, match="default:step1 is of the family 'vlm'"):
         train(tuned, "step2", family="updown")
     with pytest.raises(UserError, match=r"\[vlm\] is for the family 'vlm'.*--family vlm"):
-        train(tuned.overridden({"vlm": {"rank": 4}}), run="new")
+        train(tuned.overridden({"vlm": {"rank": 4}}), run="new", family="updown")
     with pytest.raises(UserError, match=r"vlm.rank is 4, and default:step1 was trained with 8"):
         train(tuned.overridden({"vlm": {"rank": 4}}), "step2", restart=True)
     with pytest.raises(UserError, match="'gpt' is not a family"):
@@ -269,7 +269,6 @@ def test_must_keeps_a_name_as_typed_and_knows_a_taught_objects_word(tuned, photo
     [
         ("captioner.families.vlm.encoder.PictureExtractor.regions", "batches.encode"),
         ("captioner.decoding.captions.beam_search", "batches.decode"),
-        ("captioner.training.loop.update", "step1.batch"),
         ("captioner.training.loop.update", "batches.gradient"),
     ],
 )
