@@ -6,7 +6,7 @@ from pydantic import Field, PositiveInt
 
 from synth.core.layering import Section
 
-Preset = Literal["paper", "small", "demo"]
+Preset = Literal["paper", "large", "small", "demo"]
 ProtocolName = Literal["default", "dcc", "renamed"]
 Recipe = Literal["paper", "clean"]
 Licenses = Literal["any", "derivatives"]
@@ -25,7 +25,7 @@ CAPTIONER_TABLES = (
     "names",
     "captioning",
 )
-PAIRED_PHOTOS_FOR_PAPER_PRESET = 20_000
+PAIRED_PHOTOS_FOR_LARGE_PRESET = 20_000
 JUDGE_MODEL = "google/siglip-base-patch16-224"
 
 
@@ -81,6 +81,7 @@ class Settings(Section):
 
 PRESETS: dict[Preset, dict[str, Any]] = {
     "paper": {"generate": {"k": 2400}},
+    "large": {"generate": {"k": 2400}},
     "small": {"generate": {"k": 60}},
     # Pretrained models do not know drawn objects, and the demo downloads nothing.
     "demo": {
@@ -90,4 +91,4 @@ PRESETS: dict[Preset, dict[str, Any]] = {
 
 
 def preset_for(paired_photos: int) -> Preset:
-    return "paper" if paired_photos >= PAIRED_PHOTOS_FOR_PAPER_PRESET else "small"
+    return "large" if paired_photos >= PAIRED_PHOTOS_FOR_LARGE_PRESET else "small"

@@ -43,7 +43,7 @@ def test_more_pairs_than_fit_are_refused_at_once(workspace):
 
 def test_the_preset_is_chosen_once(drawn_data, tmp_path, monkeypatch):
     synth.init_workspace(tmp_path, drawn_data.coco, drawn_data.splits, drawn_data.novel)
-    monkeypatch.setattr("synth.settings.PAIRED_PHOTOS_FOR_PAPER_PRESET", 1)
+    monkeypatch.setattr("synth.settings.PAIRED_PHOTOS_FOR_LARGE_PRESET", 1)
     assert synth.init_workspace(tmp_path).preset == "small"
 
 
