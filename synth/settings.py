@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from synth.core.layering import Section
 
@@ -51,6 +51,7 @@ class GenerateSettings(Section):
     donor_model: str = "resnet50.a1_in1k"  # the timm classifier that scores donors, or "none"
     mask_model: str = "facebook/sam2.1-hiera-tiny"  # the SAM 2 with which `clean` outlines boxes, or "none"
     judge_model: str = JUDGE_MODEL  # the SigLIP with which `clean` scores donors and finished pairs, or "none"
+    judge_each: NonNegativeInt = 60  # the judge sees so many of an object's pairs, and then rates hosts and donors
     in_domain: tuple[str, ...] = ()  # objects that paired captions name, to be pasted like the novel ones
 
 

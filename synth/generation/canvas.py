@@ -15,6 +15,7 @@ from synth.data.masks import bounds_of, encode_mask, mask_of
 from synth.data.photos import read_photo
 from synth.data.records import Box, Photo, Rect
 from synth.generation.inpainting import fill_smoothly, fill_with_patches
+from synth.quality.lighting import Light, light_of
 from synth.quality.records import Host
 
 # Values of the instance map. Any other is the number of a paste, counted from 1.
@@ -28,6 +29,7 @@ class Canvas:
     instances: MatLike  # (H, W) uint8
     front: MatLike | None  # (H, W) uint8: 255 where the host stays in front of any paste
     masks: tuple[dict[str, Any] | None, ...]  # of `host.others`, as RLE
+    light: Light
 
     @property
     def nbytes(self) -> int:
@@ -39,7 +41,7 @@ def prepare(host: Host, erase_old: bool) -> Canvas:
     pixels = np.array(read_photo(photo))
     instances = np.zeros((photo.height, photo.width), np.uint8)
     if not erase_old:
-        return Canvas(pixels, instances, None, tuple(_encoded(box, photo) for box in host.others))
+        return Canvas(pixels, instances, None, tuple(_encoded(box, photo) for box in host.others), light_of(pixels))
 
     front, spared = _union(host.in_front, photo), _union(host.protected, photo, not_under=host.removed)
     hole = np.zeros_like(instances)
@@ -58,7 +60,7 @@ def prepare(host: Host, erase_old: bool) -> Canvas:
     fill_with_patches(pixels, hole, np.maximum(objects, _things(host)))
     instances[hole > 0] = ERASED
     soft_front = cv2.blur(front * 255, (3, 3)) if host.in_front else None
-    return Canvas(pixels, instances, soft_front, tuple(_encoded(box, photo) for box in host.others))
+    return Canvas(pixels, instances, soft_front, tuple(_encoded(box, photo) for box in host.others), light_of(pixels))
 
 
 def boxes_after(host: Host, canvas: Canvas, instances: MatLike, pasted: Sequence[tuple[Box, bool]]) -> tuple[Box, ...]:

@@ -1,7 +1,7 @@
 """Placement under recipe `clean`: a donor gets the size that its kind has there, and the old object's base."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
@@ -46,6 +46,7 @@ class CleanPlacer:
         self.costs = np.array([*map(cost_of, self.noise)]) + [0.08 * (not donor.box.segmentation) for donor in donors]
         self.pose_doubts = np.array([POSE_DOUBT * donor.not_upright for donor in donors])
         self.grips = np.array([donor.grip or (np.nan, np.nan) for donor in donors]).reshape(-1, 2)
+        self._usual_lengths: dict[Hashable, float | None] = {}
 
     def misfits(self, host: Host, slot: Rect) -> Floats:
         widths, heights = self._sizes(host, slot, slice(None))
@@ -108,8 +109,10 @@ class CleanPlacer:
         return [at_the_hand, (0.5, 0.5)] if self.swung else [(0.5, 0.75), at_the_hand, *ON_ITS_BASE]
 
     def _usual_length(self, host: Host, slot: Rect) -> float | None:
-        box = next(box for box in host.slots if box.rect == slot)
-        return self.scales.length_at(self.novel, box, host.others, host.photo)
+        if (host.key, slot) not in self._usual_lengths:
+            box = next(box for box in host.slots if box.rect == slot)
+            self._usual_lengths[host.key, slot] = self.scales.length_at(self.novel, box, host.others, host.photo)
+        return self._usual_lengths[host.key, slot]
 
 
 def _least_harmful(

@@ -13,7 +13,7 @@ from synth.data.records import Box, Photo
 from synth.generation.masking import MaskPredictor
 from synth.generation.records import Refusals
 from synth.pairs.records import Signal
-from synth.quality.donor_signals import Shape, UsualShape, donor_signals, not_upright
+from synth.quality.donor_signals import Shape, UsualShape, donor_signals, not_upright, slimness
 from synth.quality.noise import noise_of, ramp, strongest
 from synth.quality.records import Donor
 
@@ -61,7 +61,9 @@ def _measured(catalog: Catalog, found: Sequence[tuple[Photo, Box, Shape]]) -> li
         if box not in neighbours:  # it has gained a mask
             neighbours = [box, *(other for other in neighbours if other.rect != box.rect)]
         signals = donor_signals(box, neighbours, shape, usual)
-        donors.append(Donor(photo, box, signals, not_upright(shape, usual), _grip(box, neighbours)))
+        donors.append(
+            Donor(photo, box, signals, not_upright(shape, usual), _grip(box, neighbours), slimness(shape, usual))
+        )
     return donors
 
 

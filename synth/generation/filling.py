@@ -18,7 +18,6 @@ from synth.pairs.store import PairStore
 SECONDS_BETWEEN_SAVES = 0.5
 
 Member = tuple[PhotoId, list[tuple[PhotoId, Rect]]]  # a pair's host and donors, which is all that a report needs
-Judging = Callable[[Plan, PairRow], PairRow | None]  # to the row that is stored, or to None for a pair that is left out
 
 
 @dataclass
@@ -41,6 +40,7 @@ class Filling:
     kept: dict[str, Member] = field(default_factory=dict)  # those of them that are not
     members: dict[str, Member] = field(default_factory=dict)
     statuses: dict[str, str] = field(default_factory=dict)
+    ranks: dict[str, int] = field(default_factory=dict)
 
     @property
     def flagged(self) -> int:
@@ -55,12 +55,16 @@ class Filling:
     def missing(self) -> int:
         return self.k - len(self.members) + self.replaced
 
-    def fill(self, plans: Iterator[Plan], prepared: Callable[[Plan], Plan], judged: Judging) -> None:
+    def has(self, plan: Plan) -> bool:
+        """Whether an earlier run stored it at this rank. The second round may plan what the first has refused."""
+        return self.ranks.get(plan.id) == plan.rank
+
+    def fill(self, plans: Iterator[Plan], prepared: Callable[[Plan], Plan]) -> None:
         self._read_statuses()
         with events.progress(f"Painting {self.novel}", self.k) as advance:
-            # A plan can turn out unreadable, noisy, or flagged in another set, so one pass may not be enough.
+            # A plan can turn out unreadable, or flagged in another set, so one pass may not be enough.
             while (missing := self.missing) > 0:
-                self._paint(map(prepared, self._unpainted(plans, missing, advance)), judged, advance)
+                self._paint(map(prepared, self._unpainted(plans, missing, advance)), advance)
                 self._read_statuses()
                 if (following := next(plans, None) if self.missing > 0 else None) is None:
                     break
@@ -69,7 +73,9 @@ class Filling:
         self.store.select(self.set_name, self.novel, [*self.members, *self.kept])
 
     def _read_statuses(self) -> None:
-        self.statuses = {pair_id: status for _, pair_id, status in self.store.stored(self.set_name, self.novel)}
+        stored = self.store.stored(self.set_name, self.novel)
+        self.statuses = {pair_id: status for _, pair_id, status in stored}
+        self.ranks = {pair_id: rank for rank, pair_id, _ in stored}
 
     def _unpainted(self, plans: Iterator[Plan], missing: int, advance: Callable[[int], None]) -> Iterator[Plan]:
         avoided = self.store.avoided(self.novel, with_captions=self.top_up or self.replaced_before > 0)
@@ -92,7 +98,7 @@ class Filling:
             if not missing:
                 return
 
-    def _paint(self, plans: Iterator[Plan], judged: Judging, advance: Callable[[int], None]) -> None:
+    def _paint(self, plans: Iterator[Plan], advance: Callable[[int], None]) -> None:
         unsaved: list[tuple[int, PairRow]] = []
         saved = time.monotonic()
         for plan, result in self.workers.paint(plans):
@@ -100,14 +106,9 @@ class Filling:
                 del self.members[plan.id]
                 self.refusals.unreadable[result.photo_id] = result.message
                 self.refusals.pastes["unreadable"] += 1
-            elif row := judged(plan, result):
-                unsaved.append((plan.rank, row))
-                advance(1)
             else:
-                del self.members[plan.id]
-                self.refusals.pastes["judged-noisy"] += 1
-                if plan.id not in self.statuses:
-                    self.workers.painter.path_of(plan).unlink()
+                unsaved.append((plan.rank, result))
+                advance(1)
             if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
                 self.store.add_rows(self.set_name, unsaved)
                 unsaved, saved = [], time.monotonic()

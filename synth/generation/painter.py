@@ -1,26 +1,30 @@
 """Turning a plan into a picture and a pair."""
 
+import io
 import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 from cv2.typing import MatLike
+from PIL import Image
 
 from synth.core import atomic
 from synth.core.errors import UserError
 from synth.data.geometry import Window, side, window
+from synth.data.photos import read_photo
 from synth.data.records import Box, PhotoId, Rect
 from synth.generation.canvas import ERASED, Canvas, boxes_after, prepare
 from synth.generation.gripping import rotated
 from synth.generation.records import Plan
 from synth.pairs.records import Pair, Paste
 from synth.quality.cutouts import Cutout, cut_out, resized
-from synth.quality.lighting import brightened, cast_shadow, lit_like
+from synth.quality.lighting import brightened, cast_shadow, lit_by
 from synth.quality.noise import noise_of
 from synth.quality.records import Donor
 
@@ -38,6 +42,13 @@ class Unreadable:
     message: str
 
 
+class _Painting(NamedTuple):
+    jpeg: bytes
+    canvas: Canvas
+    instances: MatLike
+    cutouts: list[Cutout]
+
+
 class Painter:
     """Paints the pairs of one set. The bytes of a picture depend on its plan and the seed alone."""
 
@@ -50,11 +61,44 @@ class Painter:
         return self.root / self.folder / f"{plan.id}.jpg"
 
     def paint(self, plan: Plan) -> Pair | Unreadable:
+        if isinstance(painting := self._painting(plan), Unreadable):
+            return painting
+        atomic.write_bytes(self.path_of(plan), painting.jpeg)
+        host = plan.host
+        pasted = [
+            (Box(host.photo.id, plan.novel, rect, predicted=donor.box.predicted), cutout.labelled)
+            for rect, donor, cutout in zip(plan.placed, plan.donors, painting.cutouts, strict=True)
+        ]
+        return Pair(
+            id=plan.id,
+            recipe=plan.recipe,
+            novel=plan.novel,
+            candidate=host.candidate,
+            host_id=host.photo.id,
+            pastes=tuple(
+                Paste(slot.rect, *donor.key, rect)
+                for slot, donor, rect in zip(host.slots, plan.donors, plan.placed, strict=True)
+            ),
+            captions=plan.captions,
+            image=f"{self.folder}/{plan.id}.jpg",
+            boxes=boxes_after(host, painting.canvas, painting.instances, pasted),
+            noise=noise_of(plan.signals),
+            signals=plan.signals,
+        )
+
+    def picture(self, plan: Plan) -> Image.Image | Unreadable:
+        """The pair's picture as its file holds it, or would. Nothing is written."""
+        with suppress(UserError):
+            return Image.fromarray(read_photo(self.path_of(plan)))
+        painting = self._painting(plan)
+        return painting if isinstance(painting, Unreadable) else Image.open(io.BytesIO(painting.jpeg))
+
+    def _painting(self, plan: Plan) -> _Painting | Unreadable:
         host, clean = plan.host, plan.recipe == "clean"
         outlines = self.root / "cache" / "outlines" if clean else None
         reading, cutouts = host.photo, []
         try:
-            canvas = self._canvases.get((plan.novel, host.photo.id, host.candidate), prepare, host, clean)
+            canvas = self._canvases.get((plan.novel, host.key), prepare, host, clean)
             for donor in plan.donors:
                 reading = donor.photo
                 cutouts.append(self._cutouts.get(donor.key, _ready, donor, outlines))
@@ -83,27 +127,7 @@ class Painter:
         _, jpeg = cv2.imencode(
             ".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY]
         )
-        atomic.write_bytes(self.path_of(plan), jpeg.tobytes())
-        pasted = [
-            (Box(host.photo.id, plan.novel, rect, predicted=donor.box.predicted), cutout.labelled)
-            for rect, donor, cutout in zip(plan.placed, plan.donors, cutouts, strict=True)
-        ]
-        return Pair(
-            id=plan.id,
-            recipe=plan.recipe,
-            novel=plan.novel,
-            candidate=host.candidate,
-            host_id=host.photo.id,
-            pastes=tuple(
-                Paste(slot.rect, *donor.key, rect)
-                for slot, donor, rect in zip(host.slots, plan.donors, plan.placed, strict=True)
-            ),
-            captions=host.captions,
-            image=f"{self.folder}/{plan.id}.jpg",
-            boxes=boxes_after(host, canvas, instances, pasted),
-            noise=noise_of(plan.signals),
-            signals=plan.signals,
-        )
+        return _Painting(jpeg.tobytes(), canvas, instances, cutouts)
 
 
 def _ready(donor: Donor, outlines: Path | None) -> Cutout:
@@ -115,7 +139,7 @@ def _fitted(cutout: Cutout, rect: Rect, canvas: Canvas, mirrored: bool) -> Cutou
     pixels, mask = (resized(each, int(rect.width), int(rect.height)) for each in (cutout.pixels, cutout.mask))
     if mirrored:
         pixels, mask = cv2.flip(pixels, 1), cv2.flip(mask, 1)
-    return Cutout(lit_like(pixels, canvas.pixels), mask, cutout.labelled)
+    return Cutout(lit_by(pixels, canvas.light), mask, cutout.labelled)
 
 
 def _blend(

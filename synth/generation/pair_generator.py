@@ -1,17 +1,13 @@
 """Finds the donors and hosts of one novel object, and plans and judges its pairs."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
-
-from PIL import Image
 
 from synth.core import events
 from synth.data.additions import Additions
 from synth.data.catalog import Catalog
-from synth.data.photos import read_photo
-from synth.data.records import Photo
+from synth.data.records import Photo, PhotoId
 from synth.generation.clean_placement import CleanPlacer
 from synth.generation.donors import (
     MOST_SHORTLISTED,
@@ -34,21 +30,16 @@ from synth.generation.records import PaintOptions, Plan, Refusals, Round
 from synth.generation.reports import build_report
 from synth.generation.scales import Scales
 from synth.generation.scenes import bearer_of
+from synth.generation.screening import Screen
 from synth.pairs.records import Pair
-from synth.pairs.rows import PairRow, row_of
-from synth.pairs.standing import PAIR_JSON
 from synth.quality.donor_classifier import DonorClassifier, score_cutouts, score_rectangles
 from synth.quality.judge import Judge, expected_noise
-from synth.quality.noise import noise_of
-from synth.quality.records import Donor
+from synth.quality.records import Donor, Host
 from synth.settings import GenerateSettings
 from synth.vision.matching import Matcher
 
 LEEWAY_FOR_ADDED = 0.15  # on the noise limit
 PLANNED_SHARE = 0.72  # of `extra_noise` that a plan may use before it is judged, since the judge adds noise
-# Judging is slow, so a host or donor is given up once the judge has refused this many of its pairs. In the second
-# round, which tries each far more often, they must also be half of its plans so far.
-MOST_FAILURES_FIRST_ROUND, MOST_FAILURES_SECOND_ROUND = 2, 4
 
 
 class PairGenerator:
@@ -69,9 +60,7 @@ class PairGenerator:
         self._mask_predictor = MaskPredictor(settings.mask_model, device, catalog.root)
         self._noise_limit = settings.max_noise if self.clean else 1.0
         self._judge: Judge | None = None
-        self._failures: Counter[Hashable] = Counter()
-        self._planned: defaultdict[Hashable, list[str]] = defaultdict(list)
-        self._given_up: set[Hashable] = set()
+        self._masked_hosts: dict[tuple[PhotoId, str], Host] = {}
         if self.clean and novel in catalog.added():  # the user has few donors, and the judge may not know their word
             self._noise_limit = round(settings.max_noise + LEEWAY_FOR_ADDED, 2)
         elif self.clean and settings.judge_model != "none":
@@ -81,33 +70,37 @@ class PairGenerator:
         """Bring the object to its K, and return its report."""
         candidates, donors = self._candidates(), self._donors(only_best=True)
         finder = self._host_finder(donors)
-        hosts = finder.find(candidates)
+        hosts, painter = finder.find(candidates), filling.workers.painter
+        screen = Screen(self._judge, painter, self._prepared, self.settings.judge_each) if self._judge else None
 
-        def first_round() -> Iterator[Plan]:
-            planner = self._planner(donors, Round(self._noise_limit))
-            yield from planner.plans(hosts)
+        def judged(planner: Planner, hosts: Sequence[Host]) -> Iterator[Plan]:
+            for plan in planner.plans(hosts):
+                if verdict := screen.judged(plan, planner.round) if screen else plan:
+                    yield verdict
+                    continue
+                planner.withdraw()
+                if filling.has(plan):  # it stays, whatever the judge says now
+                    yield plan
+                else:
+                    self.refusals.pastes["judged-noisy"] += 1
+
+        def plans() -> Iterator[Plan]:
+            first = self._planner(donors, Round(self._noise_limit, self._noise_limit))
+            yield from judged(first, hosts)
             if self.clean and self.settings.more_candidates and self.novel in self.catalog.sources.novel:
                 with events.without_progress():
                     more_hosts = finder.find([name for name in self._related_classes() if name not in candidates])
                 hosts.extend(more_hosts)
-                yield from planner.plans(more_hosts)
-
-        def plans() -> Iterator[Plan]:
-            offered = set()
-            for plan in first_round():
-                offered.add(_sources(plan))
-                yield plan
+                yield from judged(first, more_hosts)
             if self.clean and filling.must_reach_k:
                 self.refusals.donors.clear()  # the second round counts these two again
                 del self.refusals.hosts["no-good-paste"]
                 donors.extend(self._other_donors(donors))
-                limit = round(self._noise_limit + PLANNED_SHARE * self.settings.extra_noise, 2)
-                second = Round(limit, expected_noise if self._judge else noise_of, is_first=False)
-                for plan in self._planner(donors, second).plans(hosts):
-                    if _sources(plan) not in offered:
-                        yield replace(plan, rank=len(offered) + plan.rank)
+                second = self._planner(donors, self._second_round(screen))
+                second.follow(first)
+                yield from judged(second, hosts)
 
-        filling.fill(self._not_given_up(plans()), self._prepared, self._judged)
+        filling.fill(plans(), self._prepared)
         return build_report(filling, candidates, len(hosts) - self.refusals.hosts["no-good-paste"], len(donors))
 
     def plans_of(self, pairs: Sequence[Pair]) -> Iterator[Plan]:
@@ -116,7 +109,7 @@ class PairGenerator:
         finder = self._host_finder(donors)
         if not {key for pair in pairs for key in pair.donor_keys} <= {donor.key for donor in donors}:
             donors = [*donors, *self._other_donors(donors)]
-        planner = self._planner(donors, Round(1.0))
+        planner = self._planner(donors, Round(1.0, 1.0))
         indexes = {donor.key: index for index, donor in enumerate(donors)}
         for pair in pairs:
             chosen = [indexes[key] for key in pair.donor_keys if key in indexes]
@@ -184,25 +177,19 @@ class PairGenerator:
         placer = CleanPlacer(entry, donors, round_, self.scales) if self.scales else PaperPlacer(self.novel, donors)
         return Planner(self.settings, self.novel, donors, placer, round_, self.refusals)
 
-    def _not_given_up(self, plans: Iterator[Plan]) -> Iterator[Plan]:
-        """Skip the plans of hosts and donors that have been given up, before any time goes into painting them."""
-        for plan in plans:
-            for source in _blamed(plan):
-                self._planned[source].append(plan.id)
-            if self._given_up.isdisjoint(_blamed(plan)):
-                yield plan
-            else:
-                self.refusals.pastes["judged-noisy"] += 1
+    def _second_round(self, screen: Screen | None) -> Round:
+        limit, extra = self._noise_limit, self.settings.extra_noise
+        second = Round(round(limit + PLANNED_SHARE * extra, 2), limit + extra, is_first=False)
+        return replace(second, estimate=expected_noise, donor_noise=screen.donor_noise) if screen else second
 
     def _prepared(self, plan: Plan) -> Plan:
         """The slow part of planning, which only a plan that is to be painted needs."""
         if not self.clean:
             return plan
         new, old = (self.catalog.lexicon.entry(name).groups for name in (plan.novel, plan.host.candidate))
-        host, bearers = (
-            self._mask_predictor.with_host_masks(plan.host),
-            [bearer_of(plan.host, slot.rect) for slot in plan.host.slots],
-        )
+        if plan.host.key not in self._masked_hosts:
+            self._masked_hosts[plan.host.key] = self._mask_predictor.with_host_masks(plan.host)
+        host, bearers = self._masked_hosts[plan.host.key], [bearer_of(plan.host, slot.rect) for slot in plan.host.slots]
         # Anything but an animal may carry writing.
         options = PaintOptions(may_mirror="animal" in new, on_ground=tuple(bearer is None for bearer in bearers))
         if "swung" in new and (bearer := bearers[0]):
@@ -212,35 +199,5 @@ class PairGenerator:
                 options = replace(options, angle=grip.angle)
         return replace(plan, host=host, options=options)
 
-    def _judged(self, plan: Plan, row: PairRow) -> PairRow | None:
-        """None if the finished pair proves too noisy."""
-        if not self._judge:
-            return row
-        if not self._given_up.isdisjoint(_blamed(plan)):
-            return None
-        pair = PAIR_JSON.validate_json(row.record)
-        picture = Image.fromarray(read_photo(self.catalog.root / pair.image))
-        pair = self._judge.pair(pair, picture, prune=True)
-        if pair.noise <= self._noise_limit + (0 if plan.round.is_first else self.settings.extra_noise):
-            return row_of(pair)
-        for source in _blamed(plan):
-            self._failures[source] += 1
-            # Counted up to this plan, since how far planning runs ahead depends on the number of workers.
-            half = (self._planned[source].index(plan.id) + 1) / 2
-            most = MOST_FAILURES_FIRST_ROUND if plan.round.is_first else max(MOST_FAILURES_SECOND_ROUND, half)
-            if self._failures[source] >= most:
-                self._given_up.add(source)
-        return None
-
     def _licensed(self, photo: Photo) -> bool:
         return self.settings.licenses == "any" or not forbids_derivatives(photo)
-
-
-def _sources(plan: Plan) -> Hashable:
-    return plan.host.photo.id, frozenset(donor.key for donor in plan.donors)
-
-
-def _blamed(plan: Plan) -> list[Hashable]:
-    """What a refused pair counts against. In the first round, whose donors are the best, only the host."""
-    donors = [] if plan.round.is_first else [donor.key for donor in plan.donors]
-    return [(plan.round.is_first, source) for source in ((plan.host.photo.id, plan.host.candidate), *donors)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from synth.data.records import PhotoId, Rect
-from synth.pairs.records import Signal
+from synth.pairs.records import PairCaption, Signal
 from synth.quality.noise import noise_of
 from synth.quality.records import Donor, Host
 from synth.settings import Recipe
@@ -16,8 +16,11 @@ class Round:
     """How strict one pass over the hosts and donors is. The second, more lenient one runs only for a large K."""
 
     noise_limit: float  # of a plan
-    estimate: Callable[[Iterable[Signal]], float] = noise_of  # a plan's noise score, before it is painted
+    judged_limit: float  # of a plan with the judge's signals
+    estimate: Callable[[Iterable[Signal]], float] = noise_of  # a plan's noise score, before it is judged
     is_first: bool = True
+    # What orders the second round's plans. It may change as the judge sees more of a donor.
+    donor_noise: Callable[[Donor], float] = lambda donor: noise_of(donor.signals)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +43,8 @@ class Plan:
     host: Host
     donors: tuple[Donor, ...]  # one for each slot
     placed: tuple[Rect, ...]  # whole pixels, inside the host
+    captions: tuple[PairCaption, ...]  # the host's, less those that the judge doubts
     signals: tuple[Signal, ...]
-    round: Round
     options: PaintOptions | None = None
 
 

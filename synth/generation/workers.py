@@ -5,11 +5,11 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from itertools import islice
 from typing import Self
 
 import cv2
@@ -22,6 +22,7 @@ from synth.pairs.rows import PairRow, row_of
 from synth.quality.lighting import load_albumentations
 
 PLANS_PER_TASK = 16
+SECONDS_PER_TASK = 0.5  # of waiting for its plans, so that progress shows while the models hold them up
 TASKS_PER_WORKER = 6  # queued ahead, so that workers stay busy while the store is written
 MOST_DEFAULT_WORKERS = 8
 
@@ -50,20 +51,19 @@ class Workers:
         cv2.setNumThreads(self._opencv_threads)
 
     def paint(self, plans: Iterable[Plan]) -> Iterator[tuple[Plan, PairRow | Unreadable]]:
-        remaining = iter(plans)
-        tasks = iter(lambda: list(islice(remaining, PLANS_PER_TASK)), [])
+        tasks = _tasks(plans)
         if self.count == 1:
             yield from ((plan, _painted(self.painter, plan)) for task in tasks for plan in task)
             return
         running: deque[tuple[list[Plan], Future[list[PairRow | Unreadable]]]] = deque()
         packer = Packer()
         try:
-            while True:
-                for task in islice(tasks, TASKS_PER_WORKER * self.count - len(running)):
-                    running.append((task, self._started(task[0]).submit(_paint, list(map(packer.packed, task)))))
-                if not running:
-                    return
-                task, future = running.popleft()
+            for task in tasks:
+                running.append((task, self._started(task[0]).submit(_paint, list(map(packer.packed, task)))))
+                while running and (running[0][1].done() or len(running) >= TASKS_PER_WORKER * self.count):
+                    oldest, future = running.popleft()
+                    yield from zip(oldest, future.result(), strict=True)
+            for task, future in running:
                 yield from zip(task, future.result(), strict=True)
         except BrokenProcessPool:
             raise UserError(
@@ -78,6 +78,18 @@ class Workers:
             context = multiprocessing.get_context("fork" if forking else "spawn")
             self._pool = ProcessPoolExecutor(self.count, context, initializer=_start_worker, initargs=(self.painter,))
         return self._pool
+
+
+def _tasks(plans: Iterable[Plan]) -> Iterator[list[Plan]]:
+    task: list[Plan] = []
+    begun = time.monotonic()
+    for plan in plans:
+        task.append(plan)
+        if len(task) == PLANS_PER_TASK or time.monotonic() - begun > SECONDS_PER_TASK:
+            yield task
+            task, begun = [], time.monotonic()
+    if task:
+        yield task
 
 
 _painter: Painter

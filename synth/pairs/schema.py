@@ -7,7 +7,7 @@ so that no page has to replay the log.
 
 import sqlite3
 
-FORMAT = 3
+FORMAT = 4
 
 _TABLES = (
     """CREATE TABLE sets (
@@ -91,8 +91,15 @@ _ONE_CLEAN_RECIPE = (
        '$.replaced', max(0, json_extract(report, '$.pairs') - json_extract(report, '$.k')))""",
 )
 
+# The judge once looked at every pair. It still does so as far as such a set goes, which keeps the set's pairs the same.
+_JUDGE_EACH = (
+    """UPDATE sets SET settings = json_insert(settings, '$.judge_each',
+       (SELECT max(60, coalesce(max(rank) + 1, 0)) FROM pairs WHERE set_name = sets.name))
+       WHERE recipe = 'clean' AND paintable AND json_extract(settings, '$.judge_model') IS NOT 'none'""",
+)
+
 # For each format, the statements that make it from the one before.
-MIGRATIONS = {1: (*_TABLES, *_LOG_GUARDS), 2: _TABS, 3: _ONE_CLEAN_RECIPE}
+MIGRATIONS = {1: (*_TABLES, *_LOG_GUARDS), 2: _TABS, 3: _ONE_CLEAN_RECIPE, 4: _JUDGE_EACH}
 
 
 def format_of(connection: sqlite3.Connection) -> int:

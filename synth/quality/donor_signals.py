@@ -8,11 +8,13 @@ from typing import Self
 import cv2
 import numpy as np
 
-from synth.data.geometry import photo_side, side, surrounds, window
+from synth.data.geometry import length, photo_side, side, surrounds, window
 from synth.data.masks import mask_of
 from synth.data.records import Box, Photo
 from synth.pairs.records import Signal
 from synth.quality.noise import ramp, strongest
+
+TYPICAL_FILL = 0.6  # the share of its box that an object covers
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,7 @@ class Shape:
 
     log_aspect: float
     at_frame: float  # how many of its box's sides the photo's edge cuts, from 0 to 4
+    bulk: float  # its area, over the square of its length
     solidity: float | None  # its share of its convex hull; None without a mask
     in_pieces: bool = False
 
@@ -31,7 +34,9 @@ class Shape:
         log_aspect = math.log(rect.width / rect.height)
         whole = mask_of(box, photo.width, photo.height)
         if whole is None or not (mask := whole[window(rect, photo)]).any():
-            return cls(log_aspect, 0.5 * sum(gap < reach for gap in gaps), None)
+            return cls(
+                log_aspect, 0.5 * sum(gap < reach for gap in gaps), TYPICAL_FILL * rect.area / length(rect) ** 2, None
+            )
         depth = math.ceil(reach)
         edges = mask[:depth].any(0), mask[-depth:].any(0), mask[:, :depth].any(1), mask[:, -depth:].any(1)
         at_frame = sum(float(edge.mean()) for edge, gap in zip(edges, gaps, strict=True) if gap < reach)
@@ -41,7 +46,8 @@ class Shape:
         hull = cv2.contourArea(cv2.convexHull(np.concatenate(contours)))
         pieces = [cv2.contourArea(contour) for contour in contours]
         solidity = min(1.0, int(mask.sum()) / max(hull, 1.0))
-        return cls(log_aspect, 0.0 if trimmed else at_frame, solidity, max(pieces) < 0.95 * sum(pieces))
+        bulk = int(mask.sum()) / length(rect) ** 2
+        return cls(log_aspect, 0.0 if trimmed else at_frame, bulk, solidity, max(pieces) < 0.95 * sum(pieces))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +56,7 @@ class UsualShape:
 
     log_aspect: float
     spread: float
+    bulk: float
     solidity: float
 
     @classmethod
@@ -58,7 +65,8 @@ class UsualShape:
         solidities = [shape.solidity for shape in shapes if shape.solidity is not None]
         middle = float(np.median(aspects))
         spread = max(0.3, 1.48 * float(np.median(np.abs(aspects - middle))))
-        return cls(middle, spread, float(np.quantile(solidities, 0.7)) if solidities else 1.0)
+        bulk = float(np.median([shape.bulk for shape in shapes]))
+        return cls(middle, spread, bulk, float(np.quantile(solidities, 0.7)) if solidities else 1.0)
 
 
 def donor_signals(box: Box, neighbours: Sequence[Box], shape: Shape, usual: UsualShape) -> tuple[Signal, ...]:
@@ -93,6 +101,11 @@ def donor_signals(box: Box, neighbours: Sequence[Box], shape: Shape, usual: Usua
 def not_upright(shape: Shape, usual: UsualShape) -> float:
     """An animal that runs off its photo may show no legs, and one much wider than the others may be lying down."""
     return max(ramp(shape.at_frame, 0.1, 0.45), ramp((shape.log_aspect - usual.log_aspect) / usual.spread, 1.2, 1.8))
+
+
+def slimness(shape: Shape, usual: UsualShape) -> float:
+    """A paste is sized by its length, so little shows of a donor that is seen from its edge."""
+    return ramp(shape.bulk / usual.bulk, 0.8, 0.45)
 
 
 def _covered_share(box: Box, neighbours: Sequence[Box]) -> float:

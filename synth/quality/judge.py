@@ -1,8 +1,10 @@
 """A pretrained model's opinion of a cut-out donor, and of a finished pair beside its captions."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import ceil, floor
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -10,7 +12,7 @@ from PIL import Image
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.records import Rect
-from synth.pairs.records import Pair, Signal
+from synth.pairs.records import Pair, PairCaption, Signal
 from synth.quality.cutouts import cut_out, on_grey
 from synth.quality.lighting import brightened
 from synth.quality.noise import noise_of, ramp, strongest
@@ -32,7 +34,24 @@ GUESSES = (
     *("donor-plain", "donor-shape", "donor-small", "donor-unchecked", "donor-unlike"),
 )
 GUESS_WEIGHT = 0.4  # the expected weight of such a signal, before the judge has seen the paste
+OBSCURE = {0.5: 0, 2.5: 1}  # by how far a cut-out's log-odds lie under those of the best ones
+SLIMNESS_DOUBT = 0.25
+DONORS_PER_BATCH = 8
 MARGIN = 0.15  # of the paste's width and height, on each side of its close-up
+
+
+class Opinion(NamedTuple):
+    """What the judge thinks of a finished pair, in log-odds."""
+
+    scene: Sequence[float]  # of the whole picture: the novel object's lead over the old one, then each caption's fit
+    close: float  # of the paste that looks least like the novel object
+    estimated: bool = False  # `scene` comes from other pairs of the same host
+
+    def pruned(self, captions: Sequence[PairCaption]) -> tuple[tuple[PairCaption, ...], "Opinion"]:
+        """The captions that are credible, or else the best, and the opinion of those alone."""
+        lead, *fits = self.scene
+        kept = [place for place, fit in enumerate(fits) if fit >= min(CREDIBLE, max(fits))]
+        return tuple(captions[place] for place in kept), self._replace(scene=[lead, *(fits[place] for place in kept)])
 
 
 @dataclass(frozen=True)
@@ -44,46 +63,60 @@ class Judge:
     def donors(self, donors: Sequence[Donor], novel: str) -> list[Donor]:
         """Each donor is scored relative to the best ones, since the model knows some names less well than others."""
         odds = {}
-        for donor in events.track(donors, f"Judging {novel} donors"):
-            try:
-                picture = Image.fromarray(on_grey(brightened(cut_out(donor, None)), 224))
-            except UserError:
-                continue  # painting reports it
-            odds[donor.key] = float(self.matcher.log_odds(picture, [self._photo_of(novel)])[0])
+        with events.progress(f"Judging {novel} donors", len(donors)) as advance:
+            for start in range(0, len(donors), DONORS_PER_BATCH):
+                batch, tiles = donors[start : start + DONORS_PER_BATCH], {}
+                for donor in batch:
+                    with suppress(UserError):  # painting reports it
+                        tiles[donor.key] = Image.fromarray(on_grey(brightened(cut_out(donor, None)), 224))
+                answers = self.matcher.log_odds_of([(tile, [self._photo_of(novel)]) for tile in tiles.values()])
+                odds |= {key: answer for key, (answer,) in zip(tiles, answers, strict=True)}
+                advance(len(batch))
         plain = float(np.quantile([*odds.values()] or [0], 0.85))
-        reason = f"cut out, the donor hardly looks like a {novel}"
-        doubts = {key: Signal("donor-fragment", reason, _doubt(plain - each, FRAGMENT)) for key, each in odds.items()}
-        return [
-            replace(donor, signals=strongest([*donor.signals, doubts[donor.key]])) if donor.key in doubts else donor
-            for donor in donors
-        ]
 
-    def pair(self, pair: Pair, picture: Image.Image, prune: bool = False) -> Pair:
-        """Add signals for a caption that does not fit, a paste that is not recognised and an old object that shows.
+        def judged(donor: Donor) -> Donor:
+            gap, reason = plain - odds[donor.key], f"cut out, the donor hardly looks like a {novel}"
+            signals = strongest([*donor.signals, Signal("donor-fragment", reason, _doubt(gap, FRAGMENT))])
+            return replace(donor, signals=signals, obscurity=_doubt(gap, OBSCURE))
 
-        With `prune`, a caption that is doubtful and not the best is left out first.
-        """
-        captions = [self.renaming.undone(caption.text) for caption in pair.captions]
-        names = [self._photo_of(pair.novel), self._photo_of(pair.candidate)]
-        novel, old, *fits = self.matcher.log_odds(picture, [*names, *captions]).tolist()
-        least = min(CREDIBLE, max(fits)) if prune else min(fits)
-        kept = [place for place, fit in enumerate(fits) if fit >= least]
-        worst, caption = min((fits[place], captions[place]) for place in kept)
-        agreement = f"“{caption}” agrees {1 / (1 + np.exp(-worst)):.1%} with the picture"
+        return [judged(donor) if donor.key in odds else donor for donor in donors]
+
+    def pair(self, pair: Pair, picture: Image.Image) -> Pair:
+        """The pair with the judge's signals, and all of its captions."""
         placed = [paste.placed for paste in pair.pastes]
         if pair.recipe == "paper":  # it pastes over every box, however tiny, and one that shows is enough
             placed = [max(placed, key=lambda rect: rect.area)]
-        close = min(float(self.matcher.log_odds(_around(rect, picture), names[:1])[0]) for rect in placed)
-        weight = 1 - 0.8 * ramp(close, -4, -1)
+        scene, closes = self.look(picture, placed, pair.novel, pair.candidate, pair.captions)
+        signals = self.with_doubts(pair.signals, Opinion(scene, min(closes)), pair.novel, pair.candidate, pair.captions)
+        return replace(pair, noise=noise_of(signals), signals=signals)
+
+    def look(
+        self, picture: Image.Image, pastes: Sequence[Rect], novel: str, candidate: str, captions: Sequence[PairCaption]
+    ) -> tuple[list[float], list[float]]:
+        """An opinion's `scene`, and the log-odds of each paste close up. With no captions, it sees only the pastes."""
+        names = [self._photo_of(novel), self._photo_of(candidate)]
+        close_ups = [(_close_up(rect, picture), names[:1]) for rect in pastes]
+        if not captions:
+            return [], [close for (close,) in self.matcher.log_odds_of(close_ups)]
+        texts = [*names, *(self.renaming.undone(caption.text) for caption in captions)]
+        (new, old, *fits), *closes = self.matcher.log_odds_of([(picture, texts), *close_ups])
+        return [new - old, *fits], [close for (close,) in closes]
+
+    def with_doubts(
+        self, signals: Iterable[Signal], opinion: Opinion, novel: str, candidate: str, captions: Sequence[PairCaption]
+    ) -> tuple[Signal, ...]:
+        """Add signals for a caption that does not fit, a paste that is not recognised and an old object that shows."""
+        lead, *fits = opinion.scene
+        worst, caption = min(zip(fits, (self.renaming.undone(caption.text) for caption in captions), strict=True))
+        seen = "other pictures of this host" if opinion.estimated else "the picture"
+        agreement = f"“{caption}” agrees {1 / (1 + np.exp(-worst)):.1%} with {seen}"
         doubts = [
-            *(replace(s, strength=s.strength * weight) if s.kind in GUESSES else s for s in pair.signals),
-            Signal("unrecognised", f"the paste does not look like a {pair.novel}", _doubt(close, UNRECOGNISED)),
-            Signal("old-look", f"it still looks like a {pair.candidate}", 0.5 * ramp(old - novel, -1, 5)),
+            *_discounted(signals, _recognised(opinion.close)),
+            Signal("unrecognised", f"the paste does not look like a {novel}", _doubt(opinion.close, UNRECOGNISED)),
+            Signal("old-look", f"it still looks like a {candidate}", 0.5 * ramp(-lead, -1, 5)),
         ]
         mismatch = Signal(MISMATCH, agreement, _doubt(worst, MISMATCHED))
-        signals = sorted([*strongest(doubts), mismatch], key=lambda signal: -signal.strength)
-        credible = tuple(pair.captions[place] for place in kept)
-        return replace(pair, captions=credible, noise=noise_of(signals), signals=tuple(signals))
+        return tuple(sorted([*strongest(doubts), mismatch], key=lambda signal: -signal.strength))
 
     def _photo_of(self, name: str) -> str:
         return f"a photo of a {self.lexicon.entry(name).singular}."
@@ -95,7 +128,22 @@ def expected_noise(signals: Iterable[Signal]) -> float:
     return noise_of(replace(s, strength=s.strength * GUESS_WEIGHT) if s.kind in guesses else s for s in signals)
 
 
-def _around(paste: Rect, picture: Image.Image) -> Image.Image:
+def donor_noise(donor: Donor, close: float) -> float:
+    """Of a donor alone. The guesses about it stand unless the judge knows both its cut-out and its close-ups."""
+    signals = _discounted(donor.signals, min(1 - donor.obscurity, _recognised(close)))
+    return 1 - (1 - noise_of(signals)) * (1 - _doubt(close, UNRECOGNISED)) * (1 - SLIMNESS_DOUBT * donor.slimness)
+
+
+def _recognised(close: float) -> float:
+    return ramp(close, -4, -1)
+
+
+def _discounted(signals: Iterable[Signal], recognised: float) -> list[Signal]:
+    weight = 1 - 0.8 * recognised
+    return [replace(each, strength=each.strength * weight) if each.kind in GUESSES else each for each in signals]
+
+
+def _close_up(paste: Rect, picture: Image.Image) -> Image.Image:
     """In the whole picture the judge mostly reads the scene, and a plain bottle in a street scores like a smear."""
     x, y, width, height = paste
     left, top = max(0, floor(x - MARGIN * width)), max(0, floor(y - MARGIN * height))

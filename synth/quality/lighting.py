@@ -4,7 +4,7 @@ import math
 import os
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -41,26 +41,39 @@ def brightened(cutout: Cutout) -> Cutout:
     return replace(cutout, pixels=library.Compose(steps)(image=cutout.pixels)["image"])
 
 
-def lit_like(pixels: MatLike, host: MatLike) -> MatLike:
-    library = load_albumentations()
+class Light(NamedTuple):
+    """What a paste takes on from its host."""
+
+    monochrome: bool
+    gains: MatLike  # of red, green and blue
+
+
+def light_of(host: MatLike) -> Light:
     sample = host[:: max(1, len(host) // 48), :: max(1, len(host) // 48)].reshape(-1, 3).astype(np.float32)
     light = np.quantile(sample, 0.7, axis=0) + 1
-    if np.quantile(np.ptp(sample * light.mean() / light, axis=1), 0.98) < MONOCHROME:
-        pixels = library.ToGray(p=1)(image=pixels)["image"]
+    monochrome = np.quantile(np.ptp(sample * light.mean() / light, axis=1), 0.98) < MONOCHROME
     brightness = np.clip((light.mean() / DAYLIGHT) ** BRIGHTNESS_SHARE, 0.75, 1.05)
-    gains = brightness * np.clip((light / light.mean()) ** TINT_SHARE, 0.85, 1.12)
-    return np.asarray(library.augmentations.pixel.functional.linear_transformation_rgb(pixels, np.diag(gains)))
+    return Light(bool(monochrome), brightness * np.clip((light / light.mean()) ** TINT_SHARE, 0.85, 1.12))
+
+
+def lit_by(pixels: MatLike, light: Light) -> MatLike:
+    library = load_albumentations()
+    if light.monochrome:
+        pixels = library.ToGray(p=1)(image=pixels)["image"]
+    return np.asarray(library.augmentations.pixel.functional.linear_transformation_rgb(pixels, np.diag(light.gains)))
 
 
 def cast_shadow(image: MatLike, area: Window, mask: MatLike, front: MatLike | None) -> None:
     """Darken the ground under what will be pasted at `area`: its lowest part, pressed flat and blurred."""
     height, width = mask.shape
     depth, spread = max(2, height // 7), max(2, min(height, width) // 14)
-    shade = np.zeros(image.shape[:2], np.float32)
     top = max(0, area[0].stop - depth + spread // 2)
+    rows = slice(max(0, top - 2 * spread), top + depth + 2 * spread)  # further than the blur reaches
+    ground, top = image[rows], top - rows.start
+    shade = np.zeros(ground.shape[:2], np.float32)
     room = shade[top : top + depth, area[1]]
     room[:] = cv2.resize(mask[height // 2 :], (width, depth), interpolation=cv2.INTER_AREA)[: len(room)] / 255
     shade = SHADOW * cv2.blur(cv2.blur(shade, (2 * spread + 1, spread + 1)), (spread + 1, spread + 1))
     if front is not None:
-        shade *= 1 - front / np.float32(255)
-    image[:] = image * (1 - shade[..., None]) + 0.5
+        shade *= 1 - front[rows] / np.float32(255)
+    ground[:] = ground * (1 - shade[..., None]) + 0.5

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from synth.data.geometry import gap, head_of, length, photo_side, side, surrounds
 from synth.data.records import Box, Photo, Rect
 from synth.pairs.records import Signal
-from synth.quality.donor_signals import Shape
+from synth.quality.donor_signals import TYPICAL_FILL, Shape
 from synth.quality.noise import ramp
 from synth.quality.records import Donor, Host
 
-TYPICAL_FILL = 0.6  # the share of its box that an object covers
 POSE_DOUBT = 0.5
 
 

@@ -15,6 +15,8 @@ class Donor:
     signals: tuple[Signal, ...]
     not_upright: float = 0.0  # from 0 to 1: how likely it is, as an animal, to be lying down or shown in part
     grip: tuple[float, float] | None = None  # the direction to whoever touches it in its own photo: its handle, if any
+    slimness: float = 0.0  # from 0 to 1: how much slimmer it is than most of its kind
+    obscurity: float = 0.0  # from 0 to 1: how much less well the judge knows its cut-out than the best ones
 
     @property
     def key(self) -> tuple[PhotoId, Rect]:
@@ -37,3 +39,7 @@ class Host:
     holder: Box | None = None  # who holds the novel object, if a caption says that someone does
     riders: tuple[Box, ...] = ()  # what a caption may have on it
     upright: bool = False  # a caption has it standing or walking
+
+    @property
+    def key(self) -> tuple[PhotoId, str]:
+        return self.photo.id, self.candidate

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from synth.core.memo import remembered
+from synth.core.memo import recalled, remember
 from synth.core.pretrained import Pretrained, recorded_revisions
 from synth.vision.cache import loaded
+
+Question = tuple[Image.Image, Sequence[str]]
 
 
 class Matcher:
@@ -25,27 +27,44 @@ class Matcher:
 
     def log_odds(self, picture: Image.Image, texts: Sequence[str]) -> NDArray[np.float64]:
         """For each text, that it belongs to the picture. Rounded, so that all processors agree."""
-        inputs = self._source.cache_key, picture.size, hashlib.sha256(picture.tobytes()).hexdigest(), list(texts)
-        return np.array(remembered(self._root / "cache" / "matches", inputs, lambda: self._compute(picture, texts)))
+        return np.array(self.log_odds_of([(picture, texts)])[0])
 
-    def _compute(self, picture: Image.Image, texts: Sequence[str]) -> list[float]:
+    def log_odds_of(self, questions: Sequence[Question]) -> list[list[float]]:
+        """The same for several pictures. Those that are new go through the model as one batch."""
+        folder, model = self._root / "cache" / "matches", self._source.cache_key
+        keys = [
+            (model, each.size, hashlib.sha256(each.tobytes()).hexdigest(), list(texts)) for each, texts in questions
+        ]
+        answers = [recalled(folder, key) for key in keys]
+        if new := [index for index, answer in enumerate(answers) if answer is None]:
+            for index, answer in zip(new, self._compute([questions[index] for index in new]), strict=True):
+                remember(folder, keys[index], answer)
+                answers[index] = answer
+        return answers
+
+    def _compute(self, questions: Sequence[Question]) -> list[list[float]]:
         import torch
         from torch.nn.functional import normalize
 
         tokenizer, network = loaded(_siglip, self._source, self._device)
         self._source.pin_in(self._root)
         size, known = network.config.vision_config.image_size, self._text_embeddings
-        pixels = torch.from_numpy(np.array(picture.resize((size, size), Image.Resampling.BICUBIC)))
+        pixels = np.stack([picture.resize((size, size), Image.Resampling.BICUBIC) for picture, _ in questions])
         with torch.inference_mode():
-            if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            if new := [*dict.fromkeys(text for _, texts in questions for text in texts if text not in known)]:
                 # SigLIP was trained on lower-case text padded to its full length, and reads its last token.
                 options = {"padding": "max_length", "max_length": 64, "truncation": True, "return_tensors": "pt"}
                 tokens = tokenizer([text.lower() for text in new], **options)["input_ids"].to(network.device)
                 known.update(zip(new, normalize(network.text_model(tokens).pooler_output), strict=True))
-            inputs = pixels.to(network.device).permute(2, 0, 1)[None] / 127.5 - 1
-            embedding = normalize(network.vision_model(inputs).pooler_output)[0]
-            cosines = torch.stack([known[text] for text in texts]) @ embedding
-            return [round(each, 1) for each in (cosines * network.logit_scale.exp() + network.logit_bias).tolist()]
+            inputs = torch.from_numpy(pixels).to(network.device).permute(0, 3, 1, 2) / 127.5 - 1
+            answers = []
+            for (_, texts), embedding in zip(
+                questions, normalize(network.vision_model(inputs).pooler_output), strict=True
+            ):
+                cosines = torch.stack([known[text] for text in texts]) @ embedding
+                logits = cosines * network.logit_scale.exp() + network.logit_bias
+                answers.append([round(each, 1) for each in logits.tolist()])
+            return answers
 
 
 def _siglip(source: Pretrained, device: str | None) -> tuple[Any, Any]:

@@ -1,8 +1,5 @@
-"""Recipe `clean`: its donors, judge, captions, sizes and light."""
+"""Recipe `clean`: its donors, captions, sizes and light."""
 
-import shutil
-import zlib
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,7 +7,6 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
 
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog
@@ -18,18 +14,17 @@ from synth.data.geometry import window
 from synth.data.masks import encode_mask, mask_of
 from synth.data.records import Box, Photo, Rect
 from synth.generation.donors import find_donors, with_masks
-from synth.generation.generate import generate, repaint
+from synth.generation.generate import generate
 from synth.generation.gripping import gripped, rotated
 from synth.generation.inpainting import fill_smoothly, fill_with_patches
 from synth.generation.masking import MaskPredictor
 from synth.generation.painter import Painter
 from synth.generation.records import Refusals
 from synth.generation.scales import Scales
-from synth.pairs.records import PairCaption, Signal
+from synth.pairs.records import Signal
 from synth.quality.claims import ClaimChecker
 from synth.quality.cutouts import Cutout
-from synth.quality.judge import MISMATCH, Judge
-from synth.quality.lighting import lit_like
+from synth.quality.lighting import light_of, lit_by
 from synth.quality.noise import noise_of
 from synth.quality.wording import Articles
 from synth.settings import JUDGE_MODEL, GenerateSettings
@@ -45,7 +40,7 @@ def with_settings(workspace, **generate):
 
 def test_an_added_object_has_a_higher_limit_and_no_judge(workspace, monkeypatch):
     monkeypatch.setattr(Catalog, "added", lambda _: ("zebra",))
-    monkeypatch.setattr(Matcher, "log_odds", lambda *_: pytest.fail("the judge was asked"))
+    monkeypatch.setattr(Matcher, "log_odds_of", lambda *_: pytest.fail("the judge was asked"))
     monkeypatch.setattr(ClaimChecker, "signals", lambda *_: [Signal("claim", "a doubt", 0.3)])
     report = generate(with_settings(workspace, judge_model=JUDGE_MODEL, max_noise=0.29), "zebra", 2, workers=1)
     assert report["zebra"]["pairs"] == 2
@@ -73,76 +68,6 @@ def test_the_segmenter_finds_an_outline_once(workspace):
     true, mask = (mask_of(each, photo.width, photo.height) for each in (box, found))
     assert (true & mask).sum() / (true | mask).sum() > 0.85 > true.sum() / box.rect.area
     assert MaskPredictor(model, "no such device", workspace.root).with_mask(photo, bare) == found
-
-
-def test_the_judge_leaves_out_a_pair_and_a_second_run_changes_nothing(workspace, contents, monkeypatch):
-    """The real model is in `test_agreement.py`. Here it knows every donor, and no zebra in the first picture."""
-    pictures = []
-
-    def log_odds(self, picture, texts):
-        if len(texts) > 1:
-            pictures.append(picture.tobytes())
-        return [-20.0] * len(texts) if pictures[:1] == [picture.tobytes()] else [5.0] * len(texts)
-
-    monkeypatch.setattr(Matcher, "_compute", log_odds)
-    judged = with_settings(workspace, judge_model=JUDGE_MODEL)
-    report = generate(judged, "zebra", 3, workers=1)["zebra"]
-    before = contents(workspace)
-    assert (report["pairs"], report["refusals"]["pastes"]["judged-noisy"], len(pictures)) == (3, 1, 4)
-    assert all(MISMATCH in [signal.kind for signal in pair.signals] for pair, _ in before)
-    assert len([*(workspace.root / "pairs/clean-0").iterdir()]) == 3
-
-    assert generate(judged, "zebra", 3, workers=2)["zebra"] == report
-    (workspace.root / before[2][0].image).unlink()
-    assert repaint(judged) == 1
-    assert contents(workspace) == before and len(pictures) == 4
-
-
-def test_a_host_that_fails_twice_is_not_judged_again(workspace, monkeypatch):
-    hosts = Counter()
-
-    def refuse(self, pair, picture, prune):
-        hosts[pair.host_id, pair.candidate] += 1
-        return replace(pair, noise=1.0)
-
-    monkeypatch.setattr(Judge, "donors", lambda self, donors, novel: donors[:3])
-    monkeypatch.setattr(Judge, "pair", refuse)
-    report = generate(with_settings(workspace, judge_model=JUDGE_MODEL), "zebra", workers=1)["zebra"]
-    assert (report["pairs"], max(hosts.values())) == (0, 2)
-    assert report["refusals"]["pastes"]["judged-noisy"] > hosts.total()
-
-
-@pytest.mark.parametrize(
-    ("fits", "prune", "kept"), [([1, 6, 3], True, "bc"), ([-9, 0, -3], True, "b"), ([-9, 0, -3], False, "abc")]
-)
-def test_the_judge_drops_doubtful_captions_but_never_the_best(workspace, pairs_of, fits, prune, kept):
-    generate(workspace, "zebra", 1, workers=1)
-    pair = replace(pairs_of(workspace)[0], signals=(), captions=tuple(PairCaption(text, text) for text in "abc"))
-    matcher = SimpleNamespace(log_odds=lambda picture, texts: np.array([0, -10, *fits]))
-    judged = Judge(matcher, workspace.lexicon, workspace.catalog.renaming).pair(
-        pair, Image.open(workspace.root / pair.image), prune
-    )
-    assert "".join(caption.text for caption in judged.captions) == kept
-    assert judged.noise == (0 if prune else 0.5)
-
-
-@pytest.mark.parametrize(
-    ("recipe", "small", "large", "known"),
-    [("clean", 1, 1, True), ("clean", -9, 1, False), ("paper", -9, 1, True), ("paper", 1, -9, False)],
-)
-def test_a_close_look_at_the_pastes_settles_guesses_about_donors(workspace, pairs_of, recipe, small, large, known):
-    generate(workspace, "zebra", 1, workers=1)
-    pair = pairs_of(workspace)[0]
-    pastes = [replace(pair.pastes[0], placed=rect) for rect in (Rect(5, 5, 10, 10), Rect(60, 0, 40, 20))]
-    signals = [Signal(kind, "", 0.5) for kind in ("donor-small", "donor-slab")]
-    pair = replace(pair, recipe=recipe, pastes=pastes, signals=signals)
-    # By the size of what is looked at. The larger paste's margin stops at the picture's edges.
-    answers = {(100, 80): [0, -10, *[5] * len(pair.captions)], (14, 14): [small], (46, 23): [large]}
-    matcher = SimpleNamespace(log_odds=lambda picture, texts: np.array(answers[picture.size]))
-    judged = Judge(matcher, workspace.lexicon, workspace.catalog.renaming).pair(pair, Image.new("RGB", (100, 80)))
-    expected = {"donor-small": 0.1} if known else {"donor-small": 0.5, "unrecognised": 0.9}
-    strengths = {signal.kind: signal.strength for signal in judged.signals}
-    assert strengths == pytest.approx({**expected, "donor-slab": 0.5, MISMATCH: 0})
 
 
 @pytest.mark.parametrize(
@@ -211,53 +136,6 @@ def test_a_caption_about_one_person_needs_a_person_when_strict(workspace):
 def test_the_noise_limit_rises_only_for_a_k_that_the_user_gave(workspace, monkeypatch, doubt, k, settings, pairs):
     monkeypatch.setattr(ClaimChecker, "signals", lambda *_: [Signal("claim", "a doubt", doubt)])
     assert generate(with_settings(workspace, **settings), "zebra", k, workers=1)["zebra"]["pairs"] == pairs
-
-
-def test_a_large_k_draws_on_more_donors_after_the_pairs_of_the_default(altered, pairs_of, contents, monkeypatch):
-    """The stand-in judge refuses about one picture in eight, by its bytes."""
-
-    def log_odds(self, picture, texts):
-        return [-20.0 if len(texts) > 1 and zlib.crc32(picture.tobytes()) % 8 == 0 else 5.0] + [5.0] * (len(texts) - 1)
-
-    monkeypatch.setattr(Matcher, "_compute", log_odds)
-    monkeypatch.setattr("synth.generation.donors.FEWEST_LOOKED_AT", 1)
-    one, two = (with_settings(altered(name=name), judge_model=JUDGE_MODEL) for name in ("one", "two"))
-    default = generate(one, "zebra", workers=1)["zebra"]
-    best, k = pairs_of(one), default["pairs"] + 60
-    assert default["shortfall"] and best
-
-    report = generate(one, "zebra", k, workers=1)["zebra"]
-    pairs = contents(one)
-    assert len({picture for _, picture in pairs}) == k and pairs_of(one)[: len(best)] == best
-    sources = {(pair.host_id, frozenset((each.donor_id, each.donor_box) for each in pair.pastes)) for pair, _ in pairs}
-    assert len(sources) == k
-    assert report["donors_used"] > default["donors_used"] and report["shortfall"] is None
-    for _ in range(2):
-        assert (generate(two, "zebra", k, workers=2)["zebra"], contents(two)) == (report, pairs)
-    shutil.rmtree(one.root / "pairs/clean-0")
-    assert (repaint(one), contents(one)) == (k, pairs)
-
-    one.pairs.flag([best[0].id], "other")
-    assert generate(one, top_up=True, workers=1)["zebra"]["pairs"] == k + 1
-
-
-def test_the_second_round_gives_up_a_donor_that_mostly_fails_and_no_other(workspace, monkeypatch):
-    judged, refused = Counter(), Counter()
-
-    def judge(self, pair, picture, prune):
-        if len(pair.pastes) > 1:
-            return pair
-        judged[donor := (pair.pastes[0].donor_id, pair.pastes[0].donor_box)] += 1
-        fails = donor == next(iter(judged)) or judged[donor] % 3 == 0
-        refused[donor] += fails
-        return replace(pair, noise=float(fails))
-
-    monkeypatch.setattr(ClaimChecker, "signals", lambda *_: [Signal("claim", "too noisy for the first round", 0.5)])
-    monkeypatch.setattr(Judge, "donors", lambda self, donors, novel: donors[:3])
-    monkeypatch.setattr(Judge, "pair", judge)
-    generate(with_settings(workspace, judge_model=JUDGE_MODEL), "zebra", 200, workers=1)
-    bad, *good = judged
-    assert judged[bad] <= 8 and min(refused[donor] for donor in good) > 4
 
 
 def test_a_fitted_thing_may_not_be_wholly_erased(workspace, pairs_of):
@@ -331,8 +209,8 @@ def test_an_erased_place_gets_the_texture_around_it_and_nothing_of_the_objects()
 def test_a_paste_loses_its_colour_in_a_grey_photo_alone():
     red, grey = np.full((4, 4, 3), (200, 30, 30), np.uint8), np.random.default_rng(0).integers(0, 255, (60, 60, 1))
     colourful = np.random.default_rng(0).integers(0, 255, (60, 60, 3))
-    assert np.ptp(lit_like(red, grey.repeat(3, axis=2).astype(np.uint8))) == 0
-    assert np.ptp(lit_like(red, colourful.astype(np.uint8))) > 150
+    assert np.ptp(lit_by(red, light_of(grey.repeat(3, axis=2).astype(np.uint8)))) == 0
+    assert np.ptp(lit_by(red, light_of(colourful.astype(np.uint8)))) > 150
 
 
 @pytest.mark.parametrize(

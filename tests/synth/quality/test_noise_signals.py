@@ -5,7 +5,7 @@ import pytest
 from synth.data.records import Box, Photo, Rect
 from synth.pairs.records import Signal
 from synth.quality.donor_classifier import Appearance, score_cutouts
-from synth.quality.donor_signals import Shape, UsualShape, donor_signals, not_upright
+from synth.quality.donor_signals import Shape, UsualShape, donor_signals, not_upright, slimness
 from synth.quality.noise import noise_of, strongest
 from synth.quality.paste_signals import broken_relation, rider_signal
 from synth.quality.records import Donor, Host
@@ -35,7 +35,7 @@ def test_signals_combine_as_chances_and_one_fault_counts_once():
     ],
 )
 def test_donor_faults(box, neighbours, kinds):
-    signals = donor_signals(box, [box, *neighbours], Shape.of(PHOTO, box), UsualShape(0.2, 0.3, 0.98))
+    signals = donor_signals(box, [box, *neighbours], Shape.of(PHOTO, box), UsualShape(0.2, 0.3, 0.5, 0.98))
     assert [signal.kind for signal in signals] == kinds
 
 
@@ -73,7 +73,13 @@ def test_small_donors_are_doubted_where_the_classifier_knows_none():
 
 @pytest.mark.parametrize(("log_aspect", "at_frame", "doubt"), [(0.2, 0, 0), (-0.6, 0, 0), (0.9, 0, 1), (0.2, 0.5, 1)])
 def test_a_wide_or_cropped_animal_may_be_off_its_feet(log_aspect, at_frame, doubt):
-    assert not_upright(Shape(log_aspect, at_frame, None), UsualShape(0.2, 0.3, 0.98)) == doubt
+    assert not_upright(Shape(log_aspect, at_frame, 0.5, None), UsualShape(0.2, 0.3, 0.5, 0.98)) == doubt
+
+
+def test_a_donor_is_slim_only_beside_its_kind():
+    whole, edge_on = (Shape.of(PHOTO, Box(1, "pizza", rect)) for rect in (WHOLE, WHOLE._replace(height=30)))
+    assert [slimness(shape, UsualShape.of([whole, whole, edge_on])) for shape in (whole, edge_on)] == [0, 1]
+    assert slimness(edge_on, UsualShape.of([edge_on] * 3)) == 0
 
 
 @pytest.mark.parametrize(
