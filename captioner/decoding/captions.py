@@ -10,11 +10,12 @@ from captioner.families.model import Model
 from captioner.families.protocol import Tokenizer
 from captioner.features.encoder import RegionBatch, Regions
 from synth.core import events, processes
+from synth.core.batching import BatchSize
 from synth.core.errors import UserError
-from synth.core.hardware import within_memory
 from synth.words.tokens import plain_words
 
 SMALL_WORDS = (*BAD_ENDINGS, "and", "is", "are", "some", "its", "their", "by")  # exempt from the repeat penalty
+MOST_AT_ONCE = 2048
 
 
 def forms_to_say(forms: tuple[str, ...]) -> tuple[str, ...]:
@@ -67,7 +68,7 @@ def decode(
             "wide. Use the extractor that it was trained with."
         )
     wanted = constraints or [()] * len(photos)
-    batch_size = photos_in_a_batch(model)
+    batches = BatchSize("batches.decode", model.batches.decode, photos_in_a_batch(model), model.device, MOST_AT_ONCE)
     how, max_words = model.decoding, model.max_tokens
     small_words = [ids[0] for word in SMALL_WORDS for ids in model.tokenizer.spellings(word)]
     search = partial(
@@ -81,16 +82,16 @@ def decode(
     )
     model.network.train(False)
 
+    def search_batch(numbers: list[int]) -> list[list[int]]:
+        batch = RegionBatch.of([photos[number] for number in numbers]).to(model.device)
+        return search(model.network, batch, how.beam, max_words, [wanted[number] for number in numbers])
+
     def decode_share(numbers: Sequence[int]) -> list[list[int]]:
         captions: dict[int, list[int]] = {}
         # A batch is padded to its largest automaton, so photos are sorted by their number of constraints.
         ordered = sorted(numbers, key=lambda number: len(wanted[number]))
-        with events.progress(description, len(ordered)) as advance, within_memory("batches.decode", batch_size):
-            for start in range(0, len(ordered), batch_size):
-                chunk = ordered[start : start + batch_size]
-                batch = RegionBatch.of([photos[number] for number in chunk]).to(model.device)
-                needs = [wanted[number] for number in chunk]
-                found = search(model.network, batch, how.beam, max_words, needs)
+        with events.progress(description, len(ordered)) as advance:
+            for chunk, found in batches.map(search_batch, ordered):
                 for number, caption in zip(chunk, found, strict=True):
                     required = " ".join(model.tokenizer.text(form[-1:]) for forms in wanted[number] for form in forms)
                     endings = BAD_ENDINGS.difference(plain_words(required)) if model.strips_endings else ()

@@ -13,7 +13,6 @@ from captioner.families.model import Model
 from captioner.features.encoder import Extractor, Image, Regions
 from synth.core import events
 from synth.core.errors import UserError
-from synth.core.hardware import within_memory
 from synth.words.lexicon import Lexicon
 from synth.words.tokens import one_line
 
@@ -21,6 +20,7 @@ from synth.words.tokens import one_line
 class Search:
     def __init__(self, model: Model, root: Path) -> None:
         self.model, self._root, self.batch_size = model, root, photos_in_a_batch(model)
+        self._encoded_at_once = model.running_encoder.batch_size(model.device, model.batches.encode)
         self._last: dict[object, Regions] = {}
 
     def caption(self, photos: Sequence[Image], requests: Sequence[Request]) -> list[str]:
@@ -34,11 +34,7 @@ class Search:
         return [captions[number] for number in range(len(photos))]
 
     def regions(self, photos: Sequence[Image]) -> list[Regions]:
-        model = self.model
-        size = model.batches.encode or model.running_encoder.photos_at_once(model.device) or 1
-        with within_memory("batches.encode", size):
-            batches = (photos[start : start + size] for start in range(0, len(photos), size))
-            return [regions for batch in batches for regions in self._extractor.regions(batch)]
+        return self._extractor.regions(photos, self._encoded_at_once) if photos else []
 
     def answer(self, photos: Sequence[Regions], request: Request) -> list[str]:
         tokenizer = self.model.tokenizer

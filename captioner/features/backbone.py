@@ -10,7 +10,7 @@ from PIL import Image as Pillow
 from torch import Tensor
 from torch.nn import functional
 
-from captioner.features.encoder import Image, Regions
+from captioner.features.encoder import Extractor, Image, Regions
 from captioner.features.pixels import pixel_statistics
 from captioner.features.settings import FeatureSettings
 from synth.core.errors import UserError
@@ -18,7 +18,7 @@ from synth.core.hardware import autocast, is_out_of_memory
 from synth.core.pretrained import Pretrained
 
 
-class GridBackbone:
+class GridBackbone(Extractor):
     def __init__(self, source: Pretrained, settings: FeatureSettings, device: torch.device, dtype: torch.dtype) -> None:
         from transformers import AutoModel
 
@@ -35,11 +35,14 @@ class GridBackbone:
         self.mean, self.deviation = pixel_statistics(self.source, network, device)
         self.network, self.settings, self.device, self.dtype = network.to(device), settings, device, dtype
 
-    @torch.inference_mode()
-    def regions(self, images: Sequence[Image]) -> list[Regions]:
+    def prepare(self, image: Image) -> Image:
         square = (self.settings.size, self.settings.size)
-        resized = np.array([Pillow.fromarray(image).resize(square, Pillow.Resampling.BICUBIC) for image in images])
-        pixels = (torch.from_numpy(resized).to(self.device).permute(0, 3, 1, 2) / 255 - self.mean) / self.deviation
+        return np.array(Pillow.fromarray(image).resize(square, Pillow.Resampling.BICUBIC))
+
+    @torch.inference_mode()
+    def encode(self, prepared: Sequence[Image]) -> list[Regions]:
+        resized = torch.from_numpy(np.stack(prepared)).to(self.device)
+        pixels = (resized.permute(0, 3, 1, 2) / 255 - self.mean) / self.deviation
         try:
             with autocast(self.device, self.dtype):
                 hidden = self.network(pixel_values=pixels, **self.options).last_hidden_state.float()

@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from captioner.features import weight_files
-from captioner.features.encoder import Image, Regions
+from captioner.features.encoder import Extractor, Image, Regions
 from captioner.features.selection import confidence_after_nms, most_confident_regions
 from captioner.features.settings import FeatureSettings
 from synth.core.errors import UserError
@@ -30,7 +30,7 @@ UNUSED = (
 )
 
 
-class FasterRcnnRegions:
+class FasterRcnnRegions(Extractor):
     """A region is what the box classifier is given: res5's mean for a C4 model, else the box head's output."""
 
     source = None  # its weights are a file, which the fingerprint stands for
@@ -49,17 +49,20 @@ class FasterRcnnRegions:
         network.load_state_dict(network.state_dict() | weights)
         self.network, self.settings = network.to(device).eval(), settings
 
-    @torch.inference_mode()
-    def regions(self, images: Sequence[Image]) -> list[Regions]:
-        return [self._regions(image) for image in images]  # padding in a batch would change a photo's features
-
-    def _regions(self, image: Image) -> Regions:
+    def prepare(self, image: Image) -> Image:
         from detectron2.data.transforms import ResizeShortestEdge
 
         given = self.config.INPUT
         image = np.ascontiguousarray(image[:, :, ::-1] if given.FORMAT == "BGR" else image)
         resized = ResizeShortestEdge(given.MIN_SIZE_TEST, given.MAX_SIZE_TEST, "choice").get_transform(image)
-        pixels = torch.from_numpy(resized.apply_image(image).astype(np.float32)).permute(2, 0, 1)
+        return np.asarray(resized.apply_image(image))
+
+    @torch.inference_mode()
+    def encode(self, prepared: Sequence[Image]) -> list[Regions]:
+        return [*map(self._regions, prepared)]  # padding in a batch would change a photo's features
+
+    def _regions(self, resized: Image) -> Regions:
+        pixels = torch.from_numpy(resized.astype(np.float32)).permute(2, 0, 1)
         batch = self.network.preprocess_image([{"image": pixels}])
         maps = self.network.backbone(batch.tensor)
         boxes = self.network.proposal_generator(batch, maps)[0][0].proposal_boxes

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from PIL import Image as Pillow
 
-from captioner.features.encoder import Image, Regions
+from captioner.features.encoder import Extractor, Image, Regions
 from captioner.features.pixels import pixel_statistics
 from captioner.features.selection import most_confident_regions
 from captioner.features.settings import FeatureSettings
@@ -17,7 +17,7 @@ from synth.core.pretrained import Pretrained
 LONGEST_TO_SHORTER_SIDE = 1333 / 800  # as DETR was trained
 
 
-class DetrRegions:
+class DetrRegions(Extractor):
     """A region is the decoder's output for one object query, from which DETR reads that object's class and box."""
 
     def __init__(self, source: Pretrained, settings: FeatureSettings, device: torch.device, dtype: torch.dtype) -> None:
@@ -30,15 +30,17 @@ class DetrRegions:
         self.mean, self.deviation = pixel_statistics(self.source, network, device)
         self.network, self.settings, self.device, self.dtype = network.to(device), settings, device, dtype
 
-    @torch.inference_mode()
-    def regions(self, images: Sequence[Image]) -> list[Regions]:
-        return [self._regions(image) for image in images]  # padding in a batch would change a photo's features
-
-    def _regions(self, image: Image) -> Regions:
+    def prepare(self, image: Image) -> Image:
         height, width, _ = image.shape
         scale = self.settings.size * min(1 / min(height, width), LONGEST_TO_SHORTER_SIDE / max(height, width))
         size = max(1, round(width * scale)), max(1, round(height * scale))
-        resized = np.array(Pillow.fromarray(image).resize(size, Pillow.Resampling.BILINEAR))
+        return np.array(Pillow.fromarray(image).resize(size, Pillow.Resampling.BILINEAR))
+
+    @torch.inference_mode()
+    def encode(self, prepared: Sequence[Image]) -> list[Regions]:
+        return [*map(self._regions, prepared)]  # padding in a batch would change a photo's features
+
+    def _regions(self, resized: Image) -> Regions:
         pixels = (torch.from_numpy(resized).to(self.device).permute(2, 0, 1) / 255 - self.mean) / self.deviation
         with autocast(self.device, self.dtype):
             output = self.network(pixel_values=pixels[None])

@@ -4,25 +4,40 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from synth.core.ahead import ahead
+from synth.core.batching import BatchSize
 from synth.core.hardware import Precision, compute_dtype, to_device
 from synth.core.pretrained import Pretrained, Revisions
 
 Image = NDArray[np.uint8]  # (height, width, 3), RGB
 Regions = NDArray[np.float16]  # (regions, width)
+MOST_AT_ONCE = 256  # as many again wait in the main memory, and more would be no faster
 
 
-class Extractor(Protocol):
-    @property
-    def source(self) -> Pretrained | None: ...
+class Extractor(ABC):
+    source: Pretrained | None
 
-    def regions(self, images: Sequence[Image]) -> list[Regions]: ...
+    @abstractmethod
+    def prepare(self, image: Image) -> Any:
+        """The CPU's part, such as resizing. Many threads call it at once."""
+
+    @abstractmethod
+    def encode(self, prepared: Sequence[Any]) -> list[Regions]:
+        """The device's part."""
+
+    def regions(self, images: Sequence[Image], batches: BatchSize | None = None) -> list[Regions]:
+        """Without `batches`, all at once."""
+        if batches is None:
+            return self.encode([*ahead(self.prepare, images, lambda: len(images))])
+        prepared = ahead(self.prepare, images, lambda: batches.size)
+        return [regions for _, found in batches.map(self.encode, prepared) for regions in found]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +59,9 @@ class Encoder(ABC):
     @abstractmethod
     def photos_at_once(self, device: torch.device) -> int:
         """0 if psnoc cannot compute these features, and they must be imported."""
+
+    def batch_size(self, device: torch.device, given: int | None) -> BatchSize:
+        return BatchSize("batches.encode", given, self.photos_at_once(device) or 1, device, MOST_AT_ONCE)
 
     @property
     def key(self) -> str:

@@ -1,10 +1,10 @@
 """Computes the features that the store lacks, on demand."""
 
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,8 +13,9 @@ from captioner.features.encoder import Encoder, Extractor, Image, Regions
 from captioner.features.missing import explain_missing
 from captioner.features.store import FeatureStore, FeatureTable
 from synth.core import events, processes
+from synth.core.ahead import ahead
+from synth.core.batching import BatchSize
 from synth.core.errors import UserError
-from synth.core.hardware import within_memory
 from synth.core.pretrained import Revisions, recorded_revisions
 from synth.data.photos import path_of, read_photo
 from synth.data.problems import listed
@@ -69,7 +70,6 @@ def features_of(
         digest: source for digest, source in zip(digests, sources, strict=True) if digest and digest not in stored
     }
 
-    @cache
     def extractor() -> Extractor:
         loaded = encoder.extractor(device, workspace_root)
         if (source := loaded.source) and source.revision:
@@ -78,12 +78,11 @@ def features_of(
                 raise UserError(f"Another run has filled {store.folder} with another revision. Run this command again.")
         return loaded
 
-    if not (batch_size := encoder.photos_at_once(device)):
+    if not encoder.photos_at_once(device):
         problems = explain_missing(list(missing.values()), sources, store.folder)
     else:
-        batch_size = photos_at_once or batch_size
-        with within_memory("batches.encode", batch_size):
-            failures = _extract(processes.my_share(list(missing.items())), store, extractor, batch_size)
+        batches = encoder.batch_size(device, photos_at_once)
+        failures = _extract(processes.my_share(list(missing.items())), store, extractor, batches)
         problems = [problem for share in processes.gather(failures) for problem in share]
     problems += [
         f"{path_of(source)} is missing." for digest, source in zip(digests, sources, strict=True) if not digest
@@ -106,25 +105,32 @@ def warn_of(problems: Sequence[str], heading: str) -> None:
 
 
 def _extract(
-    jobs: Sequence[tuple[str, Source]], store: FeatureStore, extractor: Callable[[], Extractor], batch_size: int
+    jobs: Sequence[tuple[str, Source]], store: FeatureStore, load: Callable[[], Extractor], batches: BatchSize
 ) -> list[str]:
     """Store the regions of each (digest, source), and return what went wrong with those that could not be read."""
-    batches = [jobs[start : start + batch_size] for start in range(0, len(jobs), batch_size)]
-    sources = dict(jobs)
-    problems: list[str] = []
+    if all(isinstance(_read(source), str) for _, source in jobs):  # or a broken photo would load the model every time
+        return [str(_read(source)) for _, source in jobs]
+    extractor, problems = load(), list[str]()
+
+    def prepare(job: tuple[str, Source]) -> Any:
+        return image if isinstance(image := _read(job[1]), str) else extractor.prepare(image)
+
+    def readable() -> Generator[tuple[str, Source, Any], None, None]:
+        for job, prepared in zip(jobs, ahead(prepare, jobs, lambda: batches.size), strict=True):
+            if isinstance(prepared, str):
+                problems.append(prepared)
+                advance(1)
+            else:
+                yield *job, prepared
+
     pending: dict[str, Regions] = {}
     saved, size = time.monotonic(), 0
-    with ThreadPoolExecutor() as readers, events.progress(EXTRACTING, len(jobs)) as advance:
-        ahead = readers.map(_read, batches[0] if batches else [])
+    with events.progress(EXTRACTING, len(jobs)) as advance, closing(readable()) as photos:
         try:
-            for number, batch in enumerate(batches):
-                results = list(ahead)
-                ahead = readers.map(_read, batches[number + 1] if number + 1 < len(batches) else [])
-                problems += [result for _, result in results if isinstance(result, str)]
-                if images := {digest: result for digest, result in results if not isinstance(result, str)}:
-                    for digest, regions in zip(images, extractor().regions(list(images.values())), strict=True):
-                        pending[digest] = _checked(regions, sources[digest])
-                        size += regions.nbytes
+            for batch, found in batches.map(lambda batch: extractor.encode([each[2] for each in batch]), photos):
+                for (digest, source, _), regions in zip(batch, found, strict=True):
+                    pending[digest] = _checked(regions, source)
+                    size += regions.nbytes
                 if time.monotonic() - saved > SECONDS_PER_SHARD or size > BYTES_PER_SHARD:
                     store.add(pending)
                     pending, saved, size = {}, time.monotonic(), 0
@@ -141,8 +147,8 @@ def _checked(regions: Regions, source: Source) -> Regions:
     return regions
 
 
-def _read(job: tuple[str, Source]) -> tuple[str, Image | str]:
+def _read(source: Source) -> Image | str:
     try:
-        return job[0], read_photo(job[1])
+        return read_photo(source)
     except UserError as error:
-        return job[0], str(error)
+        return str(error)

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import torch
 
-from synth.core.hardware import is_out_of_memory, within_memory
+from synth.core.errors import UserError
+from synth.core.hardware import is_out_of_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,12 +29,15 @@ class BatchSize:
     def attempt(self, work: Callable[[int], Result]) -> Result:
         """`work(size)`, which must be safe to run again."""
         while True:
-            with within_memory(self.setting, self.size):
-                try:
-                    return work(self.size)
-                except RuntimeError as error:
-                    if not (self._adapts and self.size > 1 and is_out_of_memory(error)):
-                        raise
+            try:
+                return work(self.size)
+            except (MemoryError, RuntimeError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                if not self._adapts or self.size == 1:
+                    lower = f"Lower it, as with --set {self.setting}={self.size // 2}"
+                    remedy = lower if self.size > 1 else "Use a smaller model or another device"
+                    raise UserError(f"Out of memory with {self.setting} = {self.size}. {remedy}.") from None
             # Only here has the traceback let go of the failed batch's tensors.
             torch.cuda.empty_cache()
             self.size = self._most = self.size // 2

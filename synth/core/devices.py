@@ -22,6 +22,8 @@ def choose_device(name: str | None = None) -> torch.device:
         raise UserError(f"This machine has no usable device '{device}': {fault}. Pass --device cpu.")
     if device.type == "cuda":
         torch.cuda.set_device(device)
+        # On an H100, torch prefers cuDNN's attention, which builds a plan for each new shape. Decoding has one a step.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     return device
 
 

@@ -2,15 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Literal, TypeVar
 
 import torch
 from torch import Tensor
-
-from synth.core.errors import UserError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -50,20 +47,6 @@ def to_device(tensor: Tensor, device: torch.device) -> Tensor:
 def is_out_of_memory(error: Exception) -> bool:
     """By its text, since torch raises a plain RuntimeError on the CPU and on `mps`."""
     return isinstance(error, MemoryError) or bool(re.search("out of memory|can't allocate memory", str(error)))
-
-
-@contextmanager
-def within_memory(setting: str, size: int) -> Iterator[None]:
-    """Turns running out of memory into advice on the batch that `setting` sizes."""
-    try:
-        yield
-    except (MemoryError, RuntimeError) as error:
-        if not is_out_of_memory(error):
-            raise
-        remedy = (
-            f"Lower it, as with --set {setting}={size // 2}" if size > 1 else "Use a smaller model or another device"
-        )
-        raise UserError(f"Out of memory with {setting} = {size}. {remedy}.") from None
 
 
 def can_drop_rows(device: torch.device) -> bool:

@@ -5,10 +5,11 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
-from threading import Lock
 from typing import Any, Self
 
 import torch
@@ -18,7 +19,7 @@ from captioner.families.vlm import picture_attention
 from captioner.families.vlm.base import Base
 from captioner.families.vlm.fast_linear import Forwards, benefits_from_onednn, fast_forwards, replacing_forwards
 from captioner.families.vlm.settings import VlmTable
-from captioner.features.encoder import Encoder, Image, Regions
+from captioner.features.encoder import Encoder, Extractor, Image, Regions
 from captioner.features.weight_files import fingerprint, located
 from synth.core.errors import UserError
 from synth.core.hardware import compute_dtype, parallel_map
@@ -68,21 +69,27 @@ def _stop(embeddings: Tensor | None) -> None:
     raise _EarlyExit(embeddings)
 
 
-class PictureExtractor:
+class PictureExtractor(Extractor):
     def __init__(self, base: Base, network: Any) -> None:
         self.source, self._base, self._network = base.source, base, network
-        self._processor_in_use = Lock()  # a tokenizer serves one thread at a time
+        # Threads can share a tokenizer once its options are set, which the first call does.
+        base.prompt_tokens()
 
-    def regions(self, images: Sequence[Image]) -> list[Regions]:
+    def prepare(self, image: Image) -> Any:
+        return self._base.inputs([image]).to(self._network.dtype)
+
+    def encode(self, prepared: Sequence[Any]) -> list[Regions]:
         with self.capturing(_stop), replacing_forwards(self._forwards):
-            if self._network.device.type != "cpu":
-                return self._encoded(images)
-            return parallel_map(lambda image: self._encoded([image])[0], images)
+            if self._network.device.type == "cpu":
+                return parallel_map(lambda inputs: self._encoded([inputs])[0], prepared)
+            # Only tensors of one shape can be joined. With tiling, a photo's proportions decide the shapes.
+            alike = groupby(prepared, lambda inputs: [getattr(each, "shape", object()) for each in inputs.values()])
+            return [regions for _, batch in alike for regions in self._encoded([*batch])]
 
     @torch.inference_mode()
-    def _encoded(self, images: Sequence[Image]) -> list[Regions]:
-        with self._processor_in_use:
-            inputs = self._base.inputs(images).to(self._network.device, self._network.dtype)
+    def _encoded(self, batch: Sequence[Any]) -> list[Regions]:
+        moved = [copy(inputs).to(self._network.device) for inputs in batch]  # `to` works in place
+        inputs = moved[0] if len(moved) == 1 else {name: torch.cat([each[name] for each in moved]) for name in moved[0]}
         captured: Sequence[Tensor | None] = ()
         try:
             self._network(**inputs, use_cache=False)

@@ -267,7 +267,7 @@ def test_must_keeps_a_name_as_typed_and_knows_a_taught_objects_word(tuned, photo
 @pytest.mark.parametrize(
     ("place", "setting"),
     [
-        ("captioner.families.vlm.encoder.PictureExtractor.regions", "batches.encode"),
+        ("captioner.families.vlm.encoder.PictureExtractor.encode", "batches.encode"),
         ("captioner.decoding.captions.beam_search", "batches.decode"),
         ("captioner.training.loop.update", "batches.gradient"),
     ],
