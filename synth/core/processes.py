@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 import torch
 import torch.distributed as dist
 
+from synth.core.errors import UserError
+
 T = TypeVar("T")
 R = TypeVar("R")
 LONGEST_WAIT = timedelta(hours=6)  # the others wait while one extracts its share or runs Java
@@ -49,7 +51,8 @@ def gather(value: T) -> list[T]:
     if count() == 1:
         return [value]
     values: list[Any] = [None] * count()
-    dist.all_gather_object(values, value)
+    with _with_the_others():
+        dist.all_gather_object(values, value)
     return values
 
 
@@ -65,5 +68,18 @@ def map_shared(work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> li
 
 def sum_in_place(tensors: Sequence[torch.Tensor]) -> None:
     if count() > 1:
-        for pending in [dist.all_reduce(tensor, async_op=True) for tensor in tensors]:
-            pending.wait()
+        with _with_the_others():
+            for pending in [dist.all_reduce(tensor, async_op=True) for tensor in tensors]:
+                pending.wait()
+
+
+@contextmanager
+def _with_the_others() -> Iterator[None]:
+    """No caller may try again after an error here, since the processes would then be out of step."""
+    try:
+        yield
+    except RuntimeError as error:
+        cause = str(error).strip().partition("\n")[0].rpartition("] ")[2].partition(". ")[0]
+        raise UserError(
+            f"Process {rank()} has lost the others ({cause}). Start them again with the same command, which resumes."
+        ) from error
