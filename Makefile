@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 # pip compiles nothing, so modules must be cached as they are imported, or every command compiles torch anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-quick test-detectron2 test-install test-lowest lint bench
+.PHONY: install demo test test-quick test-detectron2 test-install test-lowest lint bench gpu-check
 
 install: $(INSTALLED)
 
@@ -38,6 +38,10 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
+
+# It installs nothing, since a GPU machine may have no network: without .venv, it takes $(PYTHON) as it is.
+gpu-check:
+	$(if $(wildcard $(INSTALLED)),$(BIN)/python,$(PYTHON)) -m benchmarks.gpu_check
 
 bench: install
 	$(BIN)/python -m benchmarks.training_speed

@@ -16,7 +16,7 @@ import PIL.Image
 import torch
 from peft import PeftModel
 
-from benchmarks.training_speed import seconds
+from benchmarks.timing import seconds
 from captioner.decoding.captions import describe
 from captioner.engines.loading import ready_model
 from captioner.features.encoder import Image
@@ -36,20 +36,19 @@ RATE = 1e-6  # so small that repeats do the same work
 
 
 class Rivals:
-    def __init__(self, workspace: Workspace, run: str, device: torch.device) -> None:
-        folder = StepFolder(workspace.root, run, "step1").model
+    def __init__(self, workspace: Workspace, folder: Path, device: torch.device) -> None:
         self.ours: Any = ready_model(folder, device, workspace)
         self.extractor = self.ours.encoder.extractor(device, workspace.root)
         self.base, self.device, self.dtype = self.ours.encoder.base(workspace.root), device, compute_dtype(device)
-        self.plain = PeftModel.from_pretrained(self.base.network(device, self.dtype), folder, is_trainable=True)
+        network = self.base.network(device, self.dtype)
+        self.plain = PeftModel.from_pretrained(network, folder, is_trainable=True, torch_device="cpu")
         self.optimizers = [
             torch.optim.AdamW([each for each in parameters if each.requires_grad], RATE, fused=True)
             for parameters in (self.plain.parameters(), self.ours.network.parameters())
         ]
 
     def encoded(self, images: Sequence[Image]) -> list[Any]:
-        size = self.ours.encoder.photos_at_once(self.device)
-        return [each for at in range(0, len(images), size) for each in self.extractor.regions(images[at : at + size])]
+        return self.extractor.regions(images, self.ours.encoder.batch_size(self.device, None))
 
     def captioning(self, images: Sequence[Image], beam: int) -> dict[str, Work]:
         stored = self.encoded(images)
@@ -120,7 +119,10 @@ def main() -> None:
     parser.add_argument("--device")
     options = parser.parse_args()
     workspace, device = Workspace.open(options.workspace), choose_device(options.device)
-    rivals, catalog = Rivals(workspace, options.run, device), workspace.catalog
+    rivals, catalog = (
+        Rivals(workspace, StepFolder(workspace.root, options.run, "step1").model, device),
+        workspace.catalog,
+    )
     name = torch.cuda.get_device_name() if device.type == "cuda" else f"{device}, {torch.get_num_threads()} threads"
     print(f"{rivals.base.table.model} on {name}, in {rivals.dtype}.")
 

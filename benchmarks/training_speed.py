@@ -8,7 +8,6 @@ lengths matter, so the weights are random but for one unit that counts words and
 
 import argparse
 import statistics
-import time
 from collections.abc import Callable
 
 import numpy as np
@@ -17,6 +16,7 @@ from pycocoevalcap.cider.cider_scorer import CiderScorer
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.reference import Reference
+from benchmarks.timing import seconds
 from captioner.decoding.search import beam_search
 from captioner.families.updown.network import UpDown
 from captioner.families.updown.settings import ModelSettings
@@ -47,23 +47,23 @@ def caption_lengths(generator: np.random.Generator, count: int) -> np.ndarray:
     return np.minimum(8 + generator.negative_binomial(2, 2 / 4.5, count), MAX_WORDS)
 
 
-def random_photos(generator: np.random.Generator) -> FeatureTable:
-    regions = generator.random((BATCH, REGIONS, REGION_WIDTH), dtype=np.float32) - 0.5
-    regions[:, :, 0] = 1 / (caption_lengths(generator, BATCH)[:, None] + 0.5)  # the pace of the counting unit
-    places = np.array([(0, photo * REGIONS, REGIONS) for photo in range(BATCH)])
-    return FeatureTable([regions.reshape(-1, REGION_WIDTH).astype(np.float16)], places)
+def random_photos(generator: np.random.Generator, count: int, width: int) -> FeatureTable:
+    regions = generator.random((count, REGIONS, width), dtype=np.float32) - 0.5
+    regions[:, :, 0] = 1 / (caption_lengths(generator, count)[:, None] + 0.5)  # the pace of the counting unit
+    places = np.array([(0, photo * REGIONS, REGIONS) for photo in range(count)])
+    return FeatureTable([regions.reshape(-1, width).astype(np.float16)], places)
 
 
 @torch.no_grad()
-def network_that_stops() -> UpDown:
+def network_that_stops(model: ModelSettings = MODEL, region_width: int = REGION_WIDTH, words: int = WORDS) -> UpDown:
     torch.manual_seed(0)
-    vectors = torch.randn(WORDS, VECTOR_WIDTH) * 0.3
+    vectors = torch.randn(words, VECTOR_WIDTH) * 0.3
     vectors[:, 0], vectors[BOUNDARY] = 0, 0
     vectors[BOUNDARY, 0] = 40
-    network = UpDown(MODEL, REGION_WIDTH, vectors)
+    network = UpDown(model, region_width, vectors)
     network.output.weight *= 20  # peaked choices, as a trained model has
     # Language unit 0 keeps its gates open and adds its pace, so that its cell passes 0.5 at the photo's length.
-    gates = torch.arange(4) * MODEL.hidden
+    gates = torch.arange(4) * model.hidden
     network.language_states.weight[gates] = network.language_looked.weight[gates] = 0
     network.language_states.bias[gates] = torch.tensor([12.0, 12, 0, 12])
     network.language_looked.weight[gates[2], 0] = 0.5
@@ -102,19 +102,20 @@ def training_step(network: torch.nn.Module, objective: object, batch: Batch) -> 
     return lambda: update(network, optimizer, objective, batch, RATE, TRAIN.gradient_norm)
 
 
-def workloads(fast: UpDown, reference: Reference, device: torch.device) -> dict[str, tuple[Callable, Callable]]:
-    generator = np.random.default_rng(0)
-    photos = random_photos(generator)
-    captions = [generator.integers(2, WORDS, length).tolist() for length in caption_lengths(generator, 5 * BATCH)]
-    examples = [TokenizedCaption(row, captions[row]) for row in range(BATCH)]
-    entropy = CrossEntropy(photos, Mixture(examples, [], None, BATCH, [0]), MAX_WORDS, BOUNDARY)
-    targets = [Target(row, [*map(VOCABULARY.text, captions[row::BATCH])]) for row in range(BATCH)]
-    places = Mixture(range(BATCH), [], None, BATCH, [0])
+def workloads(fast: UpDown, device: torch.device, batch: int = BATCH) -> dict[str, tuple[Callable, Callable]]:
+    """Each kind of work, by the reference and by psnoc."""
+    reference, generator = Reference(fast), np.random.default_rng(0)
+    photos = random_photos(generator, batch, fast.region_width)
+    captions = [
+        generator.integers(2, len(fast.vectors), length).tolist() for length in caption_lengths(generator, 5 * batch)
+    ]
+    examples = [TokenizedCaption(row, captions[row]) for row in range(batch)]
+    entropy = CrossEntropy(photos, Mixture(examples, [], None, batch, [0]), MAX_WORDS, BOUNDARY)
+    targets = [Target(row, [*map(VOCABULARY.text, captions[row::batch])]) for row in range(batch)]
+    places = Mixture(range(batch), [], None, batch, [0])
     reward = Reward(targets, targets, NAMES, 1)
     critic = SelfCritical(photos, targets, places, reward, VOCABULARY, MAX_WORDS, SAMPLES, 1)
     entropy_batch, critic_batch = (Batch(b.regions.to(device), b.targets) for b in (entropy.batch(0), critic.batch(0)))
-    words = (entropy_batch.targets != BOUNDARY).sum(dim=1)
-    print(f"Captions have {words.float().mean():.1f} words, and the longest {words.max()}.")
 
     work = {
         "xe": (training_step(reference, entropy, entropy_batch), training_step(fast, entropy, entropy_batch)),
@@ -124,20 +125,12 @@ def workloads(fast: UpDown, reference: Reference, device: torch.device) -> dict[
         ),
     }
     for count in (1, 2):
-        constraints = [tuple(NOVEL.values())[:count]] * BATCH
+        constraints = [tuple(NOVEL.values())[:count]] * batch
         work[f"cbs, {count} constraint{'s' * (count - 1)}"] = (
             lambda wanted=constraints: reference.search(critic_batch.regions, BEAM, MAX_WORDS, wanted),
             lambda wanted=constraints: beam_search(fast, critic_batch.regions, BEAM, MAX_WORDS, wanted),
         )
     return work
-
-
-def seconds(work: Callable[[], object], device: torch.device) -> float:
-    started = time.perf_counter()
-    work()
-    if device.type == "cuda":
-        torch.cuda.synchronize()
-    return time.perf_counter() - started
 
 
 def operations(work: Callable[[], object]) -> int:
@@ -166,7 +159,7 @@ def main() -> None:
     print(f"{name}. Matrix-product peak: {', '.join(f'{p / 1e9:,.0f} GFLOPS in {d}' for d, p in peaks.items())}.")
 
     fast = network_that_stops().to(device)
-    for title, (plain, quick) in workloads(fast, Reference(fast), device).items():
+    for title, (plain, quick) in workloads(fast, device).items():
         if (kind := title.split(",")[0]) not in options.only:
             continue
         counts, times = {"reference": operations(plain)}, {"reference": [], **{dtype: [] for dtype in dtypes}}

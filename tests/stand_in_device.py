@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from unittest.mock import patch
 
 import torch
+import torch._dynamo  # on import, it reads functions that the stand-in replaces
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
@@ -139,6 +140,7 @@ def stand_in(kind, has_kernels=True):
         "torch.accelerator.current_accelerator": lambda check_available=False: None,
         "torch.cuda.mem_get_info": lambda device: (2**33, 2**33),
         "torch.cuda.reset_peak_memory_stats": lambda device: None,
+        "torch.cuda.synchronize": lambda device=None: None,
         "torch.cuda.set_device": lambda device: None,
         "torch.cuda.device": lambda device: nullcontext(),
         "torch.Tensor.pin_memory": lambda tensor: torch.from_numpy(tensor.numpy()),
