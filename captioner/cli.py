@@ -7,7 +7,7 @@ main = program(
     "Train, score and use a captioner that names novel objects.",
     {
         "Use": ("teach", "caption", "names", "rename", "forget", "demo"),
-        "Train": ("train", "status", "features"),
+        "Train": ("train", "status", "features", "export"),
         "Measure": ("eval", "score", "experiment"),
     },
 )

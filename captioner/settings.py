@@ -41,13 +41,19 @@ class TrainSettings(Section):
     save_every: PositiveInt  # iterations between the saves that a killed run resumes from
     all_captions: bool = False  # for baselines: train on the held-out captions too
     start_competes: bool = False  # keep the starting model if no checkpoint beats it on validation
+    # Steps II and III-xe teach each object through a linear probe. By default, they do if all come from `synth add`.
+    probes: bool = False
 
 
 class Schedule(Section):
     iterations: PositiveInt  # in each round
     rate: PositiveFloat  # the learning rate
-    batch: PositiveInt
+    batch: PositiveInt  # with train.probes, for each kind
     validations: PositiveInt  # in each round
+
+
+class Step1Settings(Schedule):
+    most_passes: PositiveFloat | None = None  # epochs over the photos, since a small library is soon memorised
 
 
 class Step2Settings(Schedule):
@@ -124,7 +130,7 @@ class Settings(synth.settings.Settings):
     """A family adds its own tables."""
 
     train: TrainSettings
-    step1: Schedule
+    step1: Step1Settings
     step2: Step2Settings
     step3: Step3Settings
     decoding: DecodingSettings = DecodingSettings()

@@ -29,10 +29,11 @@ def command(
     if not leader:
         return
     folder = StepFolder(workspace.root, run, report["step"])
+    predictions = f"predictions-{report['split']}.json"
     if as_json:
         output.print_json(report)
     else:
-        output.say(f"{folder} on the {split} split")
+        output.say(f"{folder} on the {report['split']} split")
         if report["out_of_domain"]["photos"] + report["in_domain"]["photos"]:
             print_scores(report)
         else:
@@ -43,5 +44,5 @@ def command(
             header = ["Added object", "Kept photos", "Recall", "Other photos", "False mentions"]
             output.print_table(header, [[name, *scores.values()] for name, scores in report["added"].items()])
         output.say(f"Signature: {report['signature']}")
-    events.note(f"The captions are in {folder.path / f'predictions-{split}.json'}.")
+    events.note(f"The captions are in {folder.path / predictions}.")
     output.next_step(f"captioner {'train all' if step == BASE else 'caption PHOTO'}{folder.run_flag}")

@@ -14,7 +14,7 @@ from synth.workspace import Workspace
 def command(
     workspace: Workspace,
     step: Literal["step1", "step2", "step3", "all"],
-    variant: Annotated[Variant | None, Option(help="Of step III. Default: sol2.")] = None,
+    variant: Annotated[Variant | None, Option(help="Of step III. Default: sol2, or xe for added kinds.")] = None,
     seed: Annotated[int | None, Option(min=0, help="Default: 0.")] = None,
     start_from: Annotated[str | None, Option("--from", help="RUN:STEP or scratch. Default: the step before.")] = None,
     restart: Annotated[bool, Option("--restart", help="Train anew. The earlier model is kept.")] = False,
@@ -30,6 +30,7 @@ def command(
     from captioner.training.runs import StepFolder
     from captioner.training.status import command_to_train
     from captioner.training.steps import train
+    from captioner.training.tallies import findings
 
     flags = {"step3": {"variant": variant} if variant else {}, "train": {} if seed is None else {"seed": seed}}
     workspace = workspace.overridden({table: values for table, values in flags.items() if values})
@@ -44,9 +45,15 @@ def command(
             restart=restart,
             family=family,
         )
-    if leader and step in ("step1", "step2"):
+    if not leader:
+        return
+    catalog, trained = workspace.catalog, StepFolder(workspace.root, run, model.parent.name)
+    if step in ("step1", "step2"):
         following = StepFolder.named(workspace, run, "step2" if step == "step1" else "step3")
-        output.next_step(command_to_train(following, workspace.catalog, workspace.pairs))
-    elif leader:
-        trained = StepFolder(workspace.root, run, model.parent.name)
-        output.next_step(f"captioner eval{f' --step {trained.step}' if variant else ''}{trained.run_flag}")
+        output.next_step(command_to_train(following, catalog, workspace.pairs))
+    else:
+        command = "eval" if catalog.count("test") else "caption PHOTO"
+        output.next_step(f"captioner {command}{f' --step {trained.step}' if variant else ''}{trained.run_flag}")
+    if chosen := trained.trained().chosen:
+        for line in findings(catalog, {name: each for name, each in chosen.tallies.items() if name in catalog.added()}):
+            output.say(line)

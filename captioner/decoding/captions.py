@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from captioner.decoding.constraints import MAX_CONSTRAINTS, Constraint, build_automaton
+from captioner.decoding.doubts import with_doubts
 from captioner.decoding.endings import BAD_ENDINGS, stripped
 from captioner.decoding.search import beam_search
 from captioner.families.model import Model
@@ -62,12 +63,26 @@ def decode(
     description: str = "Captioning",
 ) -> list[list[int]]:
     """One caption's tokens for each photo, at the model's beam width and with its post-processing."""
+    wanted = constraints or [()] * len(photos)
+    captions = _searched(model, photos, wanted, description)
+    if model.probes:
+        changed = (with_doubts(model, photo, model.tokenizer.text(captions[i])) for i, photo in enumerate(photos))
+        doubted = {number: photo for number, photo in enumerate(changed) if photo is not None}
+        with events.without_progress():
+            again = _searched(model, [*doubted.values()], [wanted[number] for number in doubted], description)
+        for number, caption in zip(doubted, again, strict=True):
+            captions[number] = caption
+    return captions
+
+
+def _searched(
+    model: Model, photos: Sequence[Regions], wanted: Sequence[tuple[Constraint, ...]], description: str
+) -> list[list[int]]:
     if photos and (width := photos[0].shape[1]) != model.width:
         raise UserError(
             f"These features are {width} wide, and the model was trained on features {model.width} "
             "wide. Use the extractor that it was trained with."
         )
-    wanted = constraints or [()] * len(photos)
     batches = BatchSize("batches.decode", model.batches.decode, photos_in_a_batch(model), model.device, MOST_AT_ONCE)
     how, max_words = model.decoding, model.max_tokens
     small_words = [ids[0] for word in SMALL_WORDS for ids in model.tokenizer.spellings(word)]

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 import torch
 
+from captioner.families.probes import Probes
 from captioner.families.protocol import Decoder, Tokenizer
 from captioner.features.encoder import Encoder, Regions
 from captioner.features.extraction import features_of
@@ -46,6 +47,7 @@ class Model(ABC):
     strips_endings: bool = False
     read_held_out_captions: bool = False  # in this step or an earlier one
     pretrained: dict[str, list[str]] = field(default_factory=dict)  # the revisions of the pretrained models in it
+    findings: list[str] = field(default_factory=list)  # what validation measured, for its card
 
     @property
     def running_encoder(self) -> Encoder:
@@ -94,6 +96,24 @@ class Model(ABC):
     ) -> None:
         """Runs before step II, to add tokens for `forms`. `examples` are the pairs' regions, each with a caption."""
 
+    def decode_by(self, decoding: DecodingSettings) -> None:
+        self.decoding = decoding
+
+    def keep_own_style(self) -> None:  # noqa: B027
+        """In place of step I, where there are no captions to learn a style from."""
+
+    @property
+    def probes(self) -> Probes | None:
+        return None
+
+    def fit_probes(self, names: Sequence[str], photos: Sequence[Regions], labels: torch.Tensor) -> None:
+        """Give each kind a probe, and a vector through which the decoder reads it. From now on, only those train."""
+        raise UserError(f"The family '{self.family}' has no probes. Leave out train.probes, or pass --family vlm.")
+
+    def asked(self, question: str) -> AbstractContextManager[None]:
+        """Within the block its prompt, if it has one, is this question."""
+        return nullcontext()
+
     def asked_to_mention(self, names: Sequence[str]) -> AbstractContextManager[None]:
         """Within the block its prompt, if it has one, asks for these novel objects."""
         return nullcontext()
@@ -109,6 +129,10 @@ class Model(ABC):
     @abstractmethod
     def write(self, folder: Path) -> dict[str, Any]:
         """Write the weights, and return what `read` needs beside them, as JSON."""
+
+    def write_merged(self, folder: Path, root: Path, out: Path) -> str:
+        """Write the model that was read from `folder` as one that transformers loads by itself. Returns its prompt."""
+        raise UserError(f"{folder} is of the family '{self.family}', which only psnoc can run. Copy that folder.")
 
     @classmethod
     @abstractmethod

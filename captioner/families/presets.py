@@ -16,11 +16,14 @@ from synth.settings import FAMILY_TABLES, PRESETS, Preset
 from synth.workspace import Workspace
 
 
-def settings_of(workspace: Workspace, family: str | None = None) -> Any:
-    """An instance of the family's own `Settings`. Other families' tables are passed over."""
+def settings_of(workspace: Workspace, family: str | None = None, probes: bool = False) -> Any:
+    """An instance of the family's own `Settings`. Other families' tables are passed over.
+
+    `probes` is the default of `train.probes`, which brings its own schedules, in a family that has them.
+    """
     asked = workspace.user_settings
     family = family or asked_family(asked) or implied_family(workspace.overrides, asked) or DEFAULT_FAMILY
-    return _layered(family, workspace.preset, asked, workspace.settings_source)
+    return _layered(family, workspace.preset, asked, workspace.settings_source, probes)
 
 
 def settings_without_workspace(overrides: Mapping[str, Any], family: str) -> Any:
@@ -57,14 +60,17 @@ def presets_of(family: str) -> dict[str, Any]:
     return tomllib.loads(resources.files(package).joinpath("presets.toml").read_text("utf-8"))
 
 
-def _layered(family: str, preset_name: Preset, asked: Mapping[str, Any], source: str) -> Any:
+def _layered(family: str, preset_name: Preset, asked: Mapping[str, Any], source: str, probes: bool = False) -> Any:
     presets = presets_of(family)
     preset = presets[presets["same_as"].get(preset_name, preset_name)]
     backbone, features = preset.pop("default_backbone", None), asked.get("features")
     if backbone and not (isinstance(features, dict) and features.keys() & {"extractor", "model"}):
         preset["features"] = backbone
-    variants, step3 = preset.pop("variants"), asked.get("step3")
-    variant = str(step3.get("variant", "sol2")) if isinstance(step3, dict) else "sol2"
+    train = asked.get("train")
+    if train.get("probes", probes) is True if isinstance(train, dict) else probes:
+        preset = merged(preset, presets.get("probes", {}))
+    variants, step3, usual = preset.pop("variants"), asked.get("step3"), preset["step3"].get("variant", "sol2")
+    variant = str(step3.get("variant", usual)) if isinstance(step3, dict) else usual
     layers = (
         {"data": {"coco": ""}},  # captioning needs none
         PRESETS[preset_name],

@@ -22,6 +22,7 @@ DESCRIPTION_FILE = "model.json"
 # The nth turns a description of format n into the next. They run in memory, since a model's folder may be read-only.
 MIGRATIONS: tuple[Callable[[dict[str, Any]], dict[str, Any]], ...] = (
     lambda stored: {"family": "updown", "pretrained": {}, **stored},
+    lambda stored: {"untuned": False, "kinds": [], **stored},
 )
 FORMAT = len(MIGRATIONS) + 1
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection, Mapping, Sequence
 
 from captioner.settings import Settings
+from captioner.training.tallies import references_of
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog
 from synth.data.held_out import held_out_captions
@@ -20,9 +21,13 @@ def some_of(photos: Sequence[Photo], most: int | None) -> list[Photo]:
     return [photo for photo in photos if photo.id in chosen]
 
 
-def captioned_photos(catalog: Catalog, settings: Settings) -> tuple[list[Photo], dict[PhotoId, list[str]]]:
+def captioned_photos(
+    catalog: Catalog, settings: Settings, step: str | None = None
+) -> tuple[list[Photo], dict[PhotoId, list[str]]]:
     """The paired photos to train on, and the captions of all that there were to choose from."""
     captions_of = catalog.captions("paired")
+    if step == "step1" and settings.train.probes:  # the base has nothing to learn from its own captions
+        captions_of = references_of(catalog, "paired")
     held_out = held_out_captions(catalog) if settings.train.all_captions else []
     captions_of.update((photo.id, captions) for photo, captions in held_out)
     photos = [*catalog.photos("paired"), *(photo for photo, _ in held_out)]
@@ -37,6 +42,11 @@ def partial_photos(catalog: Catalog, most: int | None) -> list[Photo]:
 def validation_photos(catalog: Catalog, most: int | None) -> list[Photo]:
     photos, outside = catalog.photos("val"), catalog.out_of_domain("val")
     return _some_of_each(photos, {photo.id: ["out" if photo.id in outside else "in"] for photo in photos}, most)
+
+
+def kept_photos(catalog: Catalog, most: int | None) -> list[Photo]:
+    labels = catalog.labels("kept")
+    return _some_of_each([photo for photo in catalog.photos("kept") if photo.id in labels], labels, most)
 
 
 def chosen_pairs(

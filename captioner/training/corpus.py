@@ -8,7 +8,7 @@ import torch
 from captioner.features.encoder import Encoder
 from captioner.features.extraction import Source, features_of
 from captioner.settings import Settings
-from captioner.training.choosing import captioned_photos, chosen_pairs, partial_photos, validation_photos
+from captioner.training.choosing import captioned_photos, chosen_pairs, kept_photos, partial_photos, validation_photos
 from synth.core.errors import UserError
 from synth.data.catalog import Catalog
 from synth.data.records import PhotoId
@@ -47,11 +47,13 @@ class Corpus:
     ) -> None:
         """The objects in `known` get no pairs."""
         self.catalog, most = catalog, settings.photos
-        paired, captions_of = captioned_photos(catalog, settings)
+        paired, captions_of = captioned_photos(catalog, settings, step)
         pseudo_labelled = step.startswith("step3") and settings.step3.pseudo_labels != "none"
-        labels = catalog.labels("partial") if pseudo_labelled else {}
+        needs_partial = pseudo_labelled or (settings.train.probes and step != "step1")
+        labels = catalog.labels("partial") if needs_partial else {}
         pairs = chosen_pairs(catalog, store, set_name, settings, known) if step == "step2" else []
-        if step == "step2" and not pairs and not (known and store.curated(set_name)):
+        # No good pair may be possible for an added kind, and step III can teach it alone.
+        if step == "step2" and not (pairs or catalog.added() or (known and store.curated(set_name))):
             raise UserError(
                 "There are no curated pairs to train on. Run `synth generate`, or check the flags and curation.policy."
             )
@@ -61,15 +63,16 @@ class Corpus:
             paired,
             partial := partial_photos(catalog, most.partial) if labels else [],
             val := validation_photos(catalog, most.val),
+            kept := kept_photos(catalog, most.val) if step != "step1" else [],
             [pair.image for pair in pairs],
         ]
         self.features, rows = features_of(
             [each for group in groups for each in group], catalog.root, encoder, device, width, settings.batches.encode
         )
         remaining = iter(rows)
-        paired_rows, partial_rows, self.val_rows = (
+        paired_rows, partial_rows, self.val_rows, self.kept_rows = (
             {photo.id: row for photo in photos if (row := next(remaining)) is not None}
-            for photos in (paired, partial, val)
+            for photos in (paired, partial, val, kept)
         )
         self.paired = [Captioned(key, row, captions_of[key]) for key, row in paired_rows.items()]
         chosen = {photo.id for photo in paired}
@@ -83,13 +86,13 @@ class Corpus:
             if (row := next(remaining)) is not None
         ]
 
-        if not paired_rows:
+        if not paired_rows and (paired or not catalog.generated_captions()):
             raise UserError("No paired photo with a caption could be read. Run `synth check`.")
         if val and not self.val_rows:
             raise UserError(f"None of the {len(val):,} validation photos could be read. Run `synth check`.")
         if pairs and not self.synthetic:
             raise UserError("None of the pairs' images could be read. Run `synth generate` to paint them again.")
-        if pseudo_labelled and not partial_rows:
+        if needs_partial and not partial_rows:
             raise UserError("Step III needs partial photos with a box of a novel object, and there are none.")
 
 

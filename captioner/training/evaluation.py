@@ -11,6 +11,7 @@ from captioner.metrics.report import score_captions, score_domains, score_split
 from captioner.settings import PRETRAINED_FAMILY
 from captioner.training.runs import BASE, DEFAULT_RUN, StepFolder
 from captioner.training.status import why_stale
+from captioner.training.tallies import references_of, tally
 from captioner.training.trained import base_overrides
 from synth.core import events, processes
 from synth.core.atomic import write_json
@@ -38,6 +39,9 @@ def evaluate(
     The step "base" is the pretrained model, with no training. `family`, if given, must be that of the step.
     """
     hardware, catalog = choose_device(device), workspace.catalog
+    if split == "test" and catalog.library() and not catalog.count("test"):
+        events.note("A library has no test photos, so these are the photos that training validated on.")
+        split = "val"
     folder = StepFolder.named(workspace, run, step)
     record = None if step == BASE else folder.trained()
     if family not in (None, actual := folder.family() if record else PRETRAINED_FAMILY):
@@ -76,7 +80,7 @@ def _submission(catalog: Catalog, photos: Sequence[PhotoId], said: Mapping[Photo
 
 def _scores(catalog: Catalog, split: Literal["val", "test"], said: Mapping[PhotoId, str], java: bool) -> dict[str, Any]:
     novel = catalog.f1_matcher()
-    references = {key: texts for key, texts in catalog.captions(split).items() if texts and key in said}
+    references = {key: texts for key, texts in references_of(catalog, split).items() if key in said}
     novel_photos = catalog.out_of_domain(split) & references.keys()
     predictions = {key: said[key] for key in references}
     report = score_split(predictions, references, novel_photos, novel, java=java, resamples=RESAMPLES)
@@ -85,24 +89,16 @@ def _scores(catalog: Catalog, split: Literal["val", "test"], said: Mapping[Photo
         report["domains"] = by_domain | {"overall": score_captions(predictions, references, java=java)}
 
     # An object from `synth add` can be scored without captions of it.
-    kept, boxed = catalog.labels("kept"), catalog.labels(split)
-    report["added"] = {}
-    for name in catalog.added():
-        naming = {key for key, text in said.items() if name in novel.named(text)}
-        showing = {key for key, labels in kept.items() if name in labels and key in said}
-        others = {
-            key
-            for key in said
-            if name not in kept.get(key, ())
-            and name not in boxed.get(key, ())
-            and name not in novel.named(*references.get(key, ()))
+    report["added"] = {
+        name: {
+            "kept_photos": each.shown,
+            "recall": 100 * each.named / each.shown if each.shown else None,
+            "other_photos": each.others,
+            "false_mentions": each.false_mentions,
         }
-        report["added"][name] = {
-            "kept_photos": len(showing),
-            "recall": 100 * len(naming & showing) / len(showing) if showing else None,
-            "other_photos": len(others),
-            "false_mentions": len(naming & others),
-        }
+        for name, each in tally(catalog, split, said).items()
+        if name in catalog.added()
+    }
     return report
 
 

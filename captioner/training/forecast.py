@@ -13,8 +13,9 @@ from captioner.features.encoder import Encoder
 from captioner.features.extraction import EXTRACTING, Source, count_unstored
 from captioner.settings import Schedule, Settings, Step3Settings
 from captioner.training import known_words, pseudo_labels
-from captioner.training.choosing import captioned_photos, chosen_pairs, partial_photos, validation_photos
-from captioner.training.loop import shortened
+from captioner.training.choosing import captioned_photos, chosen_pairs, kept_photos, partial_photos, validation_photos
+from captioner.training.kinds.labels import CHOOSING
+from captioner.training.schedules import by_probes, schedule_for
 from captioner.training.validating import VALIDATING
 from synth.core import events, processes
 from synth.data.catalog import Catalog
@@ -28,6 +29,7 @@ CONSTRAINED_COST = 2  # of a constrained search, in plain ones
 TASKS: dict[str, tuple[Kind, int]] = {
     EXTRACTING: ("encode", 1),
     VALIDATING: ("decode", 1),
+    CHOOSING: ("decode", 1),
     known_words.FINDING: ("decode", 1),
     pseudo_labels.FREE: ("decode", 1),
     pseudo_labels.CONSTRAINED: ("decode", CONSTRAINED_COST),
@@ -54,8 +56,8 @@ class Forecast:
         plans = [self._plan(each, settings, iterations_done if each == step else 0) for each in steps]
         sources = [source for _, used, _ in plans for source in used]
         unstored = count_unstored(sources, self.catalog.root, encoder) if encoder.photos_at_once(self.device) else 0
-        self._left = sum((work for _, _, work in plans), Work(encode=unstored))
-        self._tasks = TASKS | {step: (_kind_of_update(step), _schedule(step, settings).batch)}
+        self._left = sum((work for _, _, work in plans), Work({"encode": unstored}))
+        self._tasks = TASKS | {step: (_kind_of_update(step), self._schedule(step, settings).batch)}
         if self._pace is None:
             costs = presets_of(settings.train.family)["costs"]
             # On a GPU, encoding is batched and an update is not, so the one says nothing of the other.
@@ -90,13 +92,16 @@ class Forecast:
 
     def _plan(self, step: str, settings: Settings, iterations_done: int) -> tuple[str, list[Source], Work]:
         """The step in words, the photos that it needs, and its work apart from encoding them."""
-        catalog, most, schedule, rounds = self.catalog, settings.photos, _schedule(step, settings), 1
-        paired, val = captioned_photos(catalog, settings)[0], validation_photos(catalog, most.val)
+        catalog, most, rounds = self.catalog, settings.photos, 1
+        paired, val = captioned_photos(catalog, settings, step)[0], validation_photos(catalog, most.val)
+        val += kept_photos(catalog, most.val) if step != "step1" else []
+        pairs = chosen_pairs(catalog, self.pairs, self.set_name, settings) if step == "step2" else []
+        if not paired or (step == "step2" and not pairs):
+            return f"{step}: nothing to learn from", [], Work()
+        schedule = self._schedule(step, settings, len(paired), len(pairs))
         data, sources, decoded = counted(len(paired), "paired photo"), list[Source]([*paired, *val]), 0
         if step == "step2":
-            pairs = chosen_pairs(catalog, self.pairs, self.set_name, settings)
             judged = known_words.photos_to_judge(catalog, settings)
-            schedule = shortened(settings.step2, len(pairs), len(paired)) if pairs else schedule
             data, decoded = f"{data} and up to {counted(len(pairs), 'pair')}", len(judged)
             sources += [*judged, *(pair.image for pair in pairs)]
         elif isinstance(schedule, Step3Settings):
@@ -104,11 +109,16 @@ class Forecast:
             if labels != "none":
                 sources += (partial := partial_photos(catalog, most.partial))
                 data += f" and {counted(len(partial), 'partial photo')}"
-                decoded = rounds * len(partial) * (CONSTRAINED_COST + (labels == "both"))
+                labellings = 1 if by_probes(step, settings) else rounds
+                decoded = labellings * len(partial) * (CONSTRAINED_COST + (labels == "both"))
         decoded += len(val) * (rounds * schedule.validations + settings.train.start_competes)
         left = max(0, (total := rounds * schedule.iterations) - iterations_done)
         work = Work({_kind_of_update(step): left * schedule.batch, "decode": decoded * left // total})
         return f"{step}: at most {counted(left, 'update')} with batches of {schedule.batch}, on {data}", sources, work
+
+    def _schedule(self, step: str, settings: Settings, paired: int = 0, pairs: int = 0) -> Schedule:
+        kinds = {name for names in self.catalog.labels("partial").values() for name in names}
+        return schedule_for(step, settings, paired, pairs, len(kinds))
 
 
 class Pace:
@@ -138,11 +148,6 @@ def in_words(seconds: float) -> str:
     if minutes >= 100:
         return f"about {minutes / 60:,.{int(minutes < 600)}f} hours"
     return f"about {counted(minutes if minutes < 20 else 5 * round(minutes / 5), 'minute')}"
-
-
-def _schedule(step: str, settings: Settings) -> Schedule:
-    schedule: Schedule = getattr(settings, step.partition("-")[0])
-    return schedule
 
 
 def _kind_of_update(step: str) -> Kind:

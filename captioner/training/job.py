@@ -18,12 +18,15 @@ from captioner.settings import Settings
 from captioner.training.corpus import Corpus
 from captioner.training.earlier import discard, keep_earlier
 from captioner.training.forecast import Forecast
+from captioner.training.kinds.fitting import fit_probes
 from captioner.training.known_words import known_objects
 from captioner.training.loop import Trainer
 from captioner.training.runs import Record, StepFolder
 from captioner.training.saves import Progress
+from captioner.training.schedules import by_probes
 from captioner.training.specs import spec_for, where_to_begin, with_values_of
 from captioner.training.status import why_stale
+from captioner.training.tallies import findings
 from captioner.training.validating import validate
 from synth.core import events, processes
 from synth.core.atomic import write_json
@@ -57,7 +60,7 @@ class Job:
     def _train(self, folder: StepFolder, parent: StepFolder | None, progress: Progress) -> None:
         if parent and (reason := why_stale(parent, self.catalog, self.pairs)):
             events.warn(f"{parent} is stale ({reason}), and is used as it is.")
-        for name, why in java_metric_obstacles().items():
+        for name, why in java_metric_obstacles().items() if self.catalog.count("test") else ():
             events.note(f"`captioner eval` will leave out {name.upper()}. {why}")
 
         model, corpus = self._prepare(folder.step, parent, progress)
@@ -74,11 +77,13 @@ class Job:
             if not chosen_iteration and progress.iteration:
                 del model  # so that two are never in memory
                 model = self._start(folder.step, parent, corpus, progress)
+            chosen = [each for each in progress.validations if each.iteration == chosen_iteration]
+            model.findings = findings(self.catalog, chosen[0].tallies) if chosen else []
             _finish(folder, model, progress, chosen_iteration)
         processes.wait_for_all()
         if chosen_iteration:
             events.note(f"{folder} is trained. The checkpoint of iteration {chosen_iteration:,} is in {folder.model}.")
-        else:
+        elif progress.validations:
             events.note(f"{folder} gained nothing, so {folder.model} holds the model that it started from.")
 
     def _prepare(self, step: str, parent: StepFolder | None, progress: Progress) -> tuple[Model, Corpus]:
@@ -115,18 +120,28 @@ class Job:
             model = self.family.begin(settings, root, captions, novel, width, self.device, progress.pretrained)
             model.precision = settings.train.precision
         model.novel.update(novel)
-        model.decoding, model.batches, model.strips_endings = settings.decoding, settings.batches, step == "step3-sol2"
+        model.batches, model.strips_endings = settings.batches, step == "step3-sol2"
+        model.decode_by(settings.decoding)
         model.read_held_out_captions |= settings.train.all_captions
         return model
 
     def _fit(self, folder: StepFolder, model: Model, corpus: Corpus, progress: Progress) -> int:
         """Train, and return the chosen iteration. 0 stands for the starting model."""
         idle = folder.step == "step2" and not corpus.synthetic
+        if not corpus.paired:
+            events.note(f"{folder} is skipped: psnoc wrote all of the library's captions, so they teach nothing new.")
+            model.keep_own_style()
+            return 0
+        if idle and self.catalog.added() and not progress.known:
+            events.note(f"{folder} is skipped, since there are no pairs. Step III teaches the kinds from their photos.")
+            return 0
         if (idle or self.settings.train.start_competes) and not progress.validations:
             progress.validations.append(validate(folder.step, model, corpus, 0))
         if idle:
             return 0
-        if corpus.synthetic:
+        if by_probes(folder.step, self.settings):
+            fit_probes(model, corpus)
+        elif corpus.synthetic:
             taught = [
                 form for name, forms in model.novel.items() if name not in (progress.known or ()) for form in forms
             ]

@@ -15,11 +15,11 @@ FINDING = "Finding the words that it lacks"
 def photos_to_judge(catalog: Catalog, settings: Settings) -> list[Photo]:
     """Partial photos, so that no held-out caption is read."""
     most = min(PHOTOS_PER_OBJECT, settings.photos.partial or PHOTOS_PER_OBJECT)
-    return partial_photos(catalog, most) if settings.step2.known_recall else []
+    return partial_photos(catalog, most) if settings.step2.known_recall and not settings.train.probes else []
 
 
 def known_objects(model: Model, catalog: Catalog, settings: Settings) -> list[str]:
-    if (enough := settings.step2.known_recall) is None:
+    if (enough := settings.step2.known_recall) is None or settings.train.probes:
         return []
     regions = model.regions_of(photos_to_judge(catalog, settings), catalog.root)
     captions = describe(model, [*regions.values()], FINDING)

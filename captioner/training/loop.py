@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack
 from functools import partial
-from math import ceil
 
 import numpy as np
 import torch
@@ -10,15 +9,18 @@ from torch.utils.tensorboard import SummaryWriter
 
 from captioner.families.model import Model
 from captioner.families.protocol import PackingDecoder
-from captioner.settings import Schedule, Settings, Step2Settings, Step3Settings
+from captioner.settings import Settings, Step3Settings
 from captioner.training import selection
 from captioner.training.blending import averaged, first_weights
 from captioner.training.corpus import Corpus
+from captioner.training.kinds.labels import pseudo_label_kinds
+from captioner.training.kinds.objective import Naming
 from captioner.training.objectives import Batch, Curves, Objective, PackedCrossEntropy, PackedSelfCritical
 from captioner.training.pseudo_labels import pseudo_label
 from captioner.training.rounds import objective_for
-from captioner.training.runs import StepFolder
+from captioner.training.runs import StepFolder, Validation
 from captioner.training.saves import Progress, Saves
+from captioner.training.schedules import by_probes, learning_rate_at, schedule_for
 from captioner.training.update import NonFiniteLoss, new_optimizer, prefetched, update
 from captioner.training.validating import validate
 from synth.core import events, processes
@@ -29,30 +31,14 @@ from synth.core.errors import UserError
 ITERATIONS_PER_POINT = 10  # of a TensorBoard curve
 
 
-def learning_rate_at(schedule: Schedule, warmup: int, iteration: int) -> float:
-    """Within each round the rate falls linearly to zero."""
-    round_number, place = divmod(iteration, schedule.iterations)
-    decay = schedule.decay**round_number if isinstance(schedule, Step3Settings) else 1.0
-    return schedule.rate * decay * (1 - place / schedule.iterations) * min(1, (iteration + 1) / (warmup + 1))
-
-
-def shortened(step2: Step2Settings, pairs: int, paired: int) -> Step2Settings:
-    """Cap step II at `most_passes` epochs over the pairs, or a few pairs would be overfitted."""
-    if step2.most_passes is None:
-        return step2
-    in_a_batch = step2.batch * (step2.synthetic_share or pairs / (pairs + paired))
-    return step2.model_copy(update={"iterations": min(step2.iterations, ceil(step2.most_passes * pairs / in_a_batch))})
-
-
 class Trainer:
     def __init__(
         self, folder: StepFolder, model: Model, corpus: Corpus, settings: Settings, progress: Progress
     ) -> None:
         self.folder, self.model, self.corpus, self.settings, self.progress = folder, model, corpus, settings, progress
         self.table = folder.step.partition("-")[0]
-        self.schedule: Schedule = getattr(settings, self.table)
-        if corpus.synthetic:
-            self.schedule = shortened(settings.step2, len(corpus.synthetic), len(corpus.paired))
+        self.by_probes, kinds = by_probes(folder.step, settings), len(model.probes.names) if model.probes else 0
+        self.schedule = schedule_for(folder.step, settings, len(corpus.paired), len(corpus.synthetic), kinds)
         self.rounds = self.schedule.rounds if isinstance(self.schedule, Step3Settings) else 1
         parent = folder.parent_in(progress.spec) if self.table == "step3" and settings.step3.blend else None
         self.first_weights = first_weights(parent, model) if parent else []
@@ -77,6 +63,9 @@ class Trainer:
                 )
                 self.curves = stack.enter_context(writer)
             for round_number in range(self.progress.iteration // self.schedule.iterations, self.rounds):
+                if self.by_probes and (reason := selection.why_stop(self._rounds_so_far())):
+                    events.note(f"{self.folder} stops here: {reason}.")
+                    break
                 self._train_round(round_number)
             if not selection.contenders(self.progress.validations):  # every checkpoint was damaged
                 self._validate()
@@ -85,10 +74,22 @@ class Trainer:
             self.model.network.load_state_dict(self.saves.checkpoint(best))
         return best
 
+    def _rounds_so_far(self) -> list[Validation]:
+        """The validation that ended each. A step II by probes counts as the first round."""
+        ends = [
+            each
+            for each in self.progress.validations
+            if each.iteration and not each.iteration % self.schedule.iterations
+        ]
+        parent = self.folder.parent_in(self.progress.spec)
+        record = parent.record() if parent and parent.step == "step2" else None
+        return [record.chosen, *ends] if record and record.chosen and record.spec.settings["train.probes"] else ends
+
     def _train_round(self, round_number: int) -> None:
         progress, length, train = self.progress, self.schedule.iterations, self.settings.train
         start = round_number * length
-        if self.corpus.partial and progress.iteration == start:
+        # Probes keep their first labels, since later ones would only repeat the commonest sentence.
+        if self.table == "step3" and self.corpus.partial and progress.iteration == (0 if self.by_probes else start):
             self._pseudo_label(round_number)
         objective = objective_for(self.folder.step, self.model, self.corpus, self.settings, progress.pseudo_labels)
         checks = self.schedule.validations
@@ -119,7 +120,7 @@ class Trainer:
         train = self.settings.train
         # Seeding each iteration leaves no random state to save.
         torch.manual_seed(np.random.default_rng([train.seed, iteration, processes.rank()]).integers(2**62))
-        if isinstance(objective, PackedCrossEntropy | PackedSelfCritical):
+        if isinstance(objective, PackedCrossEntropy | PackedSelfCritical | Naming):
             objective.photos_at_once = photos_at_once
         rate = learning_rate_at(self.schedule, train.warmup, iteration)
         return update(self.model.network, self.optimizer, objective, batch, rate, train.gradient_norm)
@@ -132,7 +133,10 @@ class Trainer:
         return BatchSize(f"{self.table}.batch", whole, whole, device)
 
     def _pseudo_label(self, round_number: int) -> None:
-        self.progress.pseudo_labels = pseudo_label(self.model, self.corpus, self.settings)
+        data = self.model, self.corpus
+        self.progress.pseudo_labels = (
+            pseudo_label_kinds(*data) if self.by_probes else pseudo_label(*data, self.settings)
+        )
         if processes.is_leader():
             readable = [
                 {
@@ -151,7 +155,7 @@ class Trainer:
             if processes.is_leader():
                 self.saves.save_checkpoint(result.iteration, self.model.network)
         self.progress.validations.append(result)
-        self._plot("validation", result.model_dump(exclude={"iteration"}, exclude_none=True))
+        self._plot("validation", result.model_dump(exclude={"iteration", "tallies"}, exclude_none=True))
 
     def _plot(self, group: str, values: Curves) -> None:
         if self.curves is not None:

@@ -27,7 +27,11 @@ def _to_2(stored: Stored) -> None:
     spec["given"], spec["preset"] = [], None
 
 
-MIGRATIONS: tuple[Callable[[Stored], None], ...] = (_to_2,)
+def _to_3(stored: Stored) -> None:
+    stored["spec"]["settings"] |= {"train.probes": False, "step1.most_passes": None}
+
+
+MIGRATIONS: tuple[Callable[[Stored], None], ...] = (_to_2, _to_3)
 FORMAT = len(MIGRATIONS) + 1
 
 

@@ -9,6 +9,7 @@ from captioner.families.model import Model
 from captioner.families.protocol import PackingDecoder
 from captioner.settings import Settings
 from captioner.training.corpus import Captioned, Corpus, Labelled
+from captioner.training.kinds.objective import Naming, named_captions
 from captioner.training.mixture import Mixture
 from captioner.training.neighbours import nearest
 from captioner.training.objectives import (
@@ -21,13 +22,17 @@ from captioner.training.objectives import (
 )
 from captioner.training.pseudo_labels import PseudoLabels
 from captioner.training.reward import Reward, Target
+from captioner.training.schedules import by_probes
 from synth.core import events
+from synth.core.errors import UserError
 
 
 def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, labels: PseudoLabels) -> Objective:
     seed = (settings.train.seed, int(step[len("step")]))
     if step in ("step3-sol1", "step3-sol2"):
         return _self_critical(model, corpus, settings, labels, seed)
+    if by_probes(step, settings):
+        return _naming(model, corpus, labels, settings.step2.batch if step == "step2" else settings.step3.batch, seed)
     extra: list[Sequence[TokenizedCaption]]
     if step == "step1":
         extra, share, batch = [], None, settings.step1.batch
@@ -51,6 +56,17 @@ def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, l
 def _examples(model: Model, photos: Sequence[Captioned]) -> list[Sequence[TokenizedCaption]]:
     tracked = events.track(photos, "Tokenising captions")
     return [[TokenizedCaption(photo.row, model.tokenizer.encode(text)) for text in photo.captions] for photo in tracked]
+
+
+def _naming(model: Model, corpus: Corpus, labels: PseudoLabels, batch: int, seed: Sequence[int]) -> Naming:
+    """On step II's pairs, or step III's pseudo-labels."""
+    assert model.probes
+    kinds = model.probes.names
+    examples = [(pair.row, kinds, model.tokenizer.encode(text)) for pair in corpus.synthetic for text in pair.captions]
+    examples += [(photo.row, tuple(sorted(photo.labels)), own[0]) for photo, own in zip(corpus.partial, labels)]  # noqa: B905
+    if not (captions := [each for example in examples for each in named_captions(model, *example)]):
+        raise UserError(f"No caption to train on names {' or '.join(kinds)}. Check the pairs in `synth review`.")
+    return Naming(corpus.features, model.probes, captions, batch * len(kinds), seed)
 
 
 def _self_critical(

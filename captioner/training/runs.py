@@ -14,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from captioner.settings import DEFAULT_FAMILY, asked_family, implied_family
 from captioner.training.migrations import FORMAT, migrated
+from captioner.training.tallies import Tally
 from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
 from synth.workspace import Workspace
@@ -35,6 +36,7 @@ class Validation(BaseModel):
     cider: float  # what the checkpoint rule compares
     f1: float
     in_domain_cider: float | None = None
+    tallies: dict[str, Tally] = {}  # by novel object
 
 
 class TrainingSpec(BaseModel):
@@ -55,6 +57,10 @@ class Record(BaseModel):
     weights: str  # a fingerprint
     chosen_iteration: int
     validations: list[Validation]
+
+    @property
+    def chosen(self) -> Validation | None:
+        return next((each for each in self.validations if each.iteration == self.chosen_iteration), None)
 
 
 @dataclass(frozen=True)
@@ -167,12 +173,14 @@ def family_of_run(workspace: Workspace, run: str) -> str:
     return own or begun(DEFAULT_RUN) or DEFAULT_FAMILY
 
 
-def data_fingerprints(catalog: "Catalog", pairs: "PairStore", step: str, set_name: str | None) -> dict[str, str]:
+def data_fingerprints(
+    catalog: "Catalog", pairs: "PairStore", step: str, set_name: str | None, probes: bool
+) -> dict[str, str]:
     """Hashes of the data that `step` would train on now."""
     inputs = {"paired": _fingerprint(catalog.captions("paired").items())}
     if step == "step2":
         inputs["pairs"] = _fingerprint((pair.id, pair.captions) for pair in pairs.curated(set_name))
-    elif step != "step1":
+    if step.startswith("step3") or (step == "step2" and probes):
         inputs["partial"] = _fingerprint((photo, sorted(names)) for photo, names in catalog.labels("partial").items())
     if step != "step1" and catalog.renaming.words:
         inputs["words"] = _fingerprint(catalog.renaming.words.items())

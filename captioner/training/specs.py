@@ -24,10 +24,10 @@ def spec_for(
 ) -> TrainingSpec:
     of_family = [table for table in type(settings).model_fields if table not in Settings.model_fields]
     tables = ("train", "decoding", "photos", step.partition("-")[0], *(() if parent else of_family))
-    unused = {"step1": ("photos.partial", "photos.pairs"), "step2": ()}.get(step, ("photos.pairs",))
+    unused = {"step1": ("photos.partial", "photos.pairs", "train.probes"), "step2": ()}.get(step, ("photos.pairs",))
     dumped = settings.model_dump(mode="json")
     flat = {f"{table}.{key}": value for table in tables for key, value in dumped[table].items()}
-    inputs = data_fingerprints(catalog, store, step, set_name)
+    inputs = data_fingerprints(catalog, store, step, set_name, settings.train.probes)
     return TrainingSpec(
         settings={key: value for key, value in flat.items() if key not in ("train.save_every", *unused)},
         given=[f"{table}.{key}" for table in tables for key in user_settings.get(table, ())],

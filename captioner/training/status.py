@@ -32,7 +32,8 @@ class StepStatus:
 def why_stale(folder: StepFolder, catalog: "Catalog", pairs: "PairStore", seen: tuple[str, ...] = ()) -> str | None:
     """Why training the step now would use other inputs than it had, if it would."""
     spec = folder.trained().spec
-    for name, fingerprint in data_fingerprints(catalog, pairs, folder.step, spec.pairs).items():
+    probes = spec.settings.get("train.probes", False)
+    for name, fingerprint in data_fingerprints(catalog, pairs, folder.step, spec.pairs, probes).items():
         if spec.inputs.get(name) != fingerprint:
             return WHY_STALE[name]
     parent = folder.parent_in(spec)
@@ -77,8 +78,10 @@ def step_status(folder: StepFolder, catalog: "Catalog", pairs: "PairStore") -> S
         return StepStatus(folder.step, "not trained")
     if reason := why_stale(folder, catalog, pairs):
         return StepStatus(folder.step, "stale", reason)
-    chosen = next((each for each in record.validations if each.iteration == record.chosen_iteration), None)
-    scores = f": validation CIDEr {chosen.cider:.1f}, F1 {chosen.f1:.1f}" if chosen else ""
+    if (chosen := record.chosen) is None and not record.chosen_iteration:
+        return StepStatus(folder.step, "done", "nothing to learn from")
+    cider = f"CIDEr {chosen.cider:.1f}, " if chosen and chosen.cider else ""
+    scores = f": validation {cider}F1 {chosen.f1:.1f}" if chosen else ""
     kept = f"iteration {record.chosen_iteration:,}" if record.chosen_iteration else "gained nothing"
     return StepStatus(folder.step, "done", kept + scores)
 
@@ -97,14 +100,14 @@ def run_status(workspace: Workspace, run: str) -> tuple[list[StepStatus], str]:
         if status.state != "done":
             return statuses, command_to_train(folder, workspace.catalog, workspace.pairs)
     last = folders[-1]
-    evaluated = (last.path / "predictions-test.json").is_file()
+    evaluated = (last.path / "predictions-test.json").is_file() or not workspace.catalog.count("test")
     return statuses, f"captioner {'caption PHOTO' if evaluated else 'eval'}{last.run_flag}"
 
 
 def command_to_train(folder: StepFolder, catalog: "Catalog", store: "PairStore") -> str:
-    if folder.step == "step2" and store.current_set() is None:
-        return catalog.command_for_first_pairs()
     record = folder.record()
+    if folder.step == "step2" and store.current_set() is None and not record:
+        return catalog.command_for_first_pairs()
     parent, pairs = (record.spec.parent, record.spec.pairs) if record else (None, None)
     if record and not parent and folder.step != "step1":
         parent = SCRATCH

@@ -46,7 +46,7 @@ def train(
     asked = workspace.user_settings
     family = _family(workspace, family or asked_family(asked), run, names[0], parent)
     refuse_foreign_tables(workspace.overrides, family)
-    settings, hardware = settings_of(workspace, family), choose_device(device)
+    settings, hardware = settings_of(workspace, family, _suits_probes(workspace, run, restart)), choose_device(device)
     settings = for_device(settings, hardware, asked)
     folders = [StepFolder(workspace.root, run, f"step3-{settings.step3.variant}" if n == "step3" else n) for n in names]
     if "step2" in names:
@@ -86,6 +86,20 @@ def _family(workspace: Workspace, asked: str | None, run: str, step: str, parent
             f"Run `captioner train all --family {asked} --run NAME`."
         )
     return asked or inherited or family_of_run(workspace, run)
+
+
+def _suits_probes(workspace: Workspace, run: str, restart: bool) -> bool:
+    """Whether `synth add` gave every object that has photos. A run that has begun SCST goes on with it."""
+    catalog = workspace.catalog
+    begun = any(StepFolder(workspace.root, run, f"step3-{variant}").path.is_dir() for variant in ("sol1", "sol2"))
+    if not catalog.added() or (begun and not restart):
+        return False
+    if not catalog.count("paired"):
+        raise UserError(
+            "Training needs photos of other things too, or every photo would get a kind's name. "
+            "Run `synth add` again with --library DIR."
+        )
+    return all(names <= {*catalog.added()} for names in catalog.labels("partial").values())
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from captioner.families.vlm import attention
 from captioner.families.vlm.attention import KVCache, Layout
 from captioner.families.vlm.lora import LoraLayers
 from captioner.families.vlm.packing import PICTURE, Packed
+from captioner.families.vlm.steering import Steering
 from captioner.features.encoder import RegionBatch
 from synth.core.hardware import autocast
 
@@ -22,6 +23,7 @@ class LanguageModel:
         self.tied = self.head.weight is self.embeddings.weight
         self.set_new_embeddings(*[torch.empty(0, self.head.weight.shape[1])] * 2)
         self.lora = LoraLayers(self.layers, self.head)  # none, until an adapter is put on
+        self.steering: Steering | None = None
         attention.use_in(self.layers)
         if self.device.type == "cpu":  # matrix products are quicker there with column-major weights
             for layer in (*self.layers.modules(), *([] if self.tied else [self.head])):
@@ -36,7 +38,10 @@ class LanguageModel:
     def forward_packed(self, batch: RegionBatch, packed: Packed, kv_cache: KVCache | None = None) -> Tensor:
         in_picture = (packed.tokens == PICTURE)[:, None]
         inputs = self.embed(packed.tokens.clamp(min=0))
-        inputs = inputs.masked_scatter(in_picture, batch.regions[batch.mask].to(self.dtype))
+        regions = batch.regions[batch.mask]
+        inputs = inputs.masked_scatter(
+            in_picture, (self.steering(regions) if self.steering else regions).to(self.dtype)
+        )
         return self.outputs(
             inputs, packed.positions, Layout(packed.grid_index, packed.visible, kv_cache, packed.shared)
         )

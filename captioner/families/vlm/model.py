@@ -1,27 +1,30 @@
 """A pretrained image-text-to-text model as a family."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from importlib import resources
 from pathlib import Path
-from string import Template
 from typing import Any, Self
 
+import numpy as np
 import torch
 
 from captioner.families.model import Model, NovelForms
+from captioner.families.probes import Probes
 from captioner.families.vlm.adapter import WEIGHTS_FILE, Adapter
 from captioner.families.vlm.base import Base
+from captioner.families.vlm.card import card, generation_options
 from captioner.families.vlm.encoder import PictureEncoder
+from captioner.families.vlm.merging import write_merged
 from captioner.families.vlm.network import TunedDecoder
 from captioner.families.vlm.new_words import add_words
 from captioner.families.vlm.probe import checked_decoder
 from captioner.families.vlm.settings import VlmSettings, VlmTable
+from captioner.families.vlm.steering import Steering
 from captioner.families.vlm.tokenizer import SubwordTokenizer
 from captioner.features.encoder import Regions
 from captioner.features.extraction import revisions_for
+from captioner.settings import DecodingSettings
 from synth.core.atomic import write_bytes
 from synth.core.hardware import Precision, compute_dtype
 from synth.core.layering import Section
@@ -65,8 +68,8 @@ class VlmModel(Model):
     @classmethod
     def untrained(cls, settings: VlmSettings, root: Path, device: torch.device) -> Self:
         model = cls._fresh(settings, root, device)
-        model.network.ban_untuned_phrases()
-        model.decoding = settings.decoding.model_copy(update={"min_words": UNTUNED_MIN_TOKENS})
+        model.keep_own_style()
+        model.decode_by(settings.decoding)
         return model
 
     @classmethod
@@ -77,6 +80,24 @@ class VlmModel(Model):
         Pretrained(settings.vlm.model, recorded=model.pretrained).pin_in(root)
         return model
 
+    def keep_own_style(self) -> None:
+        self.network.ban_untuned_phrases()
+        self.decode_by(self.decoding)
+
+    def decode_by(self, decoding: DecodingSettings) -> None:
+        least = decoding.min_words or UNTUNED_MIN_TOKENS * self.network.untuned
+        self.decoding = decoding.model_copy(update={"min_words": least})
+
+    @property
+    def probes(self) -> Probes | None:
+        return steering.probes if (steering := self.network.lm.steering) else None
+
+    def fit_probes(self, names: Sequence[str], photos: Sequence[Regions], labels: torch.Tensor) -> None:
+        lm, probes = self.network.lm, Probes.fit(names, photos, labels, self.adapter.connector_bias)
+        size = float(np.sqrt(np.mean([np.square(photo, dtype=np.float32).mean() for photo in photos])))
+        lm.layers.requires_grad_(False)  # LoRA would learn to say the name without the probe
+        lm.steering = Steering.following(lm.steering, probes, size, lm.device)
+
     def add_names(self, novel: NovelForms, settings: Any, root: Path) -> None:
         """Subwords can spell any name."""
 
@@ -85,9 +106,12 @@ class VlmModel(Model):
     ) -> None:
         add_words(self.network, forms, examples, paired)
 
+    def asked(self, question: str) -> AbstractContextManager[None]:
+        return self.network.asked(question)
+
     def asked_to_mention(self, names: Sequence[str]) -> AbstractContextManager[None]:
         objects = " and the ".join(self.novel[name][0] for name in names)
-        return self.network.asked(f"{self.encoder.table.prompt.rstrip('.?! ')}, and mention the {objects}.")
+        return self.asked(f"{self.encoder.table.prompt.rstrip('.?! ')}, and mention the {objects}.")
 
     def fixed_settings(self) -> dict[str, Section]:
         return {"vlm": self.encoder.table}
@@ -99,14 +123,23 @@ class VlmModel(Model):
         self.adapter.write(folder)
         write_bytes(folder / "README.md", self._card().encode())
         table = self.encoder.table.model_dump(mode="json")
-        return {"vlm": table, "fingerprint": self.encoder.fingerprint, "words": self.tokenizer.words}
+        learnt = {"words": self.tokenizer.words, "kinds": self.probes.names if self.probes else []}
+        return {"vlm": table, "fingerprint": self.encoder.fingerprint, "untuned": self.network.untuned, **learnt}
+
+    def write_merged(self, folder: Path, root: Path, out: Path) -> str:
+        base, tokenizer = self.encoder.base(root), self.tokenizer
+        SubwordTokenizer(base.processor.tokenizer, base.template).add(tokenizer.words)
+        write_merged(base, folder, tokenizer.base_size + len(tokenizer.words), self._generation_options(), out)
+        return self.encoder.table.prompt
 
     @classmethod
     def read(cls, folder: Path, stored: dict[str, Any], device: torch.device, precision: Precision, root: Path) -> Self:
         encoder = PictureEncoder(VlmTable(**stored["vlm"]), stored["fingerprint"])
         encoder = replace(encoder, revisions=revisions_for(root, encoder.key, stored["pretrained"]))
         model = cls._on(encoder, root, device, precision, TunedDecoder)
-        model.adapter.read(folder, stored["words"])
+        model.adapter.read(folder, stored["words"], stored["kinds"])
+        if stored["untuned"]:
+            model.network.ban_untuned_phrases()
         return model
 
     def parameters_in(self, folder: Path, stored: dict[str, Any], root: Path) -> list[torch.Tensor]:
@@ -136,23 +169,11 @@ class VlmModel(Model):
             pretrained=base.source.revisions(),
         )
 
+    def _generation_options(self) -> dict[str, Any]:
+        return generation_options(self.network, self.encoder.table, self.decoding)
+
     def _card(self) -> str:
-        table, tokenizer = self.encoder.table, self.tokenizer
+        table, warning = self.encoder.table, ["Training read captions that name the novel objects."]
         revision = self.encoder.revisions.get(table.model, [None])[-1]
-        size = tokenizer.base_size + len(tokenizer.words)
-        too_small = size > len(self.network.lm.embeddings.weight)
-        read = (
-            "Training read captions that name them." if self.read_held_out_captions else "Their captions were held out."
-        )
-        return Template(resources.files(__package__).joinpath("card_template.md").read_text("utf-8")).substitute(
-            base=json.dumps(table.model),
-            prompt=json.dumps(table.prompt, ensure_ascii=False),
-            objects=", ".join(forms[0] for forms in self.novel.values()) or "none",
-            captions=read,
-            revision=revision or "none, since it is a folder",
-            at_revision=f', revision="{revision}"' if revision else "",
-            resize=f"model.resize_token_embeddings({size}, mean_resizing=False)  # for the new words\n" * too_small,
-            tokens=table.max_tokens + 2,
-            beam=self.decoding.beam,
-            end=self.network.end,
-        )
+        findings = [*self.findings, *warning * self.read_held_out_captions]
+        return card(self.network, table, revision, self._generation_options(), findings)

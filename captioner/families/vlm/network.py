@@ -1,4 +1,4 @@
-"""The pretrained model as a decoder. What is trained is its LoRA weights, and the embeddings of added words."""
+"""The pretrained model as a decoder. It trains LoRA weights, added words' embeddings, and steering vectors."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -33,14 +33,15 @@ class TunedDecoder:
         self.lm = lm = LanguageModel(network, tokenizer.base_size)
         self._stops, self._banned = (torch.tensor(ids, device=lm.device) for ids in (tokenizer.stops, tokenizer.banned))
         self._closers = torch.cat([self._stops, self._stops.new_tensor([self.end])]).unique()
-        self._banned_first = self._tokens_of(tokenizer.encode(word) for word in BAD_OPENINGS)
-        self._fillers = self._tokens_of([])
+        self.banned_first = self._tokens_of(tokenizer.encode(word) for word in BAD_OPENINGS)
+        self.fillers = self._tokens_of([])
+        self.untuned = False
         self._prompt_tokens = cache(base.prompt_tokens)
 
     def ban_untuned_phrases(self) -> None:
         """So that a caption begins with its subject, and does not speak of the picture."""
-        self._banned_first = self._tokens_of(self.tokenizer.encode(word) for word in (*BAD_OPENINGS, *UNTUNED_OPENINGS))
-        self._fillers = self._spelling(UNTUNED_FILLERS)
+        self.banned_first = self._tokens_of(self.tokenizer.encode(word) for word in (*BAD_OPENINGS, *UNTUNED_OPENINGS))
+        self.fillers, self.untuned = self._spelling(UNTUNED_FILLERS), True
 
     @contextmanager
     def asked(self, question: str) -> Iterator[None]:
@@ -67,6 +68,13 @@ class TunedDecoder:
         )
         losses = functional.cross_entropy(logits.float(), targets[:, 1], reduction="none")
         return losses.new_zeros(len(closed)).index_add(0, targets[:, 0], -losses)
+
+    def token_scores(
+        self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]
+    ) -> list[Tensor]:
+        logits = self.logits_of(batch, photos, captions).float()
+        targets = torch.tensor([token for row in captions for token in row], device=logits.device)
+        return list((-functional.cross_entropy(logits, targets, reduction="none")).split([*map(len, captions)]))
 
     def logits_of(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:
         """The logits for each token of each caption, concatenated."""
@@ -98,6 +106,8 @@ class TunedDecoder:
             trained["saying_rows"] = lm.new_output_embeddings
             if not lm.tied:
                 trained["reading_rows"] = lm.new_input_embeddings
+        if lm.steering:
+            trained["steering"] = lm.steering.parameter
         return trained
 
     def _tokens_of(self, words: Iterable[Sequence[int]]) -> Tensor:
@@ -110,9 +120,9 @@ class TunedDecoder:
     def _with_stops_as_end(self, logits: Tensor, first: bool) -> Tensor:
         ending = logits[:, self._closers].float().logsumexp(dim=1)
         logits[:, self._stops] -= INNER_STOP_PENALTY
-        logits[:, self._fillers] -= FILLER_PENALTY
+        logits[:, self.fillers] -= FILLER_PENALTY
         logits.index_fill_(1, self._banned, -torch.inf)
         logits[:, self.end] = ending
         if first:
-            logits.index_fill_(1, self._banned_first, -torch.inf)
+            logits.index_fill_(1, self.banned_first, -torch.inf)
         return logits

@@ -4,9 +4,9 @@ import pytest
 
 from captioner.families.presets import settings_of
 from captioner.families.registry import FAMILIES, family_named
-from captioner.training.loop import learning_rate_at
 from captioner.training.mixture import Mixture
 from captioner.training.runs import Validation
+from captioner.training.schedules import learning_rate_at
 from captioner.training.selection import chosen, contenders
 from synth.core.errors import UserError
 from synth.settings import CAPTIONER_TABLES

@@ -17,6 +17,7 @@ from captioner.training.choosing import some_of
 from captioner.training.corpus import Corpus
 from captioner.training.known_words import known_objects
 from captioner.training.runs import StepFolder
+from captioner.training.schedules import schedule_for
 from synth.core.errors import UserError
 from synth.core.events import listening
 from synth.core.pretrained import Pretrained
@@ -293,7 +294,5 @@ def test_imitation_trains_where_the_reward_is_flat(tuned, monkeypatch):
 
 
 def test_few_pairs_shorten_step_two(tuned):
-    step2 = settings_of(
-        tuned.overridden({"step2": {"batch": 8, "synthetic_share": 0.5, "most_passes": 2}}), "vlm"
-    ).step2
-    assert [loop.shortened(step2, pairs, 100).iterations for pairs in (1, 8, 500)] == [1, 4, 10]
+    settings = settings_of(tuned.overridden({"step2": {"batch": 8, "synthetic_share": 0.5, "most_passes": 2}}), "vlm")
+    assert [schedule_for("step2", settings, 100, pairs, 0).iterations for pairs in (1, 8, 500)] == [1, 4, 10]

@@ -1,0 +1,98 @@
+"""The loss that teaches a decoder to say a kind's name just when its probe's score is high.
+
+Each photo is shown twice, with its score moved to either side of a half. So nothing else in the photo predicts
+the name, and the decoder cannot learn the shop or the hand in place of the kind.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from captioner.families.model import Model
+from captioner.families.probes import Probes
+from captioner.families.protocol import PackingDecoder
+from captioner.features.encoder import RegionBatch
+from captioner.features.store import FeatureTable
+from captioner.training.mixture import Stream
+from captioner.training.objectives import Batch, Curves, Loss
+from synth.core import processes
+
+HIGH, LOW = (0.55, 0.9), (0.1, 0.45)  # the ranges of a moved score
+CONTEXT_WEIGHT = 0.1  # of the words that lead to the name; more would wear the captions down to a few patterns
+TOKENS_AFTER = 2  # teach that the name ends
+
+
+class NamedCaption(NamedTuple):
+    row: int  # in the feature table
+    kind: str
+    tokens: Sequence[int]
+    name: range  # of its tokens
+
+
+def named_captions(model: Model, row: int, kinds: Sequence[str], tokens: Sequence[int]) -> Iterator[NamedCaption]:
+    """One for each of `kinds` that the caption names."""
+    tokenizer, tokens = model.tokenizer, list(tokens)
+    for kind in kinds:
+        forms = model.novel[kind]
+        spellings = [list(ids) for form in forms for ids in (*tokenizer.spellings(form), tokenizer.encode(form))]
+        spans = [
+            range(start, start + len(ids))
+            for start in range(len(tokens))
+            for ids in sorted(spellings, key=len, reverse=True)
+            if tokens[start : start + len(ids)] == ids
+        ]
+        if spans:
+            yield NamedCaption(row, kind, tokens, spans[0])
+
+
+@dataclass
+class Naming:
+    """The examples alternate between a high score and a low one, and the kinds take turns."""
+
+    features: FeatureTable
+    probes: Probes
+    captions: Sequence[NamedCaption]
+    size: int  # of a batch
+    seed: Sequence[int]
+    photos_at_once: int | None = None
+
+    def __post_init__(self) -> None:
+        by_kind = ([i for i, each in enumerate(self.captions) if each.kind == kind] for kind in self.probes.names)
+        self._kinds = [Stream(places, [*self.seed, number]) for number, places in enumerate(by_kind) if places]
+
+    def batch(self, iteration: int) -> Batch:
+        photos, targets = [], []
+        for position in processes.my_share(range(iteration * self.size, (iteration + 1) * self.size)):
+            turn, low = divmod(position, 2)
+            place = self._kinds[turn % len(self._kinds)][turn // len(self._kinds)]
+            score = np.random.default_rng([*self.seed, position]).uniform(*(LOW if low else HIGH))
+            caption = self.captions[place]
+            photos.append(self.probes.with_score(self.features[caption.row], caption.kind, score))
+            targets.append((place, low))
+        mask = pad_sequence([torch.ones(len(photo), dtype=torch.bool) for photo in photos], batch_first=True)
+        return Batch(RegionBatch(pad_sequence(photos, batch_first=True), mask), torch.tensor(targets))
+
+    def loss(self, decoder: PackingDecoder, batch: Batch) -> tuple[Loss, Curves]:
+        return self._terms(decoder, batch), {}
+
+    def _terms(self, decoder: PackingDecoder, batch: Batch) -> Iterator[Tensor]:
+        size, photos = self.photos_at_once or len(batch.targets), batch.regions
+        parts = map(RegionBatch, photos.regions.split(size), photos.mask.split(size))
+        for part, targets in zip(parts, batch.targets.split(size), strict=True):
+            examples = [(self.captions[place], low) for place, low in targets.tolist()]
+            tokens = [each.tokens[: each.name.stop + TOKENS_AFTER * (not low)] for each, low in examples]
+            scores = decoder.token_scores(part, range(len(tokens)), tokens)
+            losses = [_loss(own, each.name, low) for own, (each, low) in zip(scores, examples, strict=True)]
+            yield torch.stack(losses).sum() / self.size
+
+
+def _loss(scores: Tensor, name: range, low: bool) -> Tensor:
+    said = scores[name.start : name.stop].sum()
+    if low:
+        return -torch.log1p(-0.9999 * said.exp())
+    return -said - CONTEXT_WEIGHT * (scores.sum() - said)
