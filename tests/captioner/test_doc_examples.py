@@ -52,7 +52,7 @@ def downloaded(drawn_data, tmp_path, monkeypatch):
 def test_the_readmes_commands_go_from_a_data_set_to_a_caption(downloaded):
     Path("psnoc.toml").write_text(downloaded)
     shutil.copy(min(Path("coco").rglob("*.jpg")), "some-photo.jpg")
-    block = block_with("README.md", "sh", "synth init").replace("--family vlm", "")
+    block = block_with("README.md", "sh", "synth init")
     *_, scores, caption = run(block, leaving_out=("download", "review"))
     assert "Out-of-domain" in scores and caption.startswith("some-photo.jpg: ")
 
