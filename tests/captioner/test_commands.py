@@ -57,7 +57,7 @@ def test_a_models_folder_captions_alone_as_eval_does(trained, tmp_path):
 @pytest.mark.parametrize(
     ("name", "damage", "message"),
     [
-        ("model.json", lambda data: data.replace(b'"format": 2', b'"format": 9'), "has format 9"),
+        ("model.json", lambda data: data.replace(b'"format": 3', b'"format": 9'), "has format 9"),
         ("model.json", lambda data: data[:50], "is damaged"),
         ("model.safetensors", lambda data: data[:-9], "is damaged"),
     ],
