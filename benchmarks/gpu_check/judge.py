@@ -11,6 +11,7 @@ from PIL import Image
 from benchmarks.gpu_check import random_models
 from benchmarks.gpu_check.setup import Setup, line_of
 from benchmarks.gpu_check.table import Line
+from synth.quality.judge import DONORS_PER_BATCH
 from synth.vision.matching import Matcher
 
 
@@ -30,8 +31,10 @@ def check(setup: Setup) -> Iterator[Line]:
 
     def ours() -> list[list[float]]:
         empty_cache = Path(tempfile.mkdtemp(dir=setup.folder))
-        matcher = Matcher(str(folder), str(setup.device), empty_cache)
-        return [matcher.log_odds(*question).tolist() for question in questions]
+        matcher, size = Matcher(str(folder), str(setup.device), empty_cache), DONORS_PER_BATCH
+        return [
+            odds for at in range(0, len(questions), size) for odds in matcher.log_odds_of(questions[at : at + size])
+        ]
 
     expected = [plain(*question) for question in questions[:4]]
     yield line_of("Log-odds", torch.tensor(expected), {"fp32": torch.tensor(ours()[:4])})

@@ -29,7 +29,8 @@ from synth.words.tokens import caption_words
 
 CPU = torch.device("cpu")
 # Of the norm of the CPU's result. In fp32, cuDNN's convolutions round to TF32, and features are stored as fp16.
-TOLERANCE = {"fp32": 0.01, "bf16": 0.15}
+# At the true sizes, rounding to bf16 alone moves a result by about 0.015.
+TOLERANCE = {"fp32": 0.01, "bf16": 0.1}
 REPEATS = 3
 Results = Mapping[str, torch.Tensor]
 

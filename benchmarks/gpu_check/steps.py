@@ -80,6 +80,7 @@ def _gradients(setup: Setup, trained: Model, folder: Path) -> Iterator[Line]:
     workspace = setup.workspace(trained.family, **_brief(PHOTOS_TO_COMPARE, PHOTOS_TO_COMPARE))
     settings, data = settings_of(workspace), (workspace.catalog, workspace.pairs)
     corpora = {step: Corpus(*data, step, None, settings, trained.running_encoder, setup.device) for step in STEPS}
+    captions = [text for photo in corpora["step1"].paired for text in photo.captions]  # none has an unknown word
     labels = pseudo_label(trained, corpora["step3-sol2"], settings)
 
     def compute(device: torch.device, precision: Precision) -> Results:
@@ -89,7 +90,7 @@ def _gradients(setup: Setup, trained: Model, folder: Path) -> Iterator[Line]:
             objective = objective_for(step, model, corpora[step], settings, labels)
             batch = objective.batch(0)
             batch = batch._replace(regions=batch.regions.to(device))
-            with _same_samples(model, setup.captions):
+            with _same_samples(model, captions):
                 update(network, new_optimizer(network, settings.train), objective, batch, 0, torch.inf)
             parts = [each.grad.flatten().cpu() for each in network.parameters() if each.grad is not None]
             gradients[f"{title}, the gradient"] = torch.cat(parts)
@@ -101,7 +102,7 @@ def _gradients(setup: Setup, trained: Model, folder: Path) -> Iterator[Line]:
 @contextmanager
 def _same_samples(model: Model, captions: list[str]) -> Iterator[None]:
     """Devices have their own random numbers, and rounding moves a draw. So the words are drawn from the captions."""
-    tokens = [token for text in captions[:50] for token in (*model.tokenizer.encode(text), model.network.end)]
+    tokens = [token for text in captions for token in (*model.tokenizer.encode(text), model.network.end)]
     words, rand, generator = torch.tensor(tokens, device=model.device), torch.rand, torch.Generator().manual_seed(0)
     with (
         patch("torch.rand", lambda *size, device: rand(*size, generator=generator).to(device)),
