@@ -54,6 +54,10 @@ def command(
     for name, report in reports.items():
         if report["shortfall"]:
             events.warn(f"{name} is {report['shortfall']}")
-    if not any(report["pairs"] for report in reports.values()):
+    if any(report["pairs"] for report in reports.values()):
+        output.next_step("synth review")
+    elif reports and reports.keys() <= set(workspace.catalog.added()):
+        events.note("No good pair can be made. Training needs none: it learns the names from your photos themselves.")
+        output.next_step("captioner train all")
+    else:
         raise UserError("No pair could be made, for the reasons above.")
-    output.next_step("synth review")

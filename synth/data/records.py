@@ -1,5 +1,6 @@
 """Photos and boxes, as the rest of psnoc sees them."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -30,6 +31,11 @@ class Rect(NamedTuple):
         across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
         down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         return max(0.0, across) * max(0.0, down)
+
+
+def shuffled(key: PhotoId) -> bytes:
+    """A sort key that draws the same sample on every run."""
+    return hashlib.sha256(str(key).encode()).digest()
 
 
 @dataclass(frozen=True, slots=True)

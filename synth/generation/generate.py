@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -16,9 +15,11 @@ from synth.core.errors import UserError
 from synth.core.layering import validated
 from synth.data.catalog import Catalog
 from synth.data.problems import listed
+from synth.generation.added_objects import AddedObjectGenerator
 from synth.generation.filling import Filling
+from synth.generation.heap_painter import HeapPainter
 from synth.generation.host_captions import CaptionWriter
-from synth.generation.painter import Painter, Unreadable
+from synth.generation.painter import Unreadable
 from synth.generation.pair_generator import PairGenerator
 from synth.generation.scales import Scales
 from synth.generation.sets import ChosenSet, choose_set, refuse_unpaintable
@@ -31,6 +32,7 @@ from synth.vision.predicted import predict_missing_boxes
 from synth.workspace import Workspace
 
 MOST_WORKERS = 256
+K_WITHOUT_DATA = 16  # a library is small, and so is the training that suits it
 BYTES_PER_PIXEL = 0.25  # of a pair's JPEG, with its row in the store
 END_OF_JPEG = b"\xff\xd9"
 
@@ -58,6 +60,10 @@ def generate(
     flags = {key: value for key, value in flags.items() if value is not None}
     store, defaults = workspace.pairs, workspace.settings.generate.model_dump()
     in_file, typed = workspace.user_settings.get("generate", {}), workspace.overrides.get("generate", {}) | flags
+    if not workspace.sources.coco:
+        defaults["k"] = K_WITHOUT_DATA
+        if not workspace.catalog.count("paired"):
+            raise UserError("There is no library to paste into yet. Give one with `synth add NAME --library DIR`.")
     chosen = choose_set(store, defaults, in_file, typed, top_up, set_name)
     if (old := chosen.stored) and not old.paintable and not top_up:
         successor = f"{old.name}-new"
@@ -73,7 +79,8 @@ def generate(
     objects = _objects(workspace.catalog, settings.in_domain)
     names = _chosen_objects(workspace.catalog, objects, novel)
     _refuse_too_many(workspace, set_name, names, settings.k)
-    predict_missing_boxes(workspace.catalog, workspace.settings.detector, names)
+    lazy = workspace.catalog.added() if settings.recipe == "clean" else ()  # heaps may leave no need for the detector
+    predict_missing_boxes(workspace.catalog, workspace.settings.detector, [name for name in names if name not in lazy])
     folder, reports = f"pairs/{set_name}", {}
     with _only_writer(workspace.root / folder, set_name):
         details = settings.model_dump(exclude={"k", "recipe", "seed"})
@@ -85,7 +92,7 @@ def generate(
         if top_up and earlier and not novel:
             names = [name for name in names if name in earlier]
         generator_for = _generators(workspace, settings)
-        with Workers(Painter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
+        with Workers(HeapPainter(workspace.root, folder, settings.seed), workers or default_workers()) as pool:
             for name in names:
                 before = earlier.get(name, {})
                 wanted, is_given = _wanted(settings.k, chosen.k_given, top_up, before)
@@ -111,7 +118,10 @@ def repaint(workspace: Workspace, set_name: str | None = None) -> int:
     refuse_unpaintable(stored)
     settings = validated(GenerateSettings, workspace.settings.generate.model_dump() | stored.values, f"set '{name}'")
     generator_for, folder = _generators(workspace, settings), f"pairs/{name}"
-    with _only_writer(workspace.root / folder, name), Workers(Painter(workspace.root, folder, stored.seed), 1) as pool:
+    with (
+        _only_writer(workspace.root / folder, name),
+        Workers(HeapPainter(workspace.root, folder, stored.seed), 1) as pool,
+    ):
         for novel, pairs in groupby(lost, key=lambda pair: pair.novel):
             plans = list(generator_for(novel).plans_of(list(pairs)))
             for _, result in events.track(pool.paint(plans), "Painting", len(plans)):
@@ -181,13 +191,21 @@ def _refuse_too_many(workspace: Workspace, set_name: str, names: Sequence[str], 
     )
 
 
-def _generators(workspace: Workspace, settings: GenerateSettings) -> Callable[[str], PairGenerator]:
+def _generators(
+    workspace: Workspace, settings: GenerateSettings
+) -> Callable[[str], PairGenerator | AddedObjectGenerator]:
     """Makes the generator of each object. They share what is learned from the training data."""
     catalog, clean = workspace.catalog, settings.recipe == "clean"
     rewriter = Rewriter.for_workspace(workspace, settings.recipe)
     writer = CaptionWriter(rewriter, ClaimChecker(catalog, strict=clean), catalog.renaming)
     scales = Scales.of(catalog) if clean else None
-    return partial(PairGenerator, catalog, settings, workspace.settings.detector.device, writer, scales)
+    detector = workspace.settings.detector
+
+    def generator_for(name: str) -> PairGenerator | AddedObjectGenerator:
+        pieces = PairGenerator(catalog, settings, detector.device, writer, scales, name)
+        return AddedObjectGenerator(pieces, detector) if clean and name in catalog.added() else pieces
+
+    return generator_for
 
 
 def _objects(catalog: Catalog, in_domain: Sequence[str]) -> list[str]:

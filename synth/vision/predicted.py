@@ -1,8 +1,7 @@
 """Boxes from a detector, for the classes that the user's annotations have no boxes of."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from synth.core import events
 from synth.core.errors import UserError
@@ -11,18 +10,21 @@ from synth.data.boxes import StoredBox
 from synth.data.catalog import Catalog
 from synth.data.photos import read_photo
 from synth.data.problems import counted, listed
-from synth.data.records import Photo, PhotoId
+from synth.data.records import Photo, PhotoId, shuffled
 from synth.settings import DetectorSettings
 from synth.words.lexicon import Entry
 
 
-def predict_missing_boxes(catalog: Catalog, settings: DetectorSettings, novel: Iterable[str]) -> int:
+def predict_missing_boxes(
+    catalog: Catalog, settings: DetectorSettings, novel: Iterable[str], passed_over: Collection[PhotoId] = ()
+) -> int:
     """Find hosts, and donors too, for the novel objects. Return the number of new boxes.
 
     A candidate is looked for only where a paired caption names it. Each photo's result is saved at once, and no search
     is repeated. When the annotations cover every class that is needed, nothing is loaded.
     """
     wanted = _searches_left(catalog, settings.photos_per_class, list(novel))
+    wanted = {photo: names for photo, names in wanted.items() if photo.id not in passed_over}
     if not wanted:
         return 0
     from synth.vision.detector import load_detector
@@ -59,16 +61,17 @@ def _searches_left(catalog: Catalog, most: int, novel: list[str]) -> dict[Photo,
     lexicon, annotated = catalog.lexicon, set(catalog.annotated_classes())
     places: dict[str, list[Photo]] = {}
 
-    candidates = sorted({candidate for name in novel for candidate in lexicon.entry(name).candidates} - annotated)
-    captions = catalog.captions("paired") if candidates else {}
+    candidates = sorted({candidate for name in novel for candidate in lexicon.entry(name).candidates})
+    captions = catalog.captions("paired") if set(candidates) - annotated else {}
+    library = {key: catalog.captions_of(key) for key in catalog.library() if catalog.part_of(key) == "paired"}
     for name in candidates:
-        naming = lexicon.matcher_of(name, synonyms=True).photos_naming(captions)
-        places[name] = [catalog.photo(key) for key in sorted(naming, key=_shuffled)[:most]]
+        naming = lexicon.matcher_of(name, synonyms=True).photos_naming(library if name in annotated else captions)
+        places[name] = [catalog.photo(key) for key in sorted(naming, key=shuffled)[:most]]
 
     # A held-out photo's captions may not say which object it shows, so each is searched for all of them.
     held_out = [name for name in catalog.sources.novel if name not in annotated]
     if set(held_out) & set(novel):
-        unlabelled = sorted(catalog.unlabelled_photos(), key=lambda photo: _shuffled(photo.id))
+        unlabelled = sorted(catalog.unlabelled_photos(), key=lambda photo: shuffled(photo.id))
         places.update(dict.fromkeys(held_out, unlabelled[: most * len(held_out)]))
 
     wanted = defaultdict(list)
@@ -78,7 +81,3 @@ def _searches_left(catalog: Catalog, most: int, novel: list[str]) -> dict[Photo,
             if photo.id not in done:
                 wanted[photo].append(name)
     return wanted
-
-
-def _shuffled(key: PhotoId) -> bytes:
-    return hashlib.sha256(str(key).encode()).digest()

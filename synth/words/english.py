@@ -28,6 +28,12 @@ _SINGULAR_IN_S = re.compile(
     r"[sx]is$|^(?:atlas|bias|canvas|chaos|christmas|clematis|cosmos|ibis|iris|lens|mantis|pancreas|pelvis|rhinoceros"
     r"|tennis|thermos|trellis)$"
 )
+_SINGULAR_IN_IE = re.compile(r"^[pt]ies$|(?:cook|brown|vegg|smooth|hood|bean|mov|neckt)ies$")
+_MASS_NOUN = re.compile(
+    r"\b(?:asparagus|basil|bread|broccoli|celery|chard|choy|cilantro|coal|(?:pop)?corn|(?:water)?cress|cutlery|dill|fennel"
+    r"|firewood|furniture|garlic|ginger|gravel|hay|horseradish|jewelry|kale|lemongrass|luggage|mint|okra|parsley|pasta"
+    r"|pottery|rhubarb|rice|spinach|sushi|tofu|turmeric)$"
+)
 _WORN_IN_PAIRS = re.compile(
     r"(?:phones|buds|pods|glasses|goggles|shades|binoculars|pants|trousers|jeans|shorts|leggings|p[ay]jamas|pliers|tongs"
     r"|tweezers|shoes|boots|sandals|slippers|sneakers|skates|socks|gloves|mittens|earrings|chopsticks|maracas|bongos)$"
@@ -61,6 +67,22 @@ def plural_of(noun: str) -> str:
     elif not head.endswith(("fish", "craft")):
         head += "es" if head.endswith(("s", "x", "z", "ch", "sh")) else "s"
     return start + space + head + of + rest
+
+
+def singular_of(word: str) -> str:
+    """The word itself, if it is no plural."""
+    if irregular := next((one for one, many in _IRREGULAR.items() if many == word), None):
+        return irregular
+    if not is_plural(word):
+        return word
+    if word.endswith("ies") and not _SINGULAR_IN_IE.search(word):
+        return word[:-3] + "y"
+    return word[:-2] if re.search(r"(?:ch|sh|ss|x|[^h]o)es$", word) else word[:-1]
+
+
+def is_mass_noun(noun: str) -> bool:
+    """As in "a pile of garlic"."""
+    return bool(_MASS_NOUN.search(noun))
 
 
 def article_for(phrase: str) -> str:
