@@ -183,7 +183,9 @@ class Catalog:
         return [box.unpacked() for box in self._boxes(photo_id)]
 
     def boxes_of(self, category: str, part: Part) -> list[Box]:
+        """Less those that were dropped with `synth add --drop`."""
         query = """SELECT * FROM {}.boxes WHERE category = ? AND +photo IN (SELECT id FROM every_photo WHERE part = ?)
+                   AND (photo, category, x, y, width, height) NOT IN (SELECT * FROM dropped)
                    ORDER BY photo, rowid"""
         return [StoredBox(*row).unpacked() for file in _FILES for row in self._rows(query.format(file), category, part)]
 

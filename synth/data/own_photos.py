@@ -38,7 +38,8 @@ class OwnPhoto:
     source: Path
     photo: Photo
     boxes: list[Box] = field(default_factory=list)
-    score: float | None = None  # the detector's highest score in the photo
+    score: float | None = None  # how sure the search was of the boxes; None if they were given, or there was none
+    kept: bool = False
 
 
 Annotated = dict[Path, tuple[Photo, list[Box]]]

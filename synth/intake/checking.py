@@ -88,7 +88,10 @@ def _count_additions(catalog: Catalog, splits: dict[str, int], usable: set[int |
     detected = {photo.id for photo in catalog.unlabelled_photos() if catalog.part_of(photo.id)}
     added = [photo for photo in catalog.photos("partial") if photo.path.is_relative_to(catalog.root / "objects")]
     splits["partial"] += len(added) + len(detected)
-    for photo in added + catalog.photos("kept"):
+    library = catalog.library()
+    for key in library:
+        splits[str(catalog.part_of(key))] += 1
+    for photo in [*added, *catalog.photos("kept"), *map(catalog.photo, library)]:
         try:
             read_photo(photo)
         except UserError:

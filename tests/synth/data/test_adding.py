@@ -100,7 +100,7 @@ def test_boxes_from_a_coco_file_follow_the_photo_when_it_is_turned_and_scaled(co
     Image.new("RGB", (9, 9)).save(folder / "empty.jpg")
     polygon = [[200, 400, 600, 400, 600, 1200, 200, 1200]]
     document = {
-        "images": [{"id": 1, "file_name": "a.jpg", "width": 1000, "height": 2560}],
+        "images": [{"id": 1, "file_name": "a.jpg", "width": 1000, "height": 2560}, {"id": 2, "file_name": "empty.jpg"}],
         "categories": [{"id": 0, "name": "Fox"}, {"id": 1, "name": "tree"}],
         "annotations": [
             {"image_id": 1, "category_id": 0, "bbox": [200, 400, 400, 800], "segmentation": polygon},
@@ -113,7 +113,7 @@ def test_boxes_from_a_coco_file_follow_the_photo_when_it_is_turned_and_scaled(co
 
     added, catalog = add(root, "fox", folder, boxes=tmp_path / "boxes.json")
     (box,) = catalog.boxes_of("fox", "partial")
-    assert (box.rect, added.nothing_found) == ((100, 200, 200, 400), [folder / "empty.jpg"])
+    assert (box.rect, added.without_it) == ((100, 200, 200, 400), [folder / "empty.jpg"])
     assert np.array_equal(read_photo(catalog.photo(box.photo_id))[..., 0] > 127, mask_of(box, 500, 1280))
 
 
@@ -121,7 +121,7 @@ def test_a_coco_file_in_the_folder_is_used(coco):
     root = coco.init().root
     own = shutil.copytree(coco.root, coco.folder / "own", ignore=shutil.ignore_patterns("captions.json"))
     added, _ = add(root, "cake", own)
-    assert ([path.name for path in added.partial], len(added.nothing_found)) == (["1.jpg", "7.jpg"], 6)
+    assert ([path.name for path in added.partial], len(added.without_it)) == (["1.jpg", "7.jpg"], 6)
 
 
 def test_a_name_that_paired_captions_use_gets_a_note(coco, tmp_path, synth):

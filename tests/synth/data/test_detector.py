@@ -4,12 +4,13 @@ import json
 import shutil
 
 import pytest
-from PIL import Image
 
 from synth.core.errors import UserError
 from synth.data.records import Rect
 from synth.intake.adding.add_object import add_object
+from synth.intake.adding.candidates import CandidateRanker
 from synth.intake.creation import init_workspace
+from synth.vision.detector import load_detector
 from synth.vision.predicted import predict_missing_boxes
 from synth.workspace import Workspace
 
@@ -51,14 +52,15 @@ def test_a_bare_folder_and_captions_without_boxes(coco, example, tmp_path):
     folder = tmp_path / "own"
     folder.mkdir()
     shutil.copy(example("teddy bear")[0], folder / "teddy.jpg")
-    Image.new("RGB", (64, 64), "skyblue").save(folder / "sky.jpg")
-    added = add_object(workspace, "Teddy Bear", folder)
-    assert added.nothing_found == [folder / "sky.jpg"] and len(added.partial) == 2
-    assert [candidate.name for candidate in added.candidates] == ["dog"]
-    assert added.candidates[0].similarity > 0.2
+    added = add_object(workspace, "Teddy Bear", folder, candidates=["dog"])
+    assert added.boxes == 1
+    ranker, detector = CandidateRanker(workspace.catalog, "teddy bear", []), workspace.settings.detector
+    word_vectors = load_detector(detector, workspace.root).word_vectors
+    (dog,) = ranker.for_pieces(word_vectors, {2: 0.5})
+    assert (dog.name, dog.similarity > 0.2, ranker.for_pieces(word_vectors, {2: 0.2})) == ("dog", True, [])
 
     workspace = Workspace.open(workspace.root)
-    assert predict_missing_boxes(workspace.catalog, workspace.settings.detector, ["pizza"]) >= 1
+    assert predict_missing_boxes(workspace.catalog, workspace.settings.detector, ["pizza", "teddy bear"]) >= 2
     assert predict_missing_boxes(workspace.catalog, workspace.settings.detector, ["pizza", "teddy bear"]) == 0
     catalog = init_workspace(workspace.root).catalog
     for name, part in (("teddy bear", "partial"), ("dog", "paired"), ("pizza", "partial")):
@@ -72,4 +74,4 @@ def test_a_bare_folder_and_captions_without_boxes(coco, example, tmp_path):
 def test_a_folder_that_holds_no_detector(coco, tmp_path):
     workspace = Workspace.open(coco.init().root, {"detector": {"model": str(tmp_path)}})
     with pytest.raises(UserError, match=r"could not be loaded.*detector\.model"):
-        add_object(workspace, "fox", coco.root / "images")
+        load_detector(workspace.settings.detector, workspace.root)
