@@ -1,6 +1,6 @@
 """Make and train: the data, the pairs, the three steps and their evaluation."""
 
-from captioner.training.runs import DEFAULT_RUN
+from captioner.training.runs import DEFAULT_RUN, family_of_run
 from review_app import jobs, payloads, runs, session
 from review_app.request import Payload, Request
 from synth.core.errors import UserError
@@ -69,6 +69,7 @@ def draw(request: Request) -> Payload:
             ),
         },
         "runs": runs.names(),
+        "family": family_of_run(workspace, run),
         "has_begun": any((session.root() / "runs" / run).glob("step*")),
         "steps": [step | {"curves": runs.curves(run, step["step"])} for step in runs.steps(run)],
     }

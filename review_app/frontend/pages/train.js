@@ -17,7 +17,8 @@ const PRESET_NAMES = [
   ["", "By the size of the data"],
   ["demo", "demo: minutes"],
   ["small", "small: for a CPU"],
-  ["paper", "paper: for a GPU"],
+  ["large", "large: for 20,000 photos or more"],
+  ["paper", "paper: the paper's model, for a GPU"],
 ];
 const FAMILY_NAMES = [
   ["vlm", "Pretrained: the best captions"],
@@ -129,7 +130,7 @@ function pairsForm(data, ui) {
 }
 
 function trainingPart(data, ui) {
-  const family = data.has_begun ? null : (ui.local.family ?? "vlm");
+  const family = data.has_begun ? null : (ui.local.family ?? data.family);
   const train = (step) => () => ui.send({ type: "train", step, family });
   const [disabled, done] = [isBusy(data), data.steps.every((step) => step.state === "done")];
   const chooseRun = (run) => ui.send({ type: "go", to: { ...data.address, run } });
