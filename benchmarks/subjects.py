@@ -1,74 +1,85 @@
-"""The data on which teaching is measured. It leaves out the subjects' test photos and strangers."""
+"""Teaches the subjects of a folder that is laid out like `shared/subjects`, and counts the names found in photos.
+
+No caption is written: one has each sure name and no other, and writing it takes three times as long as finding them.
+"""
 
 import argparse
 import json
-import sqlite3
+import shutil
+from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from captioner.index.migrations import migrate
+import captioner
+import synth
 from captioner.index.store import Index
-from captioner.names.lesson import Lesson, scenes_of
-from captioner.names.store import Name
-from synth.core.errors import UserError
+from captioner.names.findings import Finder
+from captioner.names.store import FOLDER, Taught
+from captioner.settings import NameSettings
 
-LOOK_ALIKES = {
-    "dog": 40,
-    "cat": 40,
-    "teddy bear": 18,
-    "vase": 12,
-    "clock": 8,
-    "bowl": 8,
-    "backpack": 8,
-    "cup": 4,
-    "bottle": 4,
-}
+SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 def parser(description):
     made = argparse.ArgumentParser(description=description)
-    made.add_argument("--workspace", required=True, help="a workspace on the COCO sample")
-    made.add_argument("--subjects", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "subjects")
+    made.add_argument("--subjects", type=Path, default=SHARED / "subjects")
+    made.add_argument("--groups", default="ab", help="each is taught alone")
+    made.add_argument("--keep", type=Path, help="a folder for the index, so that another run computes less")
+    made.add_argument("--show", action="store_true", help="list the mistakes")
     return made
 
 
-def temporary_index():
-    migrate(database := sqlite3.connect(""), path := Path("temporary/index.sqlite"))
-    return Index({path: database})
-
-
-def read_subjects(folder, index, models, groups="ab"):
-    """Each subject's entry, with `scenes` of its three photos."""
+def read_subjects(folder):
     subjects = json.loads((folder / "subjects.json").read_text(encoding="utf-8"))
-    subjects = [each for each in subjects if each["group"] in groups]
-    for each in subjects:
-        each["scenes"] = list(
-            scenes_of(sorted((folder / "teach" / each["folder"]).iterdir()), index, models, each["name"])
-        )
-    return subjects
+    return [
+        each | {part: sorted((folder.resolve() / part / each["folder"]).iterdir()) for part in ("teach", "test")}
+        for each in subjects
+    ]
 
 
-def look_alikes(catalog, folder):
-    """Training photos with the largest boxes of the subjects' kinds, in two halves: a library, and those to judge."""
-    strangers, chosen = {int(each) for each in (folder / "strangers.txt").read_text().split()}, {}
-    for kind, count in LOOK_ALIKES.items():
-        boxes = sorted(catalog.boxes_of(kind, "paired"), key=lambda box: -box.rect.area)
-        ids = dict.fromkeys(box.photo_id for box in boxes if not box.crowd and box.photo_id not in strangers)
-        chosen.update((key, catalog.photo(key).path) for key in list(ids)[:count])
-    paths = list(chosen.values())
-    return paths[::2], paths[1::2]
+def strangers():
+    ids = (SHARED / "subjects/strangers.txt").read_text().split()
+    return [SHARED / f"coco-sample/images/{int(each):012}.jpg" for each in ids]
 
 
-def lesson_without(subject, left_out, models, threshold):
-    lesson = Lesson(Name(name=subject["name"], kind=subject["kind"]), [], models, threshold)
-    scenes = [scene for number, scene in enumerate(subject["scenes"]) if number != left_out]
-    try:
-        lesson.add(scenes)
-    except UserError:  # the two disagree, and the user insists
-        lesson.add(scenes[:1])
-        lesson.add(scenes[1:], [scene.photo.file for scene in scenes])
-    return lesson
+@contextmanager
+def taught(subjects, keep, left_out=None):
+    """A workspace that knows only these subjects, each without its teaching photo at the place `left_out`."""
+    with TemporaryDirectory() as temporary, synth.listening(lambda _: None):
+        (root := keep or Path(temporary)).mkdir(parents=True, exist_ok=True)
+        shutil.rmtree(root / FOLDER, ignore_errors=True)
+        for each in subjects:
+            photos = [photo for place, photo in enumerate(each["teach"]) if place != left_out]
+            captioner.teach(each["name"], photos, kind=each["kind"], workspace=root)
+        yield synth.Workspace.open(root)
 
 
-def f1_line(title, right, wrong, positives):
-    f1 = 200 * right / (right + wrong + positives)
-    return f"{title}: F1 {f1:.1f}, found {right} of {positives}, {wrong} false names"
+def findings(workspace, photos):
+    with Index.opened(workspace.root) as index:
+        finder = Finder(index, Taught.read(workspace.root / FOLDER), NameSettings().threshold, None)
+        return {photo: finder.find(finder.scene(index.photo(str(photo)))) for photo in photos}
+
+
+def counted(workspace, truth, untaught=(), show=False):
+    """`truth` has each photo's name, or None."""
+    counts = Counter(positives=sum(map(bool, truth.values())), untaught=len(untaught))
+    for photo, found in findings(workspace, truth).items():
+        said = [each.name.name for each in found if each.sure]
+        right = truth[photo] in said
+        counts.update(right=right, wrong=len(said) - right, named=photo in untaught and bool(said))
+        counts.update(unsure=not right and any(each.name.name == truth[photo] for each in found))
+        if show and said != [*filter(None, [truth[photo]])]:
+            print(
+                " ", *photo.parts[-3:], truth[photo], [(each.name.name, each.confidence, each.sure) for each in found]
+            )
+    return counts
+
+
+def summary(counts):
+    right, wrong, positives = counts["right"], counts["wrong"], counts["positives"]
+    untaught = f"; {counts['named']} of {counts['untaught']} untaught photos named" * bool(counts["untaught"])
+    return (
+        f"F1 {200 * right / (right + wrong + positives):.1f}; {right} of {positives} found, "
+        f"and {counts['unsure']} more unsure; {wrong} false names{untaught}"
+    )

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from captioner.api import Captioner as Captioner
     from captioner.experiments.running import run_experiment as run_experiment
     from captioner.metrics.results import score_files as score_files
+    from captioner.names.questions import answer as answer
+    from captioner.names.questions import questions as questions
     from captioner.names.roster import forget_name as forget_name
     from captioner.names.roster import list_names as list_names
     from captioner.names.roster import rename_name as rename_name

@@ -6,7 +6,7 @@ main = program(
     "captioner",
     "Train, score and use a captioner that names novel objects.",
     {
-        "Use": ("teach", "caption", "names", "rename", "forget", "demo"),
+        "Use": ("teach", "caption", "confirm", "names", "rename", "forget", "demo"),
         "Train": ("train", "status", "features", "export"),
         "Measure": ("eval", "score", "experiment"),
     },

@@ -63,34 +63,40 @@ def command(
     if out or txt:
         written = captioner.write(photos, out, must or (), overwrite=overwrite, exclude=exclude or ())
         _print_counts(written, out, as_json)
-        problems = written.problems
+        problems, unsure = written.problems, written.unsure
     else:
-        problems = []
-        described = _readable(captioner.describe(photos, must or (), exclude=exclude or ()), problems)
+        problems, doubted = [], list[str]()
+        described = _readable(captioner.describe(photos, must or (), exclude=exclude or ()), problems, doubted)
         if as_json:
             for piece in json_array(each.row() for each in described):
                 print(piece, end="", flush=True)
         else:
             for each in described:
                 output.say(f"{each.file}: {each.caption}")
+        unsure = len(doubted)
+    if unsure:
+        events.note(f"Left without a name that it is unsure of: {counted(unsure, 'photo')}.")
     if problems:
         events.warn(f"Left without a caption, as listed above: {counted(len(problems), 'photo')}.")
         raise Exit(1)
-    if model is None and captioner.names:
+    if model is None and unsure:
+        output.next_step("captioner confirm")
+    elif model is None and captioner.names:
         output.next_step("captioner teach NAME --not PHOTO for a false name, or --photos PHOTO for a missed one")
     elif captioner.folder is None:
         has_data = workspace and workspace.has_data
-        output.next_step("captioner train all --family vlm" if has_data else "captioner teach NAME --photos DIR")
+        output.next_step("captioner train all" if has_data else "captioner teach NAME --photos DIR")
     elif workspace:
         output.next_step(f"copy {captioner.folder} anywhere, and run `captioner caption PHOTO --model DIR`")
 
 
-def _readable(described: Iterable[Description], problems: list[str]) -> Iterator[Description]:
+def _readable(described: Iterable[Description], problems: list[str], unsure: list[str]) -> Iterator[Description]:
     for each in described:
         if each.problem:
             problems.append(each.problem)
             events.warn(each.problem)
         else:
+            unsure += [each.file] if each.unsure else []
             yield each
 
 

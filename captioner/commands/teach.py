@@ -38,7 +38,7 @@ def command(
     photos: Annotated[list[Path] | None, Option(metavar="PATH...", help="Photos of it, or a folder of them.")] = None,
     kind: Annotated[str | None, Option(help="What it is, such as dog. Default: proposed.")] = None,
     box: Annotated[
-        str | None, Option(metavar="L,T,R,B", help="Where it is in one photo, as shares of the width and height.")
+        str | None, Option(metavar="L,T,R,B", help="The part of one photo that is meant, as shares of its sides.")
     ] = None,
     not_photos: Annotated[
         list[Path] | None, Option("--not", metavar="PATH...", help="Photos that do not show it.")

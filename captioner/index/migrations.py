@@ -67,7 +67,12 @@ def _adopt_app_captions(database: sqlite3.Connection, folder: Path) -> None:
                 database.execute("REPLACE INTO results VALUES (?, 'last description', '', ?)", (digest, value))
 
 
-MIGRATIONS = (_create_tables, _adopt_journal, _adopt_app_captions)
+def _drop_interpolated_boxes(database: sqlite3.Connection, _: Path) -> None:
+    """The detector now proposes other boxes, so these and their embeddings would only take up room."""
+    database.execute("DELETE FROM vectors")
+
+
+MIGRATIONS = (_create_tables, _adopt_journal, _adopt_app_captions, _drop_interpolated_boxes)
 
 
 def migrate(database: sqlite3.Connection, path: Path) -> None:

@@ -1,5 +1,6 @@
 """The index: one SQLite file in the workspace, or else in the user's data folder. A photo is keyed by its content."""
 
+import json
 import os
 import sqlite3
 import time
@@ -29,7 +30,7 @@ MOST_CACHED_KILOBYTES = 200_000
 SECONDS_TO_READ = 0.05
 
 T = TypeVar("T")
-Kind = Literal["boxes", "embedding", "names", "caption", "last description"]
+Kind = Literal["boxes", "embedding", "names", "unsure", "caption", "last description"]
 
 
 class ChangedMeanwhile(UnreadablePhoto):
@@ -148,6 +149,14 @@ class Index:
         self._add(f"REPLACE INTO {_table_of(kind)} VALUES (?, ?, ?, ?)", photo.digest, kind, source, value)
         if kind == "boxes":  # they are large, and cost far more to compute than to save
             self.save()
+
+    def files_with(self, kind: Kind) -> list[str]:
+        """The files, where they were last seen and are unchanged, for which this index itself has such a result."""
+        self.save()
+        digests = [digest for (digest,) in next(self._answers("SELECT photo FROM results WHERE kind = ?", kind))]
+        query = "SELECT path FROM places WHERE photo IN (SELECT value FROM json_each(?))"
+        files = {os.fsdecode(path) for rows in self._answers(query, json.dumps(digests)) for (path,) in rows}
+        return sorted(filter(self.photo_if_known, files))
 
     def wrote(self, caption: str, names: Iterable[str], photos: Sequence[str | None], file: str) -> bool:
         """Whether psnoc wrote this caption and these names, where they are not blank, for one of these digests."""

@@ -8,23 +8,21 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from captioner.engines.engine import Engine, Request
 from captioner.index.paths import UnreadablePhoto
 from captioner.index.store import ChangedMeanwhile, Index, Photo
 from captioner.library.descriptions import Description
+from captioner.names.findings import Finder
 from captioner.names.named_captions import named_caption
-from captioner.names.store import Name, Taught
+from captioner.names.store import Finding, Taught
 from synth.core import events
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-    from captioner.names.recognising import Recogniser
-    from captioner.names.scenes import RecognitionModels
 
 MOST_BYTES = 400 << 20  # of pixels that wait for their captions
 SECONDS_TO_FILL = 10  # a batch, among photos whose captions are known
@@ -37,8 +35,7 @@ class _Job:
 
     file: str
     photo: Photo = field(init=False)
-    names: list[Name] = field(default_factory=list)
-    confidence: list[float] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     request: Request = field(init=False)  # what the engine must be asked, until there is a caption
     caption: str | None = None
     pixels: "NDArray[np.uint8] | None" = None  # only of a photo that needs the engine
@@ -47,9 +44,7 @@ class _Job:
 
 class Describer:
     def __init__(self, index: Index, engine: Engine, taught: Taught, threshold: float, device: str | None) -> None:
-        self._index, self._engine = index, engine
-        self._taught, self._threshold, self._device = taught, threshold, device
-        self._names_source = f"{taught.fingerprint()} {threshold}"
+        self._index, self._engine, self._finder = index, engine, Finder(index, taught, threshold, device)
 
     def described(self, files: Sequence[str], must: Sequence[str]) -> Iterator[Description]:
         """In order. Batches begin at one photo and grow, so the first captions come at once and the rest come fast."""
@@ -69,8 +64,8 @@ class Describer:
         for file in self._index.in_bulk(files):
             if (photo := self._index.photo_if_known(file)) is None:
                 continue
-            if (seen := self._stored_names(photo)) is not None:
-                self._look_up(job := _Job(file), photo, seen, ())
+            if (findings := self._finder.stored(photo)) is not None:
+                self._look_up(job := _Job(file), photo, findings, ())
                 if job.caption is not None:
                     yield _description(job)
                     continue
@@ -96,9 +91,10 @@ class Describer:
         job = _Job(file)
         try:
             photo, pixels = self._index.photo(file, again=again), None
-            if (seen := self._stored_names(photo)) is None:
-                seen, pixels = self._recognised(photo)
-            self._look_up(job, photo, seen, must)
+            if (findings := self._finder.stored(photo)) is None:
+                findings = self._finder.find(scene := self._finder.scene(photo))
+                pixels = scene.pixels
+            self._look_up(job, photo, findings, must)
             if job.caption is None:
                 job.pixels = photo.pixels() if pixels is None else pixels
         except UnreadablePhoto as error:
@@ -107,25 +103,13 @@ class Describer:
             job.problem = str(error)
         return job
 
-    def _stored_names(self, photo: Photo) -> list[tuple[int, float]] | None:
-        """The place of each among the taught names, and its likeness."""
-        stored = self._index.get(photo, "names", self._names_source) if self._taught.names else "[]"
-        return None if stored is None else json.loads(stored)
-
-    def _recognised(self, photo: Photo) -> tuple[list[tuple[int, float]], "NDArray[np.uint8] | None"]:
-        """With the pixels, if they had to be read."""
-        from captioner.names.scenes import Scene
-
-        recogniser, models = self._recognition
-        sightings = recogniser.recognise(scene := Scene(photo, self._index, models), self._threshold)
-        seen = [(self._taught.names.index(each.name), round(each.likeness, 2)) for each in sightings]
-        self._index.put(photo, "names", self._names_source, json.dumps(seen))
-        return seen, scene.pixels
-
-    def _look_up(self, job: _Job, photo: Photo, seen: list[tuple[int, float]], must: tuple[str, ...]) -> None:
-        job.names, job.confidence = [self._taught.names[place] for place, _ in seen], [sure for _, sure in seen]
-        said = {name.name for name in job.names}
-        job.photo, job.request = photo, Request(tuple(each for each in must if each not in said))
+    def _look_up(self, job: _Job, photo: Photo, findings: list[Finding], must: tuple[str, ...]) -> None:
+        said = {each.name.name for each in findings if each.sure}
+        job.photo, job.findings, job.request = (
+            photo,
+            findings,
+            Request(tuple(each for each in must if each not in said)),
+        )
         while job.caption is None and (answer := self._index.get(photo, "caption", self._source(job))) is not None:
             _take(job, answer)
 
@@ -146,17 +130,10 @@ class Describer:
             self._index.put(job.photo, "last description", "", last)
         return description
 
-    @cached_property
-    def _recognition(self) -> tuple["Recogniser", "RecognitionModels"]:
-        from captioner.names.recognising import Recogniser
-        from captioner.names.scenes import RecognitionModels
-
-        return Recogniser(self._taught.names), RecognitionModels(self._taught, self._device)
-
 
 def _take(job: _Job, answer: str) -> None:
     """The ordinary caption serves if it has a place for each name. If not, the engine must name their kinds."""
-    caption, needed = named_caption(answer, job.names, {}) if job.names else (answer, ())
+    caption, needed = named_caption(answer, [each for each in job.findings if each.sure])
     if needed and not job.request.one_of:
         job.request = job.request._replace(one_of=needed)
     else:
@@ -166,8 +143,10 @@ def _take(job: _Job, answer: str) -> None:
 def _description(job: _Job) -> Description:
     if job.caption is None:
         return Description(job.file, problem=job.problem)
-    names = [name.name for name in job.names]
-    return Description(job.file, job.caption, names, job.confidence, is_new=job.pixels is not None)
+    sure, unsure = [each for each in job.findings if each.sure], [each for each in job.findings if not each.sure]
+    names, confidence = [each.name.name for each in sure], [each.confidence for each in sure]
+    doubted = [each.name.name for each in unsure]
+    return Description(job.file, job.caption, names, confidence, doubted, is_new=job.pixels is not None)
 
 
 @lru_cache(maxsize=1024)

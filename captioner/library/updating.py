@@ -37,6 +37,7 @@ class Written:
     up_to_date: int = 0
     kept: int = 0  # their text is the user's
     problems: list[str] = field(default_factory=list)
+    unsure: int = 0  # they may show a taught subject, which their captions do not name
 
 
 def write_captions(
@@ -60,7 +61,7 @@ def write_captions(
         except (UserError, OSError) as error:
             note_problem(file, str(error))
 
-    changed, next_save = set[str](), 0.0
+    changed, unsure, next_save = set[str](), 0, 0.0
     try:
         for each in describer.described(due, must):
             if each.problem:
@@ -68,6 +69,7 @@ def write_captions(
                 continue
             index.record_written(each.caption, each.names, index.photo(each.file))
             destination.put(each)
+            unsure += bool(each.unsure)
             if each.is_new or each.caption != destination.first_text(each.file):
                 changed.add(each.file)
             if each.is_new and (start := time.monotonic()) >= next_save:
@@ -85,7 +87,7 @@ def write_captions(
     done = [file for file in files if file not in problems]
     kept = {*filter(destination.holds_users_text, done)}
     captioned = len(changed - kept - problems.keys())
-    return Written(captioned, len(done) - len(kept) - captioned, len(kept), [*problems.values()])
+    return Written(captioned, len(done) - len(kept) - captioned, len(kept), [*problems.values()], unsure)
 
 
 def _failure_to_save(destination: Destination) -> str | None:

@@ -1,6 +1,7 @@
 """The sheet that shows what a name was learnt from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from PIL import Image
@@ -13,7 +14,10 @@ from synth.data.photos import read_photo
 NOTES: dict[Role, str] = {"photo": "this is it", "not": "NOT it", "look-alike": "NOT it: from the library"}
 
 
-def write_sheet(folder: Path, name: Name, new_crops: Mapping[str, Image.Image]) -> Path:
+def write_sheet(
+    folder: Path, name: Name, new_crops: Mapping[str, Image.Image], choices: Sequence[tuple[Image.Image, str, str]] = ()
+) -> Path:
+    """`choices` are crops that may show the subject, each with its file and its box."""
     for exemplar in name.exemplars:
         if exemplar.id in new_crops:
             with atomic_path(crop_path(folder, exemplar.source)) as unfinished:
@@ -22,5 +26,5 @@ def write_sheet(folder: Path, name: Name, new_crops: Mapping[str, Image.Image]) 
     shown = [(path, each) for path, each in ordered if path.is_file()]
     crops = ((Image.fromarray(read_photo(path)), each.source.file, NOTES[each.role]) for path, each in shown)
     if shown:
-        write_crop_sheet(sheet_path(folder, name), crops, len(shown))
+        write_crop_sheet(sheet_path(folder, name), chain(crops, choices), len(shown) + len(choices))
     return sheet_path(folder, name)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from filelock import FileLock
@@ -30,10 +30,11 @@ FOLDER = "taught"  # in a workspace
 FILE = "names.json"
 PRIVATE_FOLDER = "taught-from"
 SOURCES_FILE = "sources.json"
-FORMAT = 2
+FORMAT = 3
 
 Article = Literal["none", "a", "an", "the"]
 Role = Literal["photo", "not", "look-alike"]  # from --photos, --not and --library
+View = Literal["cutout", "crop"]  # what an embedding is of: the thing alone, or its whole box
 Corners = tuple[float, float, float, float]  # as shares of the photo's sides
 
 
@@ -49,7 +50,9 @@ class Exemplar(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     """One box of one photo. The vectors are little-endian half precision."""
 
     role: Role
+    view: View = "cutout"
     embedding: bytes  # tells this subject from others of its kind
+    small: bytes = b""  # the same of a cutout with few pixels, as it looks from afar
     query: bytes = b""  # for a photo of the subject: the detector's vector, which finds boxes like this one
     coarse: bytes = b""  # likewise: the cheap part of the embedding, which rules most boxes out
     source: Source = Field(default_factory=Source, exclude=True)
@@ -74,8 +77,15 @@ class Name(BaseModel):
     def coarse_embeddings(self) -> NDArray[np.float32]:
         return unpacked([each.coarse for each in self.having("photo")])
 
-    def embeddings(self, *roles: Role) -> NDArray[np.float32]:
-        return unpacked([each.embedding for each in self.having(*roles)])
+
+class Finding(NamedTuple):
+    """A name in a photo."""
+
+    name: Name
+    confidence: float
+    sure: bool
+    box: int
+    unnamed: int  # other things of its kind in the photo, which a caption could as well mean
 
 
 class Taught(BaseModel):
@@ -83,6 +93,7 @@ class Taught(BaseModel):
     detector: str = "google/owlvit-base-patch32"
     shape_model: str = "facebook/dinov2-small"
     meaning_model: str = "google/siglip-base-patch16-224"
+    segmenter: str = "facebook/sam2.1-hiera-tiny"
     pretrained: dict[str, list[str]] = {}  # their revisions
     names: list[Name] = []
 
@@ -103,7 +114,9 @@ class Taught(BaseModel):
         try:
             stored = json.loads(read_text(path))
             refuse_newer_format(path, stored["format"], FORMAT)
-            taught = cls.model_validate_json(json.dumps(_from_format_1(stored) if stored["format"] == 1 else stored))
+            for migration in (_from_format_1, _from_format_2)[stored["format"] - 1 :]:
+                stored = migration(stored)
+            taught = cls.model_validate_json(json.dumps(stored))
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise UserError(f"{path} is damaged. Copy it again, or delete it and teach the names anew.") from None
         sources = _read_sources(folder)
@@ -140,7 +153,9 @@ class Taught(BaseModel):
         return f"Did you mean '{near[0]}'?" if near else "`captioner names` lists the names."
 
     def models_fingerprint(self) -> str:
-        return _digest(self.model_dump_json(exclude={"format", "names"}))[:16]
+        """Without the segmenter's revision, which may be recorded only after a whole folder has been looked at."""
+        left_out: dict[str, Any] = {"format": True, "names": True, "pretrained": {self.segmenter}}
+        return _digest(self.model_dump_json(exclude=left_out))[:16]
 
     def fingerprint(self) -> str:
         """Of all that decides which subjects are seen in a photo. What they are called plays no part."""
@@ -187,6 +202,13 @@ def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
             | ({"query": each["query"], "coarse": each["shape"]} if each["role"] == "photo" else {})
             for each in name["examples"]
         ]
+    return stored
+
+
+def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
+    """Its embeddings were all of whole boxes."""
+    for name in stored["names"]:
+        name["exemplars"] = [each | {"view": "crop"} for each in name["exemplars"]]
     return stored
 
 

@@ -65,7 +65,7 @@ def teach(
     wanted, unwanted, others = _files(places), _files(not_photos), _library(library)
     if both := {*map(Path.resolve, wanted)} & {*map(Path.resolve, unwanted)}:
         wanted = [path for path in wanted if path.resolve() not in both]  # a folder, less its stray photos
-    if box and not (len(wanted) == 1 and 0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
+    if box and not (len(wanted or unwanted) == 1 and 0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
         raise UserError("--box goes with one photo. Give its left, top, right and bottom edges, each from 0 to 1.")
     if not wanted and not (stored := Taught.read(folder)).find(name):
         raise UserError(f"'{name}' has not been taught. Give --photos a folder with its photos. {stored.hint(name)}")
@@ -88,14 +88,20 @@ def teach(
             taught.names.append(entry := Name(name=name, kind=kind))
         entry.kind, entry.article = kind or entry.kind, article or entry.article
         lesson = Lesson(entry, [each for each in taught.names if each is not entry], models, threshold)
-        if box:
+        lesson.cut_out_saved_crops(folder)
+        if scenes and box:
             lesson.add_drawn(scenes[0], box)
         elif scenes:
             lesson.add(scenes, insisted={str(Path(place)) for place in places})
-        lesson.rule_out(scenes_of(unwanted, index, models, "Looking at what it is not"))
+        denied = scenes_of(unwanted, index, models, "Looking at what it is not")
+        if box and not scenes:
+            for scene in denied:
+                lesson.rule_out_drawn(scene, box)
+        else:
+            lesson.rule_out(denied)
         if others:
             lesson.study(scenes_of(others, index, models, "Looking through the library"))
-        sheet = write_sheet(folder, entry, lesson.crops)
+        sheet = write_sheet(folder, entry, lesson.crops, lesson.choices)
         if make_if_absent(root):
             events.note(f"Made a workspace in {root}.")
     if (count := len(entry.having("photo"))) < ENOUGH_PHOTOS:

@@ -17,8 +17,10 @@ _KINDS = {
     group: [kind.replace("_", " ") for kind in kinds.split()]
     for group, kinds in tomllib.loads(Path(__file__).with_name("kinds.toml").read_text(encoding="utf-8")).items()
 }
-PROPOSED_KINDS: list[str] = _KINDS["beings"] + _KINDS["things"]
-_BEINGS = {*_KINDS["beings"], *_KINDS["other_beings"]}
+PROPOSED_KINDS: list[str] = _KINDS["animals"] + _KINDS["characters"] + _KINDS["things"]
+_CHARACTERS = {*_KINDS["characters"], *_KINDS["other_characters"]}
+_BEINGS = {*_KINDS["animals"], *_KINDS["other_animals"], *_CHARACTERS}
+_DISTINCTIVE = {*_CHARACTERS, *_KINDS["things"]} - {*_KINDS["with_twins"]}
 _WHOLE_ALREADY = re.compile(r"(?i)(?:the|an?|my|our|mr|mrs|ms|miss|dr|sir|lady|captain)\.? |\w+['’]s\b")
 _SPELT_OUT = re.compile(r"[A-Z]{1,3}(?![^\W\d])")  # "MX-5", but not "NASA" or "Mochi"
 
@@ -41,6 +43,11 @@ def checked_kind(typed: str) -> str:
 def kind_in(name: str) -> str | None:
     """The name "Lumo candle" says what it is, but "Mr Bear" may be a dog."""
     return max((kind for kind in PROPOSED_KINDS if name.endswith(f" {kind}")), key=len, default=None)
+
+
+def has_twins(kind: str) -> bool:
+    """Whether others of the kind often look nearly the same. That is assumed of a kind that is on no list."""
+    return _DISTINCTIVE.isdisjoint({kind, kind.split()[-1]})
 
 
 def is_plural(kind: str) -> bool:

@@ -15,11 +15,13 @@ from review_app.request import Payload, Request
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.folders import photos_in
+from synth.data.records import Rect
 from synth.review.browsing import page_within
 from synth.review.previews import file_preview
 
 PHOTOS_PER_PAGE = 12
 PHOTO_SIDE = 400
+QUESTIONS_SHOWN = 3
 MOST_DROPPED = 500
 MOST_IN_A_FOLDER = 20_000
 
@@ -39,6 +41,8 @@ def act(request: Request) -> None:
             session.begin()
             lessons = _lessons(folder := _folder(request), event.get("corrections", []))
             jobs.submit("Teach the corrections" if lessons else "Caption photos", *lessons, folder=folder)
+        case "answer":
+            jobs.submit("Teach the answer", _answer(folder := _folder(request), event), folder=folder)
         case "clear":
             jobs.require_free("names")
             shutil.rmtree(dropped, ignore_errors=True)
@@ -62,12 +66,14 @@ def draw(request: Request) -> Payload:
         "photos": len(photos),
         "captioned": len(known),
         "stale": any(each.outdated for each in known.values()),
+        "questions": _questions(folder, [each.file for each in known.values() if each.unsure]),
         "paging": (page, pages),
         "rows": [
             {
                 "file": str(Path(photo).relative_to(folder)),
                 "caption": known[photo].caption if photo in known else None,
                 "names": known[photo].names if photo in known else [],
+                "unsure": known[photo].unsure if photo in known else [],
                 "picture": asdict(file_preview(Path(photo), PHOTO_SIDE)),
             }
             for photo in photos[(page - 1) * PHOTOS_PER_PAGE : page * PHOTOS_PER_PAGE]
@@ -81,6 +87,27 @@ def captions(folder: Path) -> list[Description]:
         return []
     with events.listening(lambda _: None):  # the job that captions shows the same notes
         return captioner.Captioner.for_workspace(session.workspace()).known(folder)
+
+
+def _questions(folder: Path, unsure: list[str]) -> list[Payload]:
+    """The index has all that these photos' questions need, so this loads no model."""
+    with events.listening(lambda _: None):
+        asked = captioner.questions(session.workspace(), unsure)[:QUESTIONS_SHOWN] if unsure else []
+    shown = []
+    for each in asked:
+        whole = file_preview(Path(each.file), PHOTO_SIDE)
+        left, top, right, bottom = each.box
+        width, height = whole.window.width, whole.window.height
+        box = Rect(left * width, top * height, (right - left) * width, (bottom - top) * height)
+        file, picture = str(Path(each.file).relative_to(folder)), asdict(replace(whole, boxes=(box,)))
+        shown.append({"file": file, "name": each.name, "box": each.box, "picture": picture})
+    return shown
+
+
+def _answer(folder: Path, event: Payload) -> Payload:
+    """A correction of one box."""
+    [lesson] = _lessons(folder, [event])
+    return lesson | {"box": event["box"]}
 
 
 def _folder(request: Request) -> Path:

@@ -22,7 +22,7 @@ SHARE_OF_BEST_SCORE = 0.6
 MOST_OVERLAP = 0.3
 MOST_BOXES = 6
 SMALLEST_SIDE = 2
-MOST_STRETCH = 2
+MOST_STRETCH = 1.6
 
 
 class Detection(NamedTuple):
@@ -66,22 +66,37 @@ class Detector:
     @torch.inference_mode()
     def propose(self, image: Image.Image, side: int) -> Boxes:
         """All boxes, whatever they hold. The photo keeps its aspect ratio, at about `side` × `side` pixels."""
-        network, head, patch = self._network, self._network.class_head, self._network.config.vision_config.patch_size
+        network, head, config = self._network, self._network.class_head, self._network.config.vision_config
+        patch, full = config.patch_size, config.image_size // config.patch_size
         stretch = float(np.clip((image.width / image.height) ** 0.5, 1 / MOST_STRETCH, MOST_STRETCH))
-        size = {"width": round(side * stretch / patch) * patch, "height": round(side / stretch / patch) * patch}
+        columns, rows = (min(full, round(side * each / patch)) for each in (stretch, 1 / stretch))
+        size = {"width": columns * patch, "height": rows * patch}
         inputs = self._processor.image_processor(image, size=size, return_tensors="pt")["pixel_values"]
-        grid = network.image_embedder(inputs.to(self._device, network.dtype), interpolate_pos_encoding=True)[0]
-        patches = grid.flatten(1, 2)
+        places = torch.arange(full * full, device=self._device).view(full, full)[:rows, :columns].flatten()
+        patches = self._patches(inputs.to(self._device, network.dtype), places)
         parts = (
-            network.box_predictor(patches, grid, interpolate_pos_encoding=True),
+            (network.box_head(patches).float() + network.box_bias.to(self._device)[places]).sigmoid(),
             head.dense0(patches),
             head.logit_shift(patches),
             head.elu(head.logit_scale(patches)) + 1,
         )
         boxes, vectors, shift, scale = (part[0].float().cpu() for part in parts)
-        corners = box_convert(boxes, "cxcywh", "xyxy").clamp(0, 1)
+        corners = (box_convert(boxes, "cxcywh", "xyxy") * full / torch.tensor([columns, rows] * 2)).clamp(0, 1)
         vectors = torch.nn.functional.normalize(vectors)
         return Boxes(image.size, corners.numpy(), shift.numpy(), scale.numpy(), vectors.numpy())
+
+    def _patches(self, pixels: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
+        """As if the picture lay in the corner of a full-sized one, as padded photos did in training.
+
+        Interpolating the position embeddings to a smaller grid instead makes the boxes much worse.
+        """
+        tower = self._network.owlvit.vision_model
+        embeddings, positions = tower.embeddings, tower.embeddings.position_embedding.weight
+        tokens = embeddings.patch_embedding(pixels).flatten(2)[0].T + positions[1 + places]
+        tokens = torch.cat([embeddings.class_embedding[None] + positions[:1], tokens])
+        hidden = tower.post_layernorm(tower.encoder(inputs_embeds=tower.pre_layernorm(tokens[None]))[0])
+        patches: torch.Tensor = self._network.layer_norm(hidden[:, 1:] * hidden[:, :1])
+        return patches
 
     @torch.inference_mode()
     def _embed(self, phrases: Sequence[str]) -> torch.Tensor:

@@ -2,6 +2,7 @@
 
 DINOv2 goes by shape and texture, and alone it takes one plush toy for another. SigLIP knows what things are and their
 colours, but costs four times as much. So the coarse embedding is DINOv2's, and the full one joins both.
+That of a cutout adds a histogram of its colours, which tells apart two coats, or two products of one range.
 """
 
 import numpy as np
@@ -11,10 +12,12 @@ from PIL import Image
 from torch.nn.functional import normalize
 
 from synth.core.pretrained import Pretrained
+from synth.vision.cutouts import Cutout
 
 PATCHES = 196  # of DINOv2 in a crop, whatever its shape
 MOST_STRETCH = 3.5
 COARSE_SHARE = 1 / 3  # of a likeness
+CUTOUT_SHARES = 0.22, 0.5, 0.28  # DINOv2, SigLIP and colour, by logistic regression on pairs of look-alikes
 
 Embedding = NDArray[np.float32]
 
@@ -38,8 +41,14 @@ class CropEmbedder:
         outputs = self._dino(inputs["pixel_values"].to(self._device, self._dtype))
         return normalize(outputs.last_hidden_state[0, 0].float().cpu(), dim=0).numpy()
 
-    @torch.inference_mode()
     def full(self, crop: Image.Image, coarse: Embedding) -> Embedding:
+        return np.concatenate([coarse * COARSE_SHARE**0.5, self._semantic(crop) * (1 - COARSE_SHARE) ** 0.5])
+
+    def of_cutout(self, cutout: Cutout) -> Embedding:
+        parts = self.coarse(picture := cutout.picture()), self._semantic(picture), cutout.colours()
+        return np.concatenate([part * share**0.5 for part, share in zip(parts, CUTOUT_SHARES, strict=True)])
+
+    @torch.inference_mode()
+    def _semantic(self, crop: Image.Image) -> Embedding:
         inputs = self._siglip_processor(crop, return_tensors="pt")["pixel_values"].to(self._device, self._dtype)
-        semantic = normalize(self._siglip(inputs).pooler_output[0].float().cpu(), dim=0).numpy()
-        return np.concatenate([coarse * COARSE_SHARE**0.5, semantic * (1 - COARSE_SHARE) ** 0.5])
+        return normalize(self._siglip(inputs).pooler_output[0].float().cpu(), dim=0).numpy()

@@ -3,9 +3,13 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 import captioner
 from captioner.names.roster import examples_of
+from captioner.names.store import Taught
 from synth import Workspace
+from tests.captioner.names.conftest import seen
 
 
 def test_a_workspaces_names_lose_what_is_private_and_a_copy_is_only_read(unpack, tmp_path):
@@ -19,6 +23,17 @@ def test_a_workspaces_names_lose_what_is_private_and_a_copy_is_only_read(unpack,
 
     assert captioner.Captioner(sent).names == ["Bolt", "Pip"]
     assert "private" in (sent / "names.json").read_text()
+
+
+@pytest.mark.slow
+def test_teaching_a_name_again_takes_the_background_from_its_saved_crops(unpack):
+    unpack("v2")
+    assert captioner.teach("Pip").photos == 3
+    assert [{each.view for each in name.exemplars} for name in Taught.read(Path("taught")).names] == [
+        {"crop"},
+        {"cutout"},
+    ]
+    assert [seen(f"album/{photo}.jpg") for photo in ("trip/pip", "bolt")] == [["Pip"], ["Bolt"]]
 
 
 def test_the_apps_captions_are_shown_as_outdated(unpack):

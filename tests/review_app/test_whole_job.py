@@ -66,6 +66,18 @@ def test_from_an_empty_folder_to_a_downloaded_caption_with_a_taught_name(review,
     assert "Søren" in row["caption"]
     tab.assert_fits()
 
+    with (root / "psnoc.toml").open("a") as settings:
+        settings.write(f"[names]\nthreshold = {float(row['confidence']) + 0.02}\n")
+    tab.go_to("Try", ".try")
+    tab.click("Caption")
+    tab.wait_for_jobs("Caption photos")
+    assert "Søren" not in tab.text(".said") and tab.text(".unsure") == "Perhaps Søren"
+    assert "Is this Søren?" in tab.text(".question") and tab.page.locator(".question rect").count() == 1
+    tab.assert_fits()
+    tab.click("Yes")
+    tab.wait_for_jobs("Teach the answer")
+    assert tab.text(".said") == row["caption"] and tab.page.locator(".question").count() == 0
+
     tab.click("This is not Søren")
     tab.click("Teach 1 correction")
     tab.wait_for_jobs("Teach the corrections")

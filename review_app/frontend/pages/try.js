@@ -78,6 +78,18 @@ export function tryPage(data, ui) {
       },
       ui,
     ),
+    data.questions.length > 0 &&
+      h(
+        "section.box.stack.questions",
+        null,
+        h("h2", null, "It is unsure of these"),
+        h("p.muted", null, "Each answer also settles the photos that are like it."),
+        h(
+          "div.grid.large",
+          null,
+          data.questions.map((question) => questionCard(question, ui, disabled)),
+        ),
+      ),
     h(
       "div",
       null,
@@ -88,6 +100,18 @@ export function tryPage(data, ui) {
         data.rows.map((row) => photoCard(row, data, ui, marks)),
       ),
     ),
+  );
+}
+
+function questionCard({ file, name, box, picture: preview }, ui, disabled) {
+  const reply = (label, shows) =>
+    button(label, null, () => ui.send({ type: "answer", file, name, box, shows, keepsFields: true }), { disabled });
+  return h(
+    "div.card.question",
+    { dataset: { id: `${file} ${name}` } },
+    picture(ui, preview, file),
+    h("strong", null, `Is this ${name}?`),
+    h("div.row", null, reply("Yes", true), reply("No", false)),
   );
 }
 
@@ -113,6 +137,7 @@ function photoCard(row, data, ui, marks) {
     { dataset: { id: row.file } },
     picture(ui, row.picture, row.file),
     row.caption === null ? h("p.muted", null, "No caption yet.") : h("p.said", null, row.caption),
+    row.unsure.length > 0 && h("small.muted.unsure", null, `Perhaps ${row.unsure.join(" or ")}`),
     h("small.muted.clipped", { title: row.file }, row.file),
     row.caption !== null &&
       h(

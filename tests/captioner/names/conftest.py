@@ -9,8 +9,8 @@ from captioner.names.scenes import RecognitionModels, Scene
 from captioner.names.store import Taught
 
 
-def run(*arguments, status=0):
-    result = CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False)
+def run(*arguments, status=0, typed=None):
+    result = CliRunner().invoke(main, [*map(str, arguments)], typed, catch_exceptions=False)
     assert result.exit_code == status, result.stderr
     return result
 
@@ -20,4 +20,4 @@ def seen(photo, threshold=0.76):
     taught = Taught.read(Path("taught"))
     with Index.opened(Path.cwd()) as index:
         scene = Scene(index.photo(str(photo)), index, RecognitionModels(taught, None))
-        return [each.name.name for each in Recogniser(taught.names).recognise(scene, threshold)]
+        return [each.name.name for each in Recogniser(taught.names, threshold).recognise(scene) if each.sure]

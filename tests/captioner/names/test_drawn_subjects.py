@@ -12,6 +12,9 @@ import pytest
 from PIL import Image
 
 import captioner
+from captioner.index.store import Index
+from captioner.names.findings import Finder
+from captioner.names.store import Taught
 from synth import UserError, Workspace, init_workspace
 from synth.demo import backdrops
 from synth.demo.figures import FIGURES
@@ -103,6 +106,47 @@ def test_corrections_and_renames_reach_the_captions_and_load_only_what_they_need
     assert captions("c.jsonl")[0][0] == ["Søren"]
 
 
+@pytest.fixture
+def doubtful(here):
+    """Two near copies of a zebra's photo, each just short of the threshold."""
+    Path("album").mkdir()
+    for quality in (95, 90):
+        Image.open(of("zebra")[3]).convert("RGB").save(f"album/{quality}.jpg", quality=quality)
+    [one, other] = captioner.questions(Workspace.open(overrides={"names": {"threshold": 0.99}}), "album")
+    with Path("psnoc.toml").open("a") as settings:
+        settings.write(f"[names]\nthreshold = {max(one.confidence, other.confidence) + 0.01}\n")
+
+
+def test_an_unsure_name_stays_out_of_the_caption_until_one_answer_settles_it(doubtful):
+    told = run("caption", "album", "--json")
+    assert [(row["names"], row["unsure"], "Zed" in row["caption"]) for row in json.loads(told.stdout)] == [
+        ([], ["Zed"], False)
+    ] * 2
+    assert "Next: captioner confirm" in told.stderr
+    assert [each["name"] for each in json.loads(run("confirm", "--json").stdout)] == ["Zed"] * 2
+    assert "Still open: 2 questions" in run("confirm", typed="maybe\ns\nq\n").stdout
+    assert "settled 1 other question" in run("confirm", typed="y\n").stdout
+    rows = json.loads(run("caption", "album", "--json").stdout)
+    assert [(row["names"], row["unsure"], "Zed" in row["caption"]) for row in rows] == [(["Zed"], [], True)] * 2
+
+
+def test_a_no_settles_the_like_photos_and_leaves_the_taught_ones(doubtful):
+    assert "nothing to ask" in run("confirm", "album", typed="no\n").stdout
+    assert [seen(photo) for photo in (*of("album"), of("zebra")[0])] == [[], [], ["Zed"]]
+
+
+def test_of_two_of_a_kind_a_no_concerns_one_and_the_other_gets_no_part(here):
+    pair = Image.new("RGB", (2 * backdrops.WIDTH, backdrops.HEIGHT))
+    for place, photo in enumerate((of("zebra")[0], of("zebra")[3])):
+        pair.paste(Image.open(photo), (place * backdrops.WIDTH, 0))
+    pair.save("pair.png")
+    run("teach", "Zed", "--not", "pair.png", "--box", "0.63,0.3,0.95,0.92")
+    with Index.opened(here) as index:
+        finder = Finder(index, Taught.read(Path("taught")), 0.76, None)
+        [found] = finder.find(scene := finder.scene(index.photo("pair.png")))
+    assert (found.sure, found.unnamed) == (True, 1) and scene.corners(found.box)[2] < 0.55
+
+
 def test_a_drawn_box_is_cropped_as_it_was_drawn(here):
     run("teach", "Zed", "--photos", of("zebra")[0], "--box", "0.1,0.25,0.7,0.9")
     [*_, drawn] = json.loads(run("names", "--json").stdout)[0]["examples"]
@@ -110,9 +154,12 @@ def test_a_drawn_box_is_cropped_as_it_was_drawn(here):
     assert "under 16 pixels" in run("teach", "Zed", "--photos", of("zebra")[0], "--box", "0,0,.01,1", status=1).stderr
 
 
-def test_photos_that_do_not_show_one_thing(here):
+def test_unlike_photos_are_taught_with_a_request_for_boxes_and_a_stray_is_left_out(here):
     mixed = [of(each)[0] for each in ("zebra", "truck", "cake")]
-    assert "do not show one toy" in run("teach", "Rex", "--photos", *mixed, "--kind", "toy", status=1).stderr
+    told = run("teach", "Odd", "--photos", *mixed, "--kind", "toy", "--json")
+    assert json.loads(told.stdout)["photos"] == 3 and told.stderr.count("--box 0.") == 3
+    assert Image.open(json.loads(told.stdout)["sheet"]).height > 300  # a second row, of the likeliest crops
+    run("forget", "Odd")
     Path("cake/cut.png").write_bytes(mixed[0].read_bytes()[:2000])
     shutil.copy(mixed[0], "cake/stray.png")
     told = run("teach", "Rex", "--photos", "cake", "--kind", "cake", "--json")
@@ -147,7 +194,7 @@ def test_data_can_join_the_workspace_later(here, drawn_data):
     [
         (lambda text: text[:99], "is damaged"),
         (lambda _: "[" * 100_000, "is damaged"),
-        (lambda text: text.replace('"format": 2', '"format": 9'), "format 9"),
+        (lambda text: text.replace('"format": 3', '"format": 9'), "format 9"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(here, damage, message):

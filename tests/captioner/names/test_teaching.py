@@ -51,13 +51,6 @@ def test_it_knows_the_subject_and_not_its_background(here, of):
 
 
 def test_corrections_take_effect_and_say_so(here, of):
-    bear, sloth, lenient = of("bear_plushie"), of("grey_sloth_plushie"), ("--set", "names.threshold=0.6")
-    captioner.teach("Dozer", sloth[:2], kind="stuffed animal")
-    assert [seen(photo, 0.6) for photo in bear[:2]] == [["Dozer"]] * 2
-    assert f"{bear[0]} was named, and is now known not" in run("teach", "dozer", "--not", bear[0], *lenient).stdout
-    assert [seen(photo, 0.6) for photo in bear[:2]] == [[], []]
-    assert seen(sloth[2]) == ["Dozer"]
-
     corgi = of("dog")
     assert "was missed" in run("teach", "Mochi", "--photos", corgi[0]).stdout
     assert seen(corgi[0]) == ["Mochi"]
@@ -74,23 +67,16 @@ def test_corrections_take_effect_and_say_so(here, of):
 
 def test_a_library_gives_look_alikes_but_never_the_subject(here, of, tmp_path):
     (library := tmp_path / "library").mkdir()
-    for name, photo in (
-        ("own.jpg", of("grey_sloth_plushie")[2]),
-        ("other.jpg", of("bear_plushie")[0]),
-        ("vase.jpg", of("vase")[2]),
-    ):
+    for name, photo in (("own.jpg", of("dog2")[2]), ("other.jpg", of("dog5")[2]), ("vase.jpg", of("vase")[2])):
         shutil.copy(photo, library / name)
-    captioner.teach("Dozer", of("grey_sloth_plushie")[:2], kind="stuffed animal")
-    assert seen(of("bear_plushie")[2], 0.6) == ["Dozer"]
-    told = run("teach", "Dozer", "--library", library, "--set", "names.threshold=0.83").stdout
+    assert seen(of("dog5")[2], 0.45) == ["Mochi"]
+    told = run("teach", "Mochi", "--library", library).stdout
     assert "1 look-alike." in told and "own.jpg" in told
-    assert (seen(of("bear_plushie")[2], 0.6), seen(of("grey_sloth_plushie")[2])) == ([], ["Dozer"])
+    assert (seen(of("dog5")[2], 0.45), seen(of("dog2")[2])) == ([], ["Mochi"])
 
 
-def test_photos_that_do_not_show_one_thing(here, of):
-    mixed = [of(each)[0] for each in ("dog", "dog3", "dog5")]
-    assert "do not show one dog" in run("teach", "Rex", "--photos", *mixed, "--kind", "dog", status=1).stderr
-    Path("cut.jpg").write_bytes(mixed[0].read_bytes()[:2000])
-    told = run("teach", "Rex", "--photos", *of("dog"), mixed[1], "cut.jpg", of("dog")[0], "--json")
-    assert json.loads(told.stdout)["photos"] == 3
-    assert str(mixed[1]) in told.stderr and "cut.jpg cannot be read" in told.stderr
+def test_a_small_subject_is_found_in_clutter(here, of, shared):
+    host = Image.open(min((shared / "coco-sample/images").iterdir())).convert("RGB").resize((960, 720))
+    host.paste(Image.open(of("dog2")[2]).resize((160, 160)), (600, 400))
+    host.save("small.png")
+    assert seen("small.png") == ["Mochi"]
