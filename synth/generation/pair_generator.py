@@ -39,7 +39,7 @@ from synth.settings import GenerateSettings
 from synth.vision.matching import Matcher
 
 LEEWAY_FOR_ADDED = 0.15  # on the noise limit
-PLANNED_SHARE = 0.72  # of `extra_noise` that a plan may use before it is judged, since the judge adds noise
+PLANNED_SHARE = 0.9  # of `extra_noise` that a plan may use before it is judged, since the judge adds noise
 
 
 class PairGenerator:
@@ -96,7 +96,8 @@ class PairGenerator:
                 self.refusals.donors.clear()  # the second round counts these two again
                 del self.refusals.hosts["no-good-paste"]
                 donors.extend(self._other_donors(donors))
-                second = self._planner(donors, self._second_round(screen))
+                seen = self._judge.from_afar(donors, self.novel) if self._judge else donors
+                second = self._planner(seen, self._second_round(screen))
                 second.follow(first)
                 yield from judged(second, hosts)
 

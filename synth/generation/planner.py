@@ -35,9 +35,9 @@ MANY_USES, PAIRS_PER_USE = 120, 20
 COST_OF_OVERUSE = 10.0
 # It orders plans mostly by their donors, since most doubts about a host prove unfounded. A doubtful donor is
 # recognised where it is large, so its weight goes by the paste's share of the photo's side.
-WEIGHT_BESIDE_DONORS = 0.5
-DONOR_WEIGHTS = {0.18: 1.5, 0.4: 0.75}
-LATE_COST_OF_DOUBLING = 0.05  # of a host's uses, in that round
+WEIGHT_BESIDE_DONORS = 0.3
+DONOR_WEIGHTS = {0.18: 1.5, 0.4: 1.0}
+LATE_COST_OF_DOUBLING = 0.03  # of a host's uses, in that round
 
 
 class Planner:

@@ -17,7 +17,7 @@ from synth.quality.noise import noise_of
 from synth.quality.ratings import CLOSE_UP_SPREAD, SCENE_SPREAD, Ratings
 from synth.quality.records import Donor
 
-MOST_HOST_LOOKS, MOST_DONOR_LOOKS = 2, 3  # a rating that rests on as many is final, once the first pairs are made
+MOST_LOOKS = 2  # a rating that rests on as many is final, once the first pairs are made
 DONOR_LEEWAY = 0.15  # a donor's rating will do if its error moves the donor's noise score by less
 MOST_FAILURES = 2  # among the first pairs: a host with as many is given up for the first round
 
@@ -59,12 +59,10 @@ class Screen:
     def _host_in_doubt(self, plan: Plan, round_: Round) -> bool:
         """It is new, or the error of its rating could turn this verdict."""
         looks = self._hosts.looks(plan.host.key)
-        return not looks or (
-            looks < MOST_HOST_LOOKS and self._passes(plan, round_, 1) != self._passes(plan, round_, -1)
-        )
+        return not looks or (looks < MOST_LOOKS and self._passes(plan, round_, 1) != self._passes(plan, round_, -1))
 
     def _donor_in_doubt(self, donor: Donor) -> bool:
-        if (looks := self._donors.looks(donor.key)) >= MOST_DONOR_LOOKS:
+        if (looks := self._donors.looks(donor.key)) >= MOST_LOOKS:
             return False
         worst, best = (donor_noise(donor, self._close(donor, errors)) for errors in (-1, 1))
         return not looks or worst - best > DONOR_LEEWAY

@@ -1,13 +1,13 @@
 """A pretrained model's opinion of a cut-out donor, and of a finished pair beside its captions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from math import ceil, floor
+from math import ceil, floor, inf, prod
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from synth.core import events
 from synth.core.errors import UserError
@@ -34,8 +34,10 @@ GUESSES = (
     *("donor-plain", "donor-shape", "donor-small", "donor-unchecked", "donor-unlike"),
 )
 GUESS_WEIGHT = 0.4  # the expected weight of such a signal, before the judge has seen the paste
-OBSCURE = {0.5: 0, 2.5: 1}  # by how far a cut-out's log-odds lie under those of the best ones
-SLIMNESS_DOUBT = 0.25
+# By how far a cut-out's log-odds lie under those of the best ones: when it fills the tile, and when it is small.
+OBSCURE, FAINT = {0.5: 0, 2.5: 1}, {1.5: 0, 4.5: 1}
+SLIM_DOUBT, FAINT_DOUBT = 0.25, 0.35
+TILE = 224
 DONORS_PER_BATCH = 8
 MARGIN = 0.15  # of the paste's width and height, on each side of its close-up
 
@@ -62,24 +64,36 @@ class Judge:
 
     def donors(self, donors: Sequence[Donor], novel: str) -> list[Donor]:
         """Each donor is scored relative to the best ones, since the model knows some names less well than others."""
-        odds = {}
-        with events.progress(f"Judging {novel} donors", len(donors)) as advance:
+        gaps = self._gaps(donors, novel, TILE, f"Judging {novel} donors")
+
+        def judged(donor: Donor) -> Donor:
+            gap, reason = gaps[donor.key], f"cut out, the donor hardly looks like a {novel}"
+            signals = strongest([*donor.signals, Signal("donor-fragment", reason, _doubt(gap, FRAGMENT))])
+            return replace(donor, signals=signals, obscurity=_doubt(gap, OBSCURE))
+
+        return [judged(donor) if donor.key in gaps else donor for donor in donors]
+
+    def from_afar(self, donors: Sequence[Donor], novel: str) -> list[Donor]:
+        """Close up, texture alone gives a thing away. Shown small, it also needs the shape and colours of its kind."""
+        known = [donor for donor in donors if donor.obscurity < 1]
+        gaps = self._gaps(known, novel, TILE // 4, f"Judging {novel} donors from afar")
+        return [replace(donor, faintness=_doubt(gaps.get(donor.key, inf), FAINT)) for donor in donors]
+
+    def _gaps(self, donors: Sequence[Donor], novel: str, side: int, task: str) -> dict[Hashable, float]:
+        """How far the log-odds of each cut-out, `side` pixels long, lie under those of the best ones."""
+        odds: dict[Hashable, float] = {}
+        with events.progress(task, len(donors)) as advance:
             for start in range(0, len(donors), DONORS_PER_BATCH):
                 batch, tiles = donors[start : start + DONORS_PER_BATCH], {}
                 for donor in batch:
                     with suppress(UserError):  # painting reports it
-                        tiles[donor.key] = Image.fromarray(on_grey(brightened(cut_out(donor, None)), 224))
+                        tile = Image.fromarray(on_grey(brightened(cut_out(donor, None)), side))
+                        tiles[donor.key] = ImageOps.expand(tile, (TILE - side) // 2, fill=(128, 128, 128))
                 answers = self.matcher.log_odds_of([(tile, [self._photo_of(novel)]) for tile in tiles.values()])
                 odds |= {key: answer for key, (answer,) in zip(tiles, answers, strict=True)}
                 advance(len(batch))
         plain = float(np.quantile([*odds.values()] or [0], 0.85))
-
-        def judged(donor: Donor) -> Donor:
-            gap, reason = plain - odds[donor.key], f"cut out, the donor hardly looks like a {novel}"
-            signals = strongest([*donor.signals, Signal("donor-fragment", reason, _doubt(gap, FRAGMENT))])
-            return replace(donor, signals=signals, obscurity=_doubt(gap, OBSCURE))
-
-        return [judged(donor) if donor.key in odds else donor for donor in donors]
+        return {key: plain - each for key, each in odds.items()}
 
     def pair(self, pair: Pair, picture: Image.Image) -> Pair:
         """The pair with the judge's signals, and all of its captions."""
@@ -130,17 +144,19 @@ def expected_noise(signals: Iterable[Signal]) -> float:
 
 def donor_noise(donor: Donor, close: float) -> float:
     """Of a donor alone. The guesses about it stand unless the judge knows both its cut-out and its close-ups."""
-    signals = _discounted(donor.signals, min(1 - donor.obscurity, _recognised(close)))
-    return 1 - (1 - noise_of(signals)) * (1 - _doubt(close, UNRECOGNISED)) * (1 - SLIMNESS_DOUBT * donor.slimness)
+    recognised = min(1 - (donor.obscurity + donor.faintness) / 2, _recognised(close))
+    signals = _discounted(donor.signals, recognised, (*GUESSES, "donor-twin", "donor-company"))
+    doubts = noise_of(signals), _doubt(close, UNRECOGNISED), SLIM_DOUBT * donor.slimness, FAINT_DOUBT * donor.faintness
+    return 1 - prod(1 - doubt for doubt in doubts)
 
 
 def _recognised(close: float) -> float:
     return ramp(close, -4, -1)
 
 
-def _discounted(signals: Iterable[Signal], recognised: float) -> list[Signal]:
+def _discounted(signals: Iterable[Signal], recognised: float, kinds: Sequence[str] = GUESSES) -> list[Signal]:
     weight = 1 - 0.8 * recognised
-    return [replace(each, strength=each.strength * weight) if each.kind in GUESSES else each for each in signals]
+    return [replace(each, strength=each.strength * weight) if each.kind in kinds else each for each in signals]
 
 
 def _close_up(paste: Rect, picture: Image.Image) -> Image.Image:

@@ -17,6 +17,7 @@ class Donor:
     grip: tuple[float, float] | None = None  # the direction to whoever touches it in its own photo: its handle, if any
     slimness: float = 0.0  # from 0 to 1: how much slimmer it is than most of its kind
     obscurity: float = 0.0  # from 0 to 1: how much less well the judge knows its cut-out than the best ones
+    faintness: float = 0.0  # the same when it is shown small
 
     @property
     def key(self) -> tuple[PhotoId, Rect]:

@@ -11,11 +11,13 @@ import pytest
 from PIL import Image
 
 from synth.data.records import Rect
+from synth.generation.donors import find_donors
 from synth.generation.generate import generate, repaint
-from synth.generation.screening import MOST_DONOR_LOOKS, MOST_HOST_LOOKS, Screen
+from synth.generation.records import Refusals
+from synth.generation.screening import MOST_LOOKS, Screen
 from synth.pairs.records import PairCaption, Signal
 from synth.quality.claims import ClaimChecker
-from synth.quality.judge import MISMATCH, Judge, Opinion
+from synth.quality.judge import MISMATCH, Judge, Opinion, donor_noise
 from synth.settings import JUDGE_MODEL
 from synth.vision.matching import Matcher
 from synth.workspace import Workspace
@@ -62,7 +64,8 @@ def by_source(monkeypatch):
             return [host(plan.host.key)] * (1 + len(captions)), [*map(donor, donors)]
 
         monkeypatch.setattr(Screen, "_look", lambda *args: shown.append((args[1], args[3])) or look(*args))
-        monkeypatch.setattr(Judge, "donors", lambda self, donors, novel: donors)
+        for name in ("donors", "from_afar"):
+            monkeypatch.setattr(Judge, name, lambda self, donors, novel: donors)
         monkeypatch.setattr(Judge, "look", answer)
         return looks
 
@@ -117,6 +120,18 @@ def test_a_close_look_at_the_pastes_settles_guesses_about_donors(workspace, pair
     assert strengths == pytest.approx({**expected, "donor-slab": 0.5, MISMATCH: 0})
 
 
+def test_a_donor_that_is_known_only_close_up_is_faint(workspace):
+    donors = find_donors(workspace.catalog, "zebra", lambda _: True, Refusals())[:4]
+    donors[3] = replace(donors[3], obscurity=1.0)
+    shown = []
+    matcher = SimpleNamespace(log_odds_of=lambda questions: shown.extend(questions) or [[-2], [-2], [-9]])
+    seen = Judge(matcher, workspace.lexicon, workspace.catalog.renaming).from_afar(donors, "zebra")
+    assert [donor.faintness for donor in seen] == [0, 0, 1, 1] and len(shown) == 3
+    assert donor_noise(seen[2], GOOD) > donor_noise(donors[2], GOOD) + 0.2
+    picture = shown[0][0]
+    assert picture.crop((0, 0, picture.width, picture.height // 3)).getcolors()[0][1] == (128, 128, 128)
+
+
 def test_a_large_k_draws_on_more_donors_after_the_pairs_of_the_default(
     altered, pairs_of, contents, by_pixels, monkeypatch
 ):
@@ -144,7 +159,7 @@ def test_a_large_k_draws_on_more_donors_after_the_pairs_of_the_default(
     assert contents(one)[:k] == pairs
 
 
-@pytest.mark.parametrize(("fit", "host_looks"), [(GOOD, 1), (-1.5, MOST_HOST_LOOKS)])
+@pytest.mark.parametrize(("fit", "host_looks"), [(GOOD, 1), (-1.5, MOST_LOOKS)])
 def test_the_judge_sees_each_host_and_donor_and_more_only_in_doubt(workspace, pairs_of, by_source, fit, host_looks):
     looks = by_source(host=lambda _: fit)
     generate(judged(workspace, judge_each=0), "zebra", 150, workers=1)
@@ -152,7 +167,7 @@ def test_the_judge_sees_each_host_and_donor_and_more_only_in_doubt(workspace, pa
     assert len(pairs) == 150 > looks.hosts.total()
     assert all(looks.hosts[pair.host_id, pair.candidate] for pair in pairs)
     assert all(looks.donors[key] for pair in pairs for key in pair.donor_keys)
-    assert max(looks.hosts.values()) == host_looks and max(looks.donors.values()) <= MOST_DONOR_LOOKS
+    assert max(looks.hosts.values()) == host_looks and max(looks.donors.values()) <= MOST_LOOKS
     estimated = sum("other pictures of this host" in signal.reason for pair in pairs for signal in pair.signals)
     assert estimated >= 150 - looks.hosts.total()
 
