@@ -1,117 +1,118 @@
-"""How fast pairs are made, beside the floor of decoding their source photos and encoding one JPEG.
+"""How fast `synth generate --novel pizza` is under each recipe, beside the floor.
 
-SAM and the judge are off, since they would take nearly all of the time.
+    python benchmarks/generation.py                  # every row
+    python benchmarks/generation.py --k 2400         # the paper's K alone
 
-python benchmarks/generation.py [--coco DIR] [--shrink 10]
+Each row is the command in a process of its own. Cold is a new workspace. Warm is another set of that workspace, whose
+cache then holds the models' answers. The floor is decoding each pair's source photos and encoding one JPEG, on one
+core. Memory is the peak of the command and its workers together, with shared pages counted once. It needs Linux.
 """
 
-import multiprocessing
+import hashlib
 import resource
-import statistics
+import subprocess
+import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import click
 import cv2
+import psutil
 
 from synth.demo.scenes import draw_dataset
-from synth.generation.generate import generate
 from synth.generation.painter import JPEG_QUALITY
 from synth.intake.creation import init_workspace
-from synth.quality.lighting import load_albumentations
-from synth.workspace import Workspace
 
 SAMPLE = Path(__file__).resolve().parents[2] / "shared" / "coco-sample"
-K = 2400
-REPEATS = 3
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+RECIPES = ("paper", "clean")
+FLOOR_PAIRS = 600
+COLUMNS = ("Recipe", "K", "Cache", "Different pairs", "Seconds", "× paper", "CPU seconds", "× floor", "GB")
 
 
 @click.command(help=__doc__)
-@click.option("--coco", type=click.Path(exists=True, path_type=Path), help="Default: coco-sample, or drawn scenes.")
-@click.option("--shrink", default=1, help="Divide every K by this, for a quick look.")
-def main(coco, shrink):
-    from transformers import TimmWrapperForImageClassification  # noqa: F401  # start-up, like the import below
-
-    load_albumentations()
+@click.option("--coco", type=FOLDER, help="Photos with pizzas. Default: coco-sample, or drawn scenes and no models.")
+@click.option("--k", "sizes", multiple=True, default=[2400, 24000], help="May be repeated.")
+@click.option("--recipe", "recipes", multiple=True, default=RECIPES, type=click.Choice(RECIPES))
+@click.option("--workers", type=int, help="Default: that of `synth generate`.")
+@click.option("--warm/--no-warm", default=True, help="Also time the warm rows.")
+@click.option("--keep", type=FOLDER, help="Leave the workspaces in this folder.")
+def main(coco, sizes, recipes, workers, warm, keep):
     cv2.setNumThreads(1)
-    k = K // shrink
-    with tempfile.TemporaryDirectory() as scratch:
-        drawn = draw_dataset(Path(scratch, "drawn"), photos=max(300, 1500 // shrink))
-        coco = coco or (SAMPLE if SAMPLE.is_dir() else drawn.coco)
-        workspace = new_workspace(Path(scratch, "speed"), coco, "small", drawn.novel if coco == drawn.coco else None)
-        print(f"Pizza on {coco.name}. Warm is the cost of each pair from the {k // 6}th to the {k}th.")
-        for recipe in ("paper", "clean"):
-            speed(workspace, recipe, k)
-
-        root = new_workspace(Path(scratch, "scale"), drawn.coco, "demo", drawn.novel).root
-        (short, _), (long, memory) = (in_new_process(root, size) for size in (k, 10 * k))
-        print(f"clean on drawn scenes: K = {k:,} in {short:.1f} s, K = {10 * k:,} in {long:.1f} s")
-        print(f"  growth {long / short:.1f}× (target 11×), peak memory {memory:.2f} GB (target 2 GB)")
-
-
-def new_workspace(folder, coco, preset, novel):
-    folder.mkdir()
-    return init_workspace(folder, coco, coco / "splits" if (coco / "splits").is_dir() else None, novel, preset=preset)
-
-
-def speed(workspace, recipe, k):
-    few = k // 6
-    cold = seconds(workspace, recipe, few, 1, f"{recipe}-cold")
-    times = {(workers, size): [] for workers in (1, 2) for size in (few, k)}
-    for repeat in range(REPEATS):
-        for (workers, size), taken in times.items():
-            taken.append(seconds(workspace, recipe, size, workers, f"{recipe}-{size}-{workers}-{repeat}"))
-    whole = {workers: statistics.median(times[workers, k]) for workers in (1, 2)}
-    # Both runs find the hosts, start the workers and fill their caches, so the difference is what pairs cost.
-    warm = {workers: (whole[workers] - statistics.median(times[workers, few])) / (k - few) for workers in (1, 2)}
-    sources = sources_of(workspace, f"{recipe}-{k}-1-0")
-    floor = statistics.median(floor_seconds(sources) for _ in range(REPEATS))
-    with ProcessPoolExecutor(2) as processes:
-        side_by_side = statistics.median(max(processes.map(floor_seconds, [sources] * 2)) for _ in range(REPEATS))
-    target = 1.5 if recipe == "paper" else 4
-    print(f"{recipe}: floor {floor * 1000:.2f} ms a pair")
-    print(f"  warm {warm[1] * 1000:.2f} ms = {warm[1] / floor:.2f}× the floor (target {target}×)")
-    print(f"  whole run of {k}: {whole[1] / k * 1000:.2f} ms = {whole[1] / k / floor:.2f}×")
-    print(f"  first {few} in a new workspace: {cold / few * 1000:.2f} ms = {cold / few / floor:.2f}×")
-    print(f"  two workers: {warm[1] / warm[2]:.2f}× warm (target 1.7×), {whole[1] / whole[2]:.2f}× the whole run")
-    print(f"  the floor itself in two processes: {2 * floor / side_by_side:.2f}×")
+    print_row(COLUMNS)
+    print_row(["---"] * len(COLUMNS))
+    of_paper = {}
+    for k in sizes:
+        for recipe in sorted(recipes, key=RECIPES.index):
+            with tempfile.TemporaryDirectory() as scratch:
+                (root := Path(keep or scratch, f"{recipe}-{k}")).mkdir()
+                workspace = new_workspace(root, coco or SAMPLE)
+                for cache in ("cold", "warm")[: 1 + warm]:
+                    options = [
+                        "--recipe",
+                        recipe,
+                        "--k",
+                        k,
+                        "--pairs",
+                        cache,
+                        *(["--workers", workers] * bool(workers)),
+                    ]
+                    seconds, cpu, memory = measured("generate", "--workspace", root, "--novel", "pizza", *options)
+                    pairs = [reviewed.pair for reviewed in workspace.pairs.pairs(cache)]
+                    different = len({hashlib.sha256((root / pair.image).read_bytes()).digest() for pair in pairs})
+                    if recipe == "paper":
+                        of_paper[k, cache] = seconds
+                    slower = f"{seconds / of_paper[k, cache]:.1f}" if of_paper else ""
+                    floors = cpu / floor_seconds(workspace.catalog, pairs)
+                    figures = f"{seconds:.0f}", slower, f"{cpu:.0f}", f"{floors:.1f}", f"{memory / 1e9:.1f}"
+                    print_row([f"`{recipe}`", f"{k:,}", cache, f"{different:,}", *figures])
 
 
-def seconds(workspace, recipe, k, workers, set_name):
-    workspace = workspace.overridden({"generate": {"mask_model": "none", "judge_model": "none"}})
-    started = time.perf_counter()
-    report = generate(workspace, "pizza", k, recipe, workers=workers, set_name=set_name)["pizza"]
-    if report["shortfall"]:
-        raise click.ClickException(f"pizza is {report['shortfall']}")
-    return time.perf_counter() - started
+def new_workspace(root, coco):
+    if coco.is_dir():
+        return init_workspace(root, coco, coco / "splits" if (coco / "splits").is_dir() else None)
+    drawn = draw_dataset(root / "drawn", photos=1500)
+    return init_workspace(root, drawn.coco, drawn.splits, drawn.novel, preset="demo")
 
 
-def sources_of(workspace, set_name):
-    photo = workspace.catalog.photo
-    pairs = [reviewed.pair for reviewed in workspace.pairs.pairs(set_name)][::4]
-    return [(photo(pair.host_id).path, {photo(paste.donor_id).path for paste in pair.pastes}) for pair in pairs]
+def print_row(cells):
+    print("|", " | ".join(cells), "|", flush=True)
 
 
-def floor_seconds(sources):
-    started = time.perf_counter()
+def measured(*arguments):
+    """Run `synth`. Returns the seconds by the clock, the CPU seconds, and the peak of memory in bytes."""
+    started, cpu, peak = time.perf_counter(), children_cpu_seconds(), 0
+    with subprocess.Popen([sys.executable, "-m", "synth", *map(str, arguments)], stdout=sys.stderr) as command:
+        process = psutil.Process(command.pid)
+        while command.returncode is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(each.memory_full_info().pss for each in (process, *process.children())))
+            with suppress(subprocess.TimeoutExpired):
+                command.wait(2)
+    if command.returncode:
+        raise click.ClickException(f"`synth generate` ended with status {command.returncode}.")
+    return time.perf_counter() - started, children_cpu_seconds() - cpu, peak
+
+
+def children_cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def floor_seconds(catalog, pairs):
+    """For all of the pairs, from an even sample of them."""
+    sources = [
+        (catalog.photo(pair.host_id).path, {catalog.photo(paste.donor_id).path for paste in pair.pastes})
+        for pair in pairs[:: max(1, len(pairs) // FLOOR_PAIRS)]
+    ]
+    started = time.process_time()
     for host, donors in sources:
         for donor in donors:
             cv2.imread(str(donor))
         cv2.imencode(".jpg", cv2.imread(str(host)), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
-    return (time.perf_counter() - started) / len(sources)
-
-
-def in_new_process(root, k):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(seconds_and_gigabytes, root, k).result()
-
-
-def seconds_and_gigabytes(root, k):
-    load_albumentations()
-    taken = seconds(Workspace.open(root), "clean", k, 1, f"k{k}")
-    return taken, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    return (time.process_time() - started) / len(sources) * len(pairs)
 
 
 if __name__ == "__main__":
