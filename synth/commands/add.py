@@ -60,7 +60,7 @@ def command(
     if added.candidates:
         rows = ([one.name, "; ".join(one.reasons)] for one in added.candidates)
         output.print_table(["Candidate", "Why"], rows, title="It will take the place of (change with --candidates):")
-    else:
+    elif added.boxes:
         output.say(
             "Nothing in the other photos is enough like it to swap it in. It will be learnt from its own photos."
         )

@@ -67,5 +67,5 @@ class Library:
 def _row(each: LibraryPhoto) -> tuple[object, ...]:
     photo, texts = each.photo, json.dumps(each.captions) if each.captions else None
     described = photo.width, photo.height, photo.license, photo.license_url, photo.url
-    origin = str(each.folder), storable(each.source)
+    origin = each.folder and storable(each.folder), storable(each.source)
     return photo.id, each.part, f"{PHOTOS_FOLDER}/{photo.path.name}", *described, *origin, texts, each.generated

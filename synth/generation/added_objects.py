@@ -129,11 +129,8 @@ class _SparingFilling(Filling):
         super().fill(self._spread(plans), prepared)
 
     def _spread(self, plans: Iterator[Plan]) -> Iterator[Plan]:
-        uses, most, skipped = (
-            Counter(host for host, _ in self.members.values()),
-            max(2, math.ceil(self.k / FEWEST_HOSTS)),
-            0,
-        )
+        uses = Counter(host for host, _ in self.members.values())
+        most, skipped = max(2, math.ceil(self.k / FEWEST_HOSTS)), 0
         for plan in plans:
             is_spent = uses[plan.host.photo.id] >= most
             if is_spent or self.refuses(plan.host):

@@ -50,10 +50,8 @@ def subject_of(caption: str, lexicon: Lexicon) -> Subject | None:
         # "Orange" is a colour too, and a fruit where it ends the phrase.
         describes = (grammar.is_adjective(head) and head != "orange") or grammar.is_adverb(head)
         describes |= at(words, end) == "," and not is_plural(head) and grammar.is_adjective(at(words, end + 1))
-        is_verb, is_name = (
-            at(words, start - 1) == "to" and head in grammar.BASE_VERBS,
-            end > 1 and tokens[end - 1].istitle(),
-        )
+        is_verb = at(words, start - 1) == "to" and head in grammar.BASE_VERBS
+        is_name = end > 1 and tokens[end - 1].istitle()
         if head and not (describes or is_verb or is_name) and _NO_THINGS.isdisjoint((head, singular_of(head))):
             names = [lexicon.canonical(" ".join(words[first:end])) for first in range(max(start, end - 2), end)]
             noun = next((name for name in names if name in lexicon.names()), None) or singular_of(normalised(head))

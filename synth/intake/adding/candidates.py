@@ -67,9 +67,8 @@ class CandidateRanker:
         self._catalog, self._lexicon, self._name = catalog, catalog.lexicon, name
         self._captions = self._catalog.captions("paired")
         self._annotated = set(self._catalog.annotated_classes())
-        self._subjects = subjects_in(
-            {key: self._captions[key] for key in catalog.library() & {*self._captions}}, self._lexicon
-        )
+        library = {key: self._captions[key] for key in catalog.library() & self._captions.keys()}
+        self._subjects = subjects_in(library, self._lexicon)
         self._barred = {name, *catalog.novel(), *NEVER_PROPOSED}
         self._donor_shapes = np.log([rect.width / rect.height for rect in donors])
 

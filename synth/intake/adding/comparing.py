@@ -97,8 +97,9 @@ class Comparison:
         if unboxed := [photo for photo in unboxed if photo.id in own]:
             typical = likeness.typical(photos)
             finder = Finder(self._catalog, self._settings, self._name, self._embedder, likeness, typical)
-            for key, found in finder.find(unboxed).items():
-                self._additions.save_found(self._name, key, *found)
+            found, self._notes["knows_word"] = finder.find(unboxed, self._notes.get("knows_word", False))
+            for key, (boxes, score) in found.items():
+                self._additions.save_found(self._name, key, boxes, score)
         self._notes["looks"] = [[key, round(likeness.nearest(each), 2)] for key, each in others.items()]
         self._notes["shown"] = [key for key in suspects if peak(likeness.scores(others[key])) >= SHOWN_SCORE]
 

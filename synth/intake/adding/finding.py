@@ -42,8 +42,8 @@ class Finder:
     likeness: Likeness
     typical: float
 
-    def find(self, photos: Sequence[Photo]) -> dict[PhotoId, Found]:
-        """A heap is a crowd box with a mask."""
+    def find(self, photos: Sequence[Photo], knows_word: bool) -> tuple[dict[PhotoId, Found], bool]:
+        """A heap is a crowd box with a mask. Also whether the detector, now or before, has proved to know the word."""
         found, shared = {}, {}
         for photo in events.track(photos, f"Looking for {self.name}"):
             patches = self.embedder.patches(photo)
@@ -55,11 +55,11 @@ class Finder:
             photos = [photo for photo in photos if not any(box.crowd for box in found[photo.id].boxes)]
         named = {photo.id: self._named(photo, shared[photo.id]) for photo in events.track(photos, "Checking by name")}
         # If it knows the word, its boxes are closer. What the photos share may be a skateboard with its rider.
-        if 2 * sum(bool(each.boxes) for each in named.values()) >= len(named):
+        if knows_word := knows_word or 2 * sum(bool(each.boxes) for each in named.values()) >= max(1, len(named)):
             for key, (boxes, score) in named.items():
                 heaps = [box for box in found[key].boxes if box.crowd]
                 found[key] = Found(heaps + boxes, score or found[key].score)
-        return found
+        return found, knows_word
 
     def _regions(self, photo: Photo, shared: Mask) -> list[Box]:
         regions = islands(closed(shared, 0.6, largest_hole=0.01), LEAST_PATCHES * shared.size / PATCHES)

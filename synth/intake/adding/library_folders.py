@@ -76,7 +76,8 @@ def _captioned(folder: Path) -> dict[Path, LibraryFile]:
     dataset = read_dataset(folder, files, str, problems)
     problems.raise_errors()
     for problem in problems:
-        if problem.code != "unread-format":  # `files_below` has told of these
+        # `files_below` has told of the first, and a library may hold JSON files of any kind.
+        if problem.code not in ("unread-format", "unreadable-file"):
             events.warn(problem.message)
     photos = {key: entry.photo(folder) for key, entry in dataset.photos.items()}
     return {

@@ -43,7 +43,7 @@ def crops_called(label: str, photos: Sequence[OwnPhoto]) -> set[CropKey]:
     """By its label on the sheet: "03.jpg:2" is one crop, and "03.jpg" all those of that photo."""
     file, _, number = label.rpartition(":")
     file, number = (file, number) if number.isdecimal() else (label, "")
-    named = [own for own in photos if own.source.as_posix().endswith(_ending(file))]
+    named = [own for own in photos if f"/{own.source.as_posix()}".endswith(_ending(file))]
     if len(named) > 1:
         raise UserError(f"'{file}' could be {listed([own.source for own in named], ' or ')}. Give more of its path.")
     if not (crops := [crop for crop in _crops(named) if number in ("", str(crop.number))]):
