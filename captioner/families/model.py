@@ -110,6 +110,10 @@ class Model(ABC):
         """Give each kind a probe, and a vector through which the decoder reads it. From now on, only those train."""
         raise UserError(f"The family '{self.family}' has no probes. Leave out train.probes, or pass --family vlm.")
 
+    def unsteered(self) -> AbstractContextManager[None]:
+        """Within the block the probes have no effect."""
+        return nullcontext()
+
     def asked(self, question: str) -> AbstractContextManager[None]:
         """Within the block its prompt, if it has one, is this question."""
         return nullcontext()

@@ -69,10 +69,8 @@ class PackingDecoder(Decoder, Protocol):
     def caption_scores(self, batch: RegionBatch, photos: Sequence[int], tokens: Tensor, lengths: Tensor) -> Tensor:
         """The log-probability of each caption. `photos` gives each one's index in the batch."""
 
-    def token_scores(
-        self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]
-    ) -> list[Tensor]:
-        """The log-probability of each token of each caption. Nothing is added, so a caption may stop anywhere."""
+    def log_probs(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> list[Tensor]:
+        """For each caption, (tokens, vocabulary): the prediction of each of its tokens. It may stop anywhere."""
 
 
 def drops_rows(decoder: Decoder, device: torch.device) -> bool:

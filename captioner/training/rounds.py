@@ -66,7 +66,7 @@ def _naming(model: Model, corpus: Corpus, labels: PseudoLabels, batch: int, seed
     examples += [(photo.row, tuple(sorted(photo.labels)), own[0]) for photo, own in zip(corpus.partial, labels)]  # noqa: B905
     if not (captions := [each for example in examples for each in named_captions(model, *example)]):
         raise UserError(f"No caption to train on names {' or '.join(kinds)}. Check the pairs in `synth review`.")
-    return Naming(corpus.features, model.probes, captions, batch * len(kinds), seed)
+    return Naming(model, corpus.features, model.probes, captions, batch * len(kinds), seed)
 
 
 def _self_critical(

@@ -1,7 +1,7 @@
 """A pretrained image-text-to-text model as a family."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -97,6 +97,15 @@ class VlmModel(Model):
         size = float(np.sqrt(np.mean([np.square(photo, dtype=np.float32).mean() for photo in photos])))
         lm.layers.requires_grad_(False)  # LoRA would learn to say the name without the probe
         lm.steering = Steering.following(lm.steering, probes, size, lm.device)
+
+    @contextmanager
+    def unsteered(self) -> Iterator[None]:
+        lm = self.network.lm
+        steering, lm.steering = lm.steering, None
+        try:
+            yield
+        finally:
+            lm.steering = steering
 
     def add_names(self, novel: NovelForms, settings: Any, root: Path) -> None:
         """Subwords can spell any name."""

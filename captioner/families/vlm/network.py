@@ -69,12 +69,8 @@ class TunedDecoder:
         losses = functional.cross_entropy(logits.float(), targets[:, 1], reduction="none")
         return losses.new_zeros(len(closed)).index_add(0, targets[:, 0], -losses)
 
-    def token_scores(
-        self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]
-    ) -> list[Tensor]:
-        logits = self.logits_of(batch, photos, captions).float()
-        targets = torch.tensor([token for row in captions for token in row], device=logits.device)
-        return list((-functional.cross_entropy(logits, targets, reduction="none")).split([*map(len, captions)]))
+    def log_probs(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> list[Tensor]:
+        return list(self.logits_of(batch, photos, captions).float().log_softmax(dim=1).split([*map(len, captions)]))
 
     def logits_of(self, batch: RegionBatch, photos: Sequence[int], captions: Sequence[Sequence[int]]) -> Tensor:
         """The logits for each token of each caption, concatenated."""

@@ -11,6 +11,7 @@ import torch
 
 from captioner.decoding.captions import constraints_for, decode, describe
 from captioner.families.model import Model
+from captioner.families.probes import Probes
 from captioner.families.protocol import PackingDecoder
 from captioner.features.encoder import RegionBatch, Regions
 from captioner.training.corpus import Corpus
@@ -26,6 +27,14 @@ CHOOSING = "Finding each caption's word for the kind"
 
 
 def pseudo_label_kinds(model: Model, corpus: Corpus) -> PseudoLabels:
+    """Without step II's steering: captions that it has a hand in are shorter, and more alike."""
+    probes = model.probes
+    assert probes
+    with model.unsteered():
+        return _labels(model, probes, corpus)
+
+
+def _labels(model: Model, probes: Probes, corpus: Corpus) -> PseudoLabels:
     lexicon, photos = corpus.catalog.lexicon, [corpus.features[photo.row] for photo in corpus.partial]
     kinds = [(*photo.to_name, *sorted(photo.labels))[0] for photo in corpus.partial]
     entries = {name: lexicon.entry(model.novel[name][0]) for name in kinds}
@@ -33,7 +42,8 @@ def pseudo_label_kinds(model: Model, corpus: Corpus) -> PseudoLabels:
     unnamed = [place for place, caption in enumerate(captions) if kinds[place] not in novel.named(caption)]
 
     def score(places: Sequence[int]) -> list[dict[str, float]]:
-        return [_noun_scores(model, photos[i], kinds[i], captions[i]) for i in events.track(places, CHOOSING)]
+        tracked = events.track(places, CHOOSING)
+        return [_noun_scores(model, probes.focused(photos[i], kinds[i]), captions[i]) for i in tracked]
 
     scores = dict(zip(unnamed, processes.map_shared(score, unnamed), strict=True))
     guessed = _guesses(scores, kinds, _settings_in([photo.captions[0] for photo in corpus.paired]))
@@ -56,15 +66,16 @@ def pseudo_label_kinds(model: Model, corpus: Corpus) -> PseudoLabels:
 
 
 @torch.no_grad()
-def _noun_scores(model: Model, photo: Regions, kind: str, caption: str) -> dict[str, float]:
-    """How likely each noun is as the model's answer, if it saw only the regions that are most like the kind."""
-    assert model.probes and isinstance(model.network, PackingDecoder)
+def _noun_scores(model: Model, photo: Regions, caption: str) -> dict[str, float]:
+    """How likely each noun is as the model's answer. `photo` has only the regions that are most like the kind."""
+    assert isinstance(model.network, PackingDecoder)
     if not (nouns := nouns_of(caption)):
         return {}
-    batch = RegionBatch.of([model.probes.focused(photo, kind)]).to(model.device)
+    batch, answers = RegionBatch.of([photo]).to(model.device), [*map(model.tokenizer.encode, nouns)]
     with model.asked(QUESTION):
-        scores = model.network.token_scores(batch, [0] * len(nouns), [*map(model.tokenizer.encode, nouns)])
-    return {noun: each.sum().item() for noun, each in zip(nouns, scores, strict=True)}
+        predictions = model.network.log_probs(batch, [0] * len(nouns), answers)
+    scores = (each[range(len(ids)), ids].sum().item() for each, ids in zip(predictions, answers, strict=True))
+    return dict(zip(nouns, scores, strict=True))
 
 
 def _settings_in(captions: Sequence[str]) -> set[str]:

@@ -1,7 +1,8 @@
 """The loss that teaches a decoder to say a kind's name just when its probe's score is high.
 
 Each photo is shown twice, with its score moved to either side of a half. So nothing else in the photo predicts
-the name, and the decoder cannot learn the shop or the hand in place of the kind.
+the name, and the decoder cannot learn the shop or the hand in place of the kind. Away from the name, it must predict
+what it did unsteered, or every caption would open with the name.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,9 +23,9 @@ from captioner.training.mixture import Stream
 from captioner.training.objectives import Batch, Curves, Loss
 from synth.core import processes
 
-HIGH, LOW = (0.55, 0.9), (0.1, 0.45)  # the ranges of a moved score
+HIGH, LOW = (0.55, 1.0), (0.1, 0.45)  # the ranges of a moved score
 CONTEXT_WEIGHT = 0.1  # of the words that lead to the name; more would wear the captions down to a few patterns
-TOKENS_AFTER = 2  # teach that the name ends
+ANCHOR_TOKENS = 64  # the likeliest of the unsteered model's, which stand for its whole prediction
 
 
 class NamedCaption(NamedTuple):
@@ -54,6 +55,7 @@ def named_captions(model: Model, row: int, kinds: Sequence[str], tokens: Sequenc
 class Naming:
     """The examples alternate between a high score and a low one, and the kinds take turns."""
 
+    model: Model
     features: FeatureTable
     probes: Probes
     captions: Sequence[NamedCaption]
@@ -62,6 +64,7 @@ class Naming:
     photos_at_once: int | None = None
 
     def __post_init__(self) -> None:
+        self._anchors: dict[int, torch.return_types.topk] = {}
         by_kind = ([i for i, each in enumerate(self.captions) if each.kind == kind] for kind in self.probes.names)
         self._kinds = [Stream(places, [*self.seed, number]) for number, places in enumerate(by_kind) if places]
 
@@ -84,15 +87,29 @@ class Naming:
         size, photos = self.photos_at_once or len(batch.targets), batch.regions
         parts = map(RegionBatch, photos.regions.split(size), photos.mask.split(size))
         for part, targets in zip(parts, batch.targets.split(size), strict=True):
-            examples = [(self.captions[place], low) for place, low in targets.tolist()]
-            tokens = [each.tokens[: each.name.stop + TOKENS_AFTER * (not low)] for each, low in examples]
-            scores = decoder.token_scores(part, range(len(tokens)), tokens)
-            losses = [_loss(own, each.name, low) for own, (each, low) in zip(scores, examples, strict=True)]
+            examples = [(self.captions[place], self._anchor(decoder, place), low) for place, low in targets.tolist()]
+            tokens = [each.tokens[: each.name.stop] if low else each.tokens for each, _, low in examples]
+            predictions = decoder.log_probs(part, range(len(tokens)), tokens)
+            losses = [_loss(own, *example) for own, example in zip(predictions, examples, strict=True)]
             yield torch.stack(losses).sum() / self.size
 
+    @torch.no_grad()
+    def _anchor(self, decoder: PackingDecoder, place: int) -> torch.return_types.topk:
+        if place not in self._anchors:
+            caption = self.captions[place]
+            photo = RegionBatch.of([self.features[caption.row]]).to(self.model.device)
+            with self.model.unsteered():
+                self._anchors[place] = decoder.log_probs(photo, [0], [caption.tokens])[0].topk(ANCHOR_TOKENS)
+        return self._anchors[place]
 
-def _loss(scores: Tensor, name: range, low: bool) -> Tensor:
-    said = scores[name.start : name.stop].sum()
+
+def _loss(log_probs: Tensor, caption: NamedCaption, anchor: torch.return_types.topk, low: bool) -> Tensor:
+    length, start = len(log_probs), caption.name.start
+    scores = log_probs[range(length), list(caption.tokens[:length])]
+    wanted = anchor.values[:length]
+    divergence = (wanted.exp() * (wanted - log_probs.gather(1, anchor.indices[:length]))).sum(dim=1)
     if low:
-        return -torch.log1p(-0.9999 * said.exp())
-    return -said - CONTEXT_WEIGHT * (scores.sum() - said)
+        return divergence[:start].sum() - torch.log1p(-0.9999 * scores[start:].sum().exp())
+    stop = caption.name.stop + 1  # the next token teaches that the name ends
+    anchored = divergence[:start].sum() + divergence[stop:].sum()
+    return anchored - scores[start:stop].sum() - CONTEXT_WEIGHT * scores[:start].sum()
