@@ -150,7 +150,7 @@ class Planner:
         return float(of_donors.max() + WEIGHT_BESIDE_DONORS * of_the_rest + self._overuse()[chosen].max())
 
     def _overuse(self) -> Floats:
-        return COST_OF_OVERUSE * (self.own_uses >= max(MANY_USES, len(self.accepted) // PAIRS_PER_USE))
+        return np.where(self.own_uses >= max(MANY_USES, len(self.accepted) // PAIRS_PER_USE), COST_OF_OVERUSE, 0.0)
 
     def _note_used(self, chosen: Sequence[int]) -> None:
         for donor in chosen:

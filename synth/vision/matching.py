@@ -49,7 +49,7 @@ class Matcher:
         tokenizer, network = loaded(_siglip, self._source, self._device)
         self._source.pin_in(self._root)
         size, known = network.config.vision_config.image_size, self._text_embeddings
-        pixels = np.stack([picture.resize((size, size), Image.Resampling.BICUBIC) for picture, _ in questions])
+        pixels = np.array([picture.resize((size, size), Image.Resampling.BICUBIC) for picture, _ in questions])
         with torch.inference_mode():
             if new := [*dict.fromkeys(text for _, texts in questions for text in texts if text not in known)]:
                 # SigLIP was trained on lower-case text padded to its full length, and reads its last token.
