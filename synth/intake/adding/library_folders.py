@@ -18,7 +18,7 @@ from synth.data.readers.table import FORMATS, read_annotations
 from synth.data.records import Photo, PhotoId
 
 MOST_PHOTOS = 500  # a larger captioned collection is data for `synth init`
-MOST_WITHOUT_CAPTIONS = 120  # captioning one takes about four seconds of one core
+MOST_WITHOUT_CAPTIONS = 120  # captioning one takes seconds
 
 
 @dataclass(frozen=True)
