@@ -7,6 +7,7 @@ import hashlib
 import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from captioner.engines.engine import Engine, Request
 from captioner.index.paths import UnreadablePhoto
 from captioner.index.store import ChangedMeanwhile, Index, Photo
 from captioner.library.descriptions import Description
+from captioner.library.reading import Reader
 from captioner.names.findings import Finder
 from captioner.names.named_captions import named_caption
 from captioner.names.store import Finding, Taught
@@ -49,8 +51,8 @@ class Describer:
     def described(self, files: Sequence[str], must: Sequence[str]) -> Iterator[Description]:
         """In order. Batches begin at one photo and grow, so the first captions come at once and the rest come fast."""
         remaining, captioned = iter(files), 0
-        with events.progress("Captioning", len(files)) as advance:
-            while batch := self._next_batch(remaining, tuple(must), max(1, captioned // 2)):
+        with events.progress("Captioning", len(files)) as advance, closing(Reader(files)) as reader:
+            while batch := self._next_batch(remaining, reader, tuple(must), max(1, captioned // 2)):
                 self._caption(waiting := [job for job in batch if job.pixels is not None])
                 descriptions = [*map(self._finished, self._index.in_bulk(batch))]
                 if waiting:
@@ -73,11 +75,11 @@ class Describer:
                 caption, names, confidence = json.loads(last)
                 yield Description(file, caption, names, confidence, outdated=True)
 
-    def _next_batch(self, files: Iterator[str], must: tuple[str, ...], size: int) -> list[_Job]:
+    def _next_batch(self, files: Iterator[str], reader: Reader, must: tuple[str, ...], size: int) -> list[_Job]:
         """It ends once `size` photos wait for the engine, or after a moment if none does."""
         batch, waiting, held, start = list[_Job](), 0, 0, time.monotonic()
         for file in self._index.in_bulk(files):
-            batch.append(job := self._prepared(file, must))
+            batch.append(job := self._prepared(file, reader, must))
             if job.pixels is not None:
                 waiting, held = waiting + 1, held + job.pixels.nbytes
                 if waiting >= size or waiting >= self._engine.batch_size or held > MOST_BYTES:
@@ -87,7 +89,7 @@ class Describer:
         self._index.end_reading()
         return batch
 
-    def _prepared(self, file: str, must: tuple[str, ...], again: bool = False) -> _Job:
+    def _prepared(self, file: str, reader: Reader, must: tuple[str, ...], again: bool = False) -> _Job:
         job = _Job(file)
         try:
             photo, pixels = self._index.photo(file, again=again), None
@@ -96,10 +98,10 @@ class Describer:
                 pixels = scene.pixels
             self._look_up(job, photo, findings, must)
             if job.caption is None:
-                job.pixels = photo.pixels() if pixels is None else pixels
+                job.pixels = reader.pixels(photo) if pixels is None else pixels
         except UnreadablePhoto as error:
             if isinstance(error, ChangedMeanwhile) and not again:
-                return self._prepared(file, must, again=True)
+                return self._prepared(file, reader, must, again=True)
             job.problem = str(error)
         return job
 
