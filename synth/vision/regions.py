@@ -22,7 +22,7 @@ def grown(mask: Mask, patches: float) -> Mask:
     if patches < 0:
         return np.asarray(1 - grown(1 - mask, -patches), np.uint8)
     distances = cv2.distanceTransform(1 - mask, cv2.DIST_L2, 5)  # dilation is slow with a large disc
-    return (distances <= patches * (mask.size / PATCHES) ** 0.5).astype(np.uint8)
+    return np.asarray(distances <= patches * (mask.size / PATCHES) ** 0.5, np.uint8)
 
 
 def closed(mask: Mask, patches: float, largest_hole: float) -> Mask:
