@@ -38,7 +38,7 @@ def main(out: Path, name: str, coco: Path) -> None:
         for key in random.Random(0).sample(in_order(keys), min(count, len(keys))):
             shutil.copy(coco / dataset.photos[key].path, out / folder)
 
-    for split, own, rest, count in (("train", "teach", "library", 60), ("test", "test", "others/all", 32)):
+    for split, own, rest, count in (("train", "teach", "library", 40), ("test", "test", "others/all", 20)):
         captions = {key: dataset.captions[key] for key in lists[split] if key in dataset.captions}
         naming = lexicon.matcher_of(name).photos_naming(captions)
         without = captions.keys() - naming - boxed
