@@ -12,6 +12,8 @@ from synth.data.records import Photo, PhotoId
 from synth.pairs.records import CuratedPair
 from synth.pairs.store import PairStore
 
+FEWEST_FOR_A_STYLE = 20  # captioned photos
+
 
 def some_of(photos: Sequence[Photo], most: int | None) -> list[Photo]:
     """Chosen by a hash of the id, so a larger sample contains a smaller one and reuses its stored features."""
@@ -26,8 +28,9 @@ def captioned_photos(
 ) -> tuple[list[Photo], dict[PhotoId, list[str]]]:
     """The paired photos to train on, and the captions of all that there were to choose from."""
     captions_of = catalog.captions("paired")
-    if step == "step1" and settings.train.probes:  # the base has nothing to learn from its own captions
-        captions_of = references_of(catalog, "paired")
+    if step == "step1" and settings.train.probes and catalog.generated_captions():
+        written = references_of(catalog, "paired")  # the base has nothing to learn from its own captions
+        captions_of = written if len(written) >= FEWEST_FOR_A_STYLE else {}
     held_out = held_out_captions(catalog) if settings.train.all_captions else []
     captions_of.update((photo.id, captions) for photo, captions in held_out)
     photos = [*catalog.photos("paired"), *(photo for photo, _ in held_out)]

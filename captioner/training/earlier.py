@@ -37,6 +37,14 @@ def keep_earlier(folder: StepFolder) -> None:
     )
 
 
+def retire(folder: StepFolder) -> None:
+    """Take a step out of its run, and keep its model."""
+    if folder.path.is_dir():
+        keep_earlier(folder)
+        folder.record_file.unlink(missing_ok=True)
+        shutil.rmtree(folder.path)
+
+
 def discard(path: Path, folder: StepFolder) -> None:
     """Renamed first, so that a half-deleted folder is never taken for a whole one."""
     shutil.rmtree(discarded := folder.path / ".discarded", ignore_errors=True)

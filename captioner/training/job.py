@@ -116,7 +116,7 @@ class Job:
         else:
             assert corpus is not None
             captions = (text for photo in events.track(corpus.paired, "Reading captions") for text in photo.captions)
-            width = corpus.features.width
+            width = corpus.features.width if len(corpus.features) else 0
             model = self.family.begin(settings, root, captions, novel, width, self.device, progress.pretrained)
             model.precision = settings.train.precision
         model.novel.update(novel)
@@ -129,7 +129,7 @@ class Job:
         """Train, and return the chosen iteration. 0 stands for the starting model."""
         idle = folder.step == "step2" and not corpus.synthetic
         if not corpus.paired:
-            events.note(f"{folder} is skipped: psnoc wrote all of the library's captions, so they teach nothing new.")
+            events.note(f"{folder} is skipped: too few of the library's captions are yours to learn a style from.")
             model.keep_own_style()
             return 0
         if idle and self.catalog.added() and not progress.known:

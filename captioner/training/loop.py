@@ -18,7 +18,7 @@ from captioner.training.kinds.objective import Naming
 from captioner.training.objectives import Batch, Curves, Objective, PackedCrossEntropy, PackedSelfCritical
 from captioner.training.pseudo_labels import pseudo_label
 from captioner.training.rounds import objective_for
-from captioner.training.runs import StepFolder, Validation
+from captioner.training.runs import StepFolder
 from captioner.training.saves import Progress, Saves
 from captioner.training.schedules import by_probes, learning_rate_at, schedule_for
 from captioner.training.update import NonFiniteLoss, new_optimizer, prefetched, update
@@ -63,7 +63,7 @@ class Trainer:
                 )
                 self.curves = stack.enter_context(writer)
             for round_number in range(self.progress.iteration // self.schedule.iterations, self.rounds):
-                if self.by_probes and (reason := selection.why_stop(self._rounds_so_far())):
+                if self.by_probes and (reason := self._why_stop()):
                     events.note(f"{self.folder} stops here: {reason}.")
                     break
                 self._train_round(round_number)
@@ -74,16 +74,13 @@ class Trainer:
             self.model.network.load_state_dict(self.saves.checkpoint(best))
         return best
 
-    def _rounds_so_far(self) -> list[Validation]:
-        """The validation that ended each. A step II by probes counts as the first round."""
-        ends = [
-            each
-            for each in self.progress.validations
-            if each.iteration and not each.iteration % self.schedule.iterations
-        ]
-        parent = self.folder.parent_in(self.progress.spec)
+    def _why_stop(self) -> str | None:
+        progress, length = self.progress, self.schedule.iterations
+        parent = self.folder.parent_in(progress.spec)
         record = parent.record() if parent and parent.step == "step2" else None
-        return [record.chosen, *ends] if record and record.chosen and record.spec.settings["train.probes"] else ends
+        after_step2 = bool(record and record.chosen_iteration and record.spec.settings["train.probes"])
+        ends = [each for each in progress.validations if each.iteration and not each.iteration % length]
+        return selection.why_stop(ends, after_step2)
 
     def _train_round(self, round_number: int) -> None:
         progress, length, train = self.progress, self.schedule.iterations, self.settings.train

@@ -28,7 +28,8 @@ SCRATCH = "scratch"  # as --from: what step I starts from
 BASE = "base"  # as --step: the pretrained model, with no training
 EARLIER = ".earlier-"  # with a number, it ends the name of a run that keeps replaced steps
 STATE_FILES = ("state.safetensors", "state-before.safetensors")
-STEPS = ("step1", "step2", "step3-xe", "step3-sol1", "step3-sol2")
+SCST_STEPS = ("step3-sol1", "step3-sol2")
+STEPS = ("step1", "step2", "step3-xe", *SCST_STEPS)
 
 
 class Validation(BaseModel):
@@ -171,6 +172,17 @@ def family_of_run(workspace: Workspace, run: str) -> str:
     asked = workspace.user_settings
     own = asked_family(asked) or begun(run) or implied_family(workspace.overrides, asked)
     return own or begun(DEFAULT_RUN) or DEFAULT_FAMILY
+
+
+def suits_probes(workspace: Workspace, run: str, restart: bool = False) -> bool:
+    """Whether `synth add` gave every object that has photos. A run that has only SCST for step III goes on with it."""
+    catalog = workspace.catalog
+    if not (added := {*catalog.added()}):
+        return False
+    if not restart and any(StepFolder(workspace.root, run, step).path.is_dir() for step in SCST_STEPS):
+        records = (StepFolder(workspace.root, run, step).record() for step in ("step2", "step3-xe"))
+        return any(record and record.spec.settings["train.probes"] for record in records)
+    return all(names <= added for names in catalog.labels("partial").values())
 
 
 def data_fingerprints(

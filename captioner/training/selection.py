@@ -22,14 +22,15 @@ def chosen(validations: Sequence[Validation]) -> Validation:
     return rival if rival.f1 - winner.f1 > F1_FOR_A_POINT * max(0, winner.cider - rival.cider) else winner
 
 
-def why_stop(rounds: Sequence[Validation]) -> str | None:
-    """Whether more rounds are of no use. The first only learns the names, and the second sharpens when to say them."""
+def why_stop(rounds: Sequence[Validation], after_step2: bool = False) -> str | None:
+    """Whether more rounds are of no use.
+
+    The first only learns the names, unless step II has done that, and the next sharpens when to say them.
+    """
     scores = [each.f1 for each in rounds]
-    if len(scores) < 2:
-        return None
-    if scores[-1] == 100:
-        return "every name is learnt"
-    return "the last round gained nothing" if scores[-1] <= max(scores[:-1]) else None
+    if len(scores) + after_step2 >= 2 and scores[-1] == 100:
+        return "validation finds no mistake"
+    return "the last round gained nothing" if len(scores) >= 2 and scores[-1] <= max(scores[:-1]) else None
 
 
 def _near_the_highest(validations: Sequence[Validation]) -> list[Validation]:

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from captioner.training.runs import EARLIER, SCRATCH, STATE_FILES, STEPS, StepFolder, data_fingerprints
+from captioner.settings import PRETRAINED_FAMILY
+from captioner.training.runs import (
+    EARLIER,
+    SCRATCH,
+    STATE_FILES,
+    STEPS,
+    StepFolder,
+    data_fingerprints,
+    family_of_run,
+    suits_probes,
+)
 from synth.core import events
 from synth.core.errors import UserError
 from synth.workspace import SETTINGS_FILE, Workspace
@@ -89,7 +99,7 @@ def step_status(folder: StepFolder, catalog: "Catalog", pairs: "PairStore") -> S
 def run_status(workspace: Workspace, run: str) -> tuple[list[StepStatus], str]:
     """Each step's status, and the next command."""
     folders = [StepFolder(workspace.root, run, step) for step in STEPS]
-    third = [folder for folder in folders[2:] if folder.path.is_dir()] or [StepFolder.named(workspace, run, "step3")]
+    third = [folder for folder in folders[2:] if folder.path.is_dir()] or [_untrained_third(workspace, run)]
     folders = [*folders[:2], *third]
     statuses = [step_status(folder, workspace.catalog, workspace.pairs) for folder in folders]
     if EARLIER in run:
@@ -102,6 +112,13 @@ def run_status(workspace: Workspace, run: str) -> tuple[list[StepStatus], str]:
     last = folders[-1]
     evaluated = (last.path / "predictions-test.json").is_file() or not workspace.catalog.count("test")
     return statuses, f"captioner {'caption PHOTO' if evaluated else 'eval'}{last.run_flag}"
+
+
+def _untrained_third(workspace: Workspace, run: str) -> StepFolder:
+    tables = map(workspace.user_settings.get, ("train", "step3"))
+    train, step3 = (table if isinstance(table, dict) else {} for table in tables)
+    probes = family_of_run(workspace, run) == PRETRAINED_FAMILY and train.get("probes", suits_probes(workspace, run))
+    return StepFolder.named(workspace, run, "step3-xe" if probes and "variant" not in step3 else "step3")
 
 
 def command_to_train(folder: StepFolder, catalog: "Catalog", store: "PairStore") -> str:

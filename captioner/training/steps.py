@@ -9,9 +9,10 @@ from filelock import FileLock, Timeout
 from captioner.families.presets import for_device, refuse_foreign_tables, settings_of
 from captioner.families.registry import family_named
 from captioner.settings import PAPER_FAMILY, asked_family
+from captioner.training.earlier import retire
 from captioner.training.forecast import Forecast
 from captioner.training.job import Job
-from captioner.training.runs import DEFAULT_RUN, EARLIER, SCRATCH, StepFolder, family_of_run
+from captioner.training.runs import DEFAULT_RUN, EARLIER, SCRATCH, SCST_STEPS, StepFolder, family_of_run, suits_probes
 from synth.core import events, processes
 from synth.core.devices import choose_device
 from synth.core.errors import UserError
@@ -43,10 +44,15 @@ def train(
         raise UserError(f"Run '{run}' only keeps earlier models. To train on from one, pass --from {run}:STEP.")
     names = [step] if step != "all" else list(STEP_NAMES[bool(start_from) :])
     parent = _parent(workspace, run, names[0], start_from)
+    if workspace.catalog.added() and not workspace.catalog.count("paired"):
+        raise UserError(
+            "Training needs photos of other things too, or every photo would get a kind's name. "
+            "Run `synth add` again with --library DIR."
+        )
     asked = workspace.user_settings
     family = _family(workspace, family or asked_family(asked), run, names[0], parent)
     refuse_foreign_tables(workspace.overrides, family)
-    settings, hardware = settings_of(workspace, family, _suits_probes(workspace, run, restart)), choose_device(device)
+    settings, hardware = settings_of(workspace, family, suits_probes(workspace, run, restart)), choose_device(device)
     settings = for_device(settings, hardware, asked)
     folders = [StepFolder(workspace.root, run, f"step3-{settings.step3.variant}" if n == "step3" else n) for n in names]
     if "step2" in names:
@@ -63,6 +69,9 @@ def train(
     forecast = Forecast(*data, [folder.step for folder in folders], hardware)
     job = Job(*data, family_named(family), settings, asked, hardware, restart, forecast)
     with processes.joined(hardware), _sole_trainer(folders[0]), events.observing(forecast.observe):
+        if restart and settings.train.probes and folders[-1].step == "step3-xe" and processes.is_leader():
+            for other in SCST_STEPS:  # or they would go on captioning in its place
+                retire(StepFolder(workspace.root, run, other))
         for folder in folders:
             job.train(folder, parent)
             parent = folder
@@ -86,20 +95,6 @@ def _family(workspace: Workspace, asked: str | None, run: str, step: str, parent
             f"Run `captioner train all --family {asked} --run NAME`."
         )
     return asked or inherited or family_of_run(workspace, run)
-
-
-def _suits_probes(workspace: Workspace, run: str, restart: bool) -> bool:
-    """Whether `synth add` gave every object that has photos. A run that has begun SCST goes on with it."""
-    catalog = workspace.catalog
-    begun = any(StepFolder(workspace.root, run, f"step3-{variant}").path.is_dir() for variant in ("sol1", "sol2"))
-    if not catalog.added() or (begun and not restart):
-        return False
-    if not catalog.count("paired"):
-        raise UserError(
-            "Training needs photos of other things too, or every photo would get a kind's name. "
-            "Run `synth add` again with --library DIR."
-        )
-    return all(names <= {*catalog.added()} for names in catalog.labels("partial").values())
 
 
 @contextmanager

@@ -58,6 +58,7 @@ def draw(request: Request) -> Payload:
     return page | {
         "data": {
             "novel": catalog.novel(),
+            "added": catalog.added(),
             **{part: catalog.count(part) for part in ("paired", "partial", "val", "test")},
         },
         "pairs": {

@@ -185,4 +185,6 @@ class VlmModel(Model):
         table, warning = self.encoder.table, ["Training read captions that name the novel objects."]
         revision = self.encoder.revisions.get(table.model, [None])[-1]
         findings = [*self.findings, *warning * self.read_held_out_captions]
+        if self.probes and self.findings:
+            findings.append("psnoc checked each name against its probe. Without psnoc, expect more false mentions.")
         return card(self.network, table, revision, self._generation_options(), findings)

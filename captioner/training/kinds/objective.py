@@ -39,7 +39,7 @@ def named_captions(model: Model, row: int, kinds: Sequence[str], tokens: Sequenc
     """One for each of `kinds` that the caption names."""
     tokenizer, tokens = model.tokenizer, list(tokens)
     for kind in kinds:
-        forms = model.novel[kind]
+        forms = [cased for form in model.novel[kind] for cased in (form, form.title(), form.capitalize())]
         spellings = [list(ids) for form in forms for ids in (*tokenizer.spellings(form), tokenizer.encode(form))]
         spans = [
             range(start, start + len(ids))

@@ -182,7 +182,7 @@ function trainingPart(data, ui) {
       !done &&
         button("Train and evaluate all three", null, train("all"), {
           kind: "primary",
-          disabled: disabled || !data.pairs.curated,
+          disabled: disabled || !(data.pairs.curated || data.data.added.length),
         }),
       data.steps.some((step) => step.scores) &&
         link(ui, "results", {}, "See the captions", { className: `button ${done ? "primary" : ""}` }),

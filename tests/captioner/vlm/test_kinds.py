@@ -48,16 +48,25 @@ def cutouts(folder, colour):
     return folder
 
 
-@pytest.fixture(scope="module")
-def added_once(tiny_llava, drawn_data, tmp_path_factory):
-    root, photos = tmp_path_factory.mktemp("kinds"), tmp_path_factory.mktemp("bare")
+def set_up(root, tiny_llava):
     make_if_absent(root)
     with (root / "psnoc.toml").open("a") as file:
         file.write(SETTINGS)
     shutil.copytree(tiny_llava, root / "tiny")
-    (library := photos / "library").mkdir()
-    for path in sorted(drawn_data.coco.rglob("*.jpg"))[:15]:
-        shutil.copy(path, library)
+    return root
+
+
+def library_of(drawn_data, folder, count):
+    folder.mkdir()
+    for path in sorted(drawn_data.coco.rglob("*.jpg"))[:count]:
+        shutil.copy(path, folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def added_once(tiny_llava, drawn_data, tmp_path_factory):
+    root, photos = set_up(tmp_path_factory.mktemp("kinds"), tiny_llava), tmp_path_factory.mktemp("bare")
+    library = library_of(drawn_data, photos / "library", 15)
     for name, colour in COLOURS.items():
         add_object(root, name, cutouts(photos / name, colour), library=library)
     return root
@@ -175,3 +184,28 @@ def test_without_other_photos_training_asks_for_a_library(tmp_path):
     add_object(tmp_path / "alone", "papaya", cutouts(tmp_path / "papayas", COLOURS["papaya"]))
     with pytest.raises(UserError, match="--library"):
         train(Workspace.open(tmp_path / "alone"))
+
+
+def test_status_names_the_variant_that_would_be_trained(added_once):
+    assert run_status(Workspace.open(added_once), "default")[0][-1].step == "step3-xe"
+
+
+def test_a_restart_retires_an_scst_step(taught):
+    folder = last_step(taught)
+    shutil.copytree(folder.path, folder.path.with_name("step3-sol2"))
+    assert last_step(taught).step == "step3-sol2"
+    train(taught, "step3", restart=True)
+    assert last_step(taught).step == "step3-xe"
+    assert StepFolder(taught.root, "default.earlier-1", "step3-sol2").record()
+
+
+@pytest.mark.parametrize(("photos", "captioned", "tunes"), [(3, 0, False), (10, 2, False), (10, 10, True)])
+def test_step_one_learns_a_style_only_from_enough_of_peoples_captions(
+    photos, captioned, tunes, tiny_llava, drawn_data, tmp_path
+):
+    root, library = set_up(tmp_path / "workspace", tiny_llava), library_of(drawn_data, tmp_path / "library", photos)
+    for path in sorted(library.iterdir())[:captioned]:
+        path.with_suffix(".txt").write_text("A dog on a table.")
+    add_object(root, "papaya", cutouts(tmp_path / "papayas", COLOURS["papaya"]), library=library)
+    model = load_model(train(Workspace.open(root)), CPU, root=root)
+    assert model.network.untuned != tunes and model.probes.names == ("papaya",)
