@@ -19,7 +19,7 @@ from captioner.training import loop
 from captioner.training.runs import StepFolder
 from synth.core.errors import UserError
 from synth.data.photos import read_photo
-from synth.intake.adding.add_object import add_object
+from synth.intake.adding.add_object import Comparison, add_object
 from synth.workspace import Workspace, make_if_absent
 
 pytestmark = pytest.mark.slow
@@ -48,6 +48,14 @@ def cutouts(folder, colour):
     return folder
 
 
+def add(*arguments, **options):
+    """Without the models that look for crops and candidates, which training does not need."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Comparison, "search", lambda _: False)
+        patch.setattr(Comparison, "candidates", lambda *_: [])
+        add_object(*arguments, **options)
+
+
 def set_up(root, tiny_llava):
     make_if_absent(root)
     with (root / "psnoc.toml").open("a") as file:
@@ -68,7 +76,7 @@ def added_once(tiny_llava, drawn_data, tmp_path_factory):
     root, photos = set_up(tmp_path_factory.mktemp("kinds"), tiny_llava), tmp_path_factory.mktemp("bare")
     library = library_of(drawn_data, photos / "library", 15)
     for name, colour in COLOURS.items():
-        add_object(root, name, cutouts(photos / name, colour), library=library)
+        add(root, name, cutouts(photos / name, colour), library=library)
     return root
 
 
@@ -173,7 +181,7 @@ def test_eval_counts_the_kept_photos_and_scores_no_caption_against_the_models_ow
 
 
 def test_a_later_kind_is_taught_beside_the_earlier_ones(taught, tmp_path):
-    add_object(taught.root, "leek", cutouts(tmp_path / "leeks", (20, 200, 30)))
+    add(taught.root, "leek", cutouts(tmp_path / "leeks", (20, 200, 30)))
     workspace = Workspace.open(taught.root)
     assert run_status(workspace, "default")[0][-1].state == "stale"
     model = train(workspace)
@@ -181,7 +189,7 @@ def test_a_later_kind_is_taught_beside_the_earlier_ones(taught, tmp_path):
 
 
 def test_without_other_photos_training_asks_for_a_library(tmp_path):
-    add_object(tmp_path / "alone", "papaya", cutouts(tmp_path / "papayas", COLOURS["papaya"]))
+    add(tmp_path / "alone", "papaya", cutouts(tmp_path / "papayas", COLOURS["papaya"]))
     with pytest.raises(UserError, match="--library"):
         train(Workspace.open(tmp_path / "alone"))
 
@@ -206,6 +214,6 @@ def test_step_one_learns_a_style_only_from_enough_of_peoples_captions(
     root, library = set_up(tmp_path / "workspace", tiny_llava), library_of(drawn_data, tmp_path / "library", photos)
     for path in sorted(library.iterdir())[:captioned]:
         path.with_suffix(".txt").write_text("A dog on a table.")
-    add_object(root, "papaya", cutouts(tmp_path / "papayas", COLOURS["papaya"]), library=library)
+    add(root, "papaya", cutouts(tmp_path / "papayas", COLOURS["papaya"]), library=library)
     model = load_model(train(Workspace.open(root)), CPU, root=root)
     assert model.network.untuned != tunes and model.probes.names == ("papaya",)
