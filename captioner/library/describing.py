@@ -40,6 +40,7 @@ class _Job:
     findings: list[Finding] = field(default_factory=list)
     request: Request = field(init=False)  # what the engine must be asked, until there is a caption
     caption: str | None = None
+    fallback: str = ""  # the ordinary caption, for when the constrained one has no place for a name either
     pixels: "NDArray[np.uint8] | None" = None  # only of a photo that needs the engine
     problem: str | None = None
 
@@ -136,10 +137,12 @@ class Describer:
 def _take(job: _Job, answer: str) -> None:
     """The ordinary caption serves if it has a place for each name. If not, the engine must name their kinds."""
     caption, needed = named_caption(answer, [each for each in job.findings if each.sure])
-    if needed and not job.request.one_of:
-        job.request = job.request._replace(one_of=needed)
-    else:
+    if not needed:
         job.caption = caption
+    elif not job.request.one_of:
+        job.request, job.fallback = job.request._replace(one_of=needed), caption
+    else:
+        job.caption = job.fallback
 
 
 def _description(job: _Job) -> Description:

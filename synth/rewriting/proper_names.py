@@ -78,7 +78,7 @@ class ProperNamer:
 
     def words_for(self, subjects: Subjects) -> tuple[str, ...]:
         """A caption with any of these is likely to have a noun phrase for them."""
-        several = len(subjects.names) + subjects.unnamed > 1
+        several = len(subjects.names) > 1  # the count of unnamed ones is too unsure to assert
         entries = [names.entry for names in self._readings(subjects.kind)]
         words = [subjects.kind, *(entry.singular for entry in entries if not is_plural(entry.name))]
         return tuple(dict.fromkeys(map(plural_of, words) if several else words))
@@ -136,7 +136,7 @@ def _for_one(sentence: Sentence, phrase: NounPhrase, subjects: Subjects) -> _Edi
 def _for_several(sentence: Sentence, phrase: NounPhrase, subjects: Subjects, names: Names) -> _Edit | None:
     words, start = sentence.words, phrase.start
     count, after = g.NUMBERS.get(phrase.determiner, 0), at(words, phrase.end)
-    if after in ("'", "'s") or "other" in words[start : phrase.end]:
+    if phrase.determiner in g.ARTICLES or after in ("'", "'s") or "other" in words[start : phrase.end]:
         return None
     if at(words, start - 1) == "of" and at(words, start - 2) in (*g.NUMBERS, "each"):
         return None  # "one of two dogs is jumping"

@@ -64,6 +64,7 @@ def test_a_name_takes_the_place_of_its_noun_phrase(subjects, caption, named):
         (ONE_OF_TWO, "A dog is catching a frisbee."),
         (ONE_OF_TWO, "One of two dogs is jumping."),
         (ONE_OF_TWO, "A dog and a puppy with a ball."),
+        (ONE_OF_TWO, "A dogs wearing a hat."),
         (of("man", "Mochi"), "A woman is reading."),
     ],
 )
@@ -76,7 +77,8 @@ def test_names_of_several_kinds():
     assert NAMER.named(caption, [PACK, MOCHI, of("cat", "Søren")]).text == "Søren watches Mochi sniff a Marlo pack."
 
 
-def test_several_of_a_kind_need_its_plural():
+def test_several_names_of_a_kind_need_its_plural():
+    assert NAMER.words_for(ONE_OF_TWO) == ("dog",)
     assert [NAMER.words_for(each) for each in (MOCHI, BOTH, of("pug", "Bo"))] == [("dog",), ("dogs",), ("pug", "dog")]
 
 
