@@ -13,7 +13,7 @@ from captioner.experiments.lab import Lab
 from captioner.experiments.scoring import ends_badly, score_models
 from captioner.families.presets import settings_of
 from captioner.features.regions import RegionEncoder
-from captioner.training import corpus, loop
+from captioner.training import choosing, corpus, loop
 from captioner.training.runs import StepFolder
 from synth import Workspace
 from synth.core.errors import UserError
@@ -146,7 +146,7 @@ def test_only_an_all_captions_run_reads_held_out_captions_and_its_heirs_stay_mar
     }
     train(everything, "step1", run="all", device="cpu")
 
-    monkeypatch.setattr(corpus, "held_out_captions", lambda _: pytest.fail("read the held-out captions"))
+    monkeypatch.setattr(choosing, "held_out_captions", lambda _: pytest.fail("read the held-out captions"))
     train(trained, run="all", start_from="default:step1", device="cpu")
     assert "captions:paired" in evaluate(trained, run="all", device="cpu", java=False)["signature"]
     train(trained, "step2", run="heir", start_from="all:step1", device="cpu")
