@@ -140,3 +140,8 @@ def _exif_with(orientation: int) -> bytes:
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
     return exif.tobytes()
+
+
+def open_own_jpeg(jpeg: bytes) -> Image.Image:
+    """One that psnoc has just encoded, which needs none of the checks of a user's file."""
+    return Image.open(io.BytesIO(jpeg))

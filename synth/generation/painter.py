@@ -1,6 +1,5 @@
 """Turning a plan into a picture and a pair."""
 
-import io
 import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -17,6 +16,7 @@ from PIL import Image
 from synth.core import atomic
 from synth.core.errors import UserError
 from synth.data.geometry import Window, side, window
+from synth.data.image_files import open_own_jpeg
 from synth.data.photos import read_photo
 from synth.data.records import Box, PhotoId, Rect
 from synth.generation.canvas import ERASED, Canvas, boxes_after, prepare
@@ -91,7 +91,7 @@ class Painter:
         with suppress(UserError):
             return Image.fromarray(read_photo(self.path_of(plan)))
         painting = self._painting(plan)
-        return painting if isinstance(painting, Unreadable) else Image.open(io.BytesIO(painting.jpeg))
+        return painting if isinstance(painting, Unreadable) else open_own_jpeg(painting.jpeg)
 
     def _painting(self, plan: Plan) -> _Painting | Unreadable:
         host, clean = plan.host, plan.recipe == "clean"
