@@ -1,4 +1,4 @@
-"""What each part of the method is worth for added kinds, with the same training time for all.
+"""What each part of the method is worth for added kinds, with the same number of photos seen by all.
 
     python -m benchmarks.kinds DATA [--arm ARM]...
 

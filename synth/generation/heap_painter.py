@@ -16,7 +16,6 @@ from synth.generation.covering import Cover, cover
 from synth.generation.painter import JPEG_QUALITY, Painter, Unreadable
 from synth.generation.records import Plan
 from synth.pairs.records import Pair, Paste
-from synth.quality.noise import noise_of
 from synth.vision.regions import Mask, bounds, grown
 
 Pixels = NDArray[np.uint8]
@@ -46,19 +45,7 @@ class HeapPainter(Painter):
         atomic.write_bytes(self.path_of(plan), jpeg.tobytes())
         heap = Box(host.photo.id, plan.novel, bounds(painted), True, encode_mask(painted), predicted=True)
         others = [box for box in host.others if painted[window(box.rect, host.photo)].mean() <= MOST_HIDDEN]
-        return Pair(
-            id=plan.id,
-            recipe=plan.recipe,
-            novel=plan.novel,
-            candidate=host.candidate,
-            host_id=host.photo.id,
-            pastes=(Paste(slot.rect, *donor.key, heap.rect),),
-            captions=plan.captions,
-            image=f"{self.folder}/{plan.id}.jpg",
-            boxes=(heap, *others),
-            noise=noise_of(plan.signals),
-            signals=plan.signals,
-        )
+        return self._pair(plan, (Paste(slot.rect, *donor.key, heap.rect),), (heap, *others))
 
 
 def heap_mask(box: Box, photo: Photo) -> Mask:

@@ -69,19 +69,23 @@ class Painter:
             (Box(host.photo.id, plan.novel, rect, predicted=donor.box.predicted), cutout.labelled)
             for rect, donor, cutout in zip(plan.placed, plan.donors, painting.cutouts, strict=True)
         ]
+        pastes = tuple(
+            Paste(slot.rect, *donor.key, rect)
+            for slot, donor, rect in zip(host.slots, plan.donors, plan.placed, strict=True)
+        )
+        return self._pair(plan, pastes, boxes_after(host, painting.canvas, painting.instances, pasted))
+
+    def _pair(self, plan: Plan, pastes: tuple[Paste, ...], boxes: tuple[Box, ...]) -> Pair:
         return Pair(
             id=plan.id,
             recipe=plan.recipe,
             novel=plan.novel,
-            candidate=host.candidate,
-            host_id=host.photo.id,
-            pastes=tuple(
-                Paste(slot.rect, *donor.key, rect)
-                for slot, donor, rect in zip(host.slots, plan.donors, plan.placed, strict=True)
-            ),
+            candidate=plan.host.candidate,
+            host_id=plan.host.photo.id,
+            pastes=pastes,
             captions=plan.captions,
             image=f"{self.folder}/{plan.id}.jpg",
-            boxes=boxes_after(host, painting.canvas, painting.instances, pasted),
+            boxes=boxes,
             noise=noise_of(plan.signals),
             signals=plan.signals,
         )
