@@ -13,6 +13,11 @@ class Request(NamedTuple):
     one_of: tuple[tuple[str, ...], ...] = ()  # a word of each group is used, unless the model can say none
 
 
+class Caption(NamedTuple):
+    text: str
+    doubtful: bool = False  # it may be false, so people should read it first
+
+
 class Engine(Protocol):
     """It loads its model when it is first asked for a caption."""
 
@@ -24,4 +29,4 @@ class Engine(Protocol):
     def batch_size(self) -> int:
         """The number of photos past which a larger batch gains nothing. Asking may load the model."""
 
-    def caption(self, photos: Sequence["NDArray[np.uint8]"], requests: Sequence[Request]) -> list[str]: ...
+    def caption(self, photos: Sequence["NDArray[np.uint8]"], requests: Sequence[Request]) -> list[Caption]: ...

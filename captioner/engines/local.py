@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from captioner.engines.engine import Request
+from captioner.engines.engine import Caption, Request
 from captioner.settings import CaptioningSettings
 from synth.core.errors import UserError
 from synth.core.layering import merged, validated
@@ -29,10 +29,16 @@ _warm: dict[str, "Search"] = {}  # the one that was used last comes last
 
 class LocalEngine:
     def __init__(
-        self, folder: Path | None, device: str | None, workspace: Workspace | None, overrides: Mapping[str, Any]
+        self,
+        folder: Path | None,
+        device: str | None,
+        workspace: Workspace | None,
+        overrides: Mapping[str, Any],
+        prompt: str | None = None,
     ) -> None:
         """Without a folder, the pretrained base: `captioning.model`, unless the user has set `vlm.model`."""
         self._folder, self._device, self._workspace, self._overrides = folder, device, workspace, overrides
+        self._prompt = prompt
         self._root = workspace.root if workspace else nearest_root() or Path.cwd()
         self._settings = merged(workspace.user_settings if workspace else {}, overrides)
         if folder is None:
@@ -51,7 +57,7 @@ class LocalEngine:
     def fingerprint(self) -> str:
         tables = ("decoding",) if self._folder else ("decoding", "vlm")
         lexicon = [path for path in [self._root / "lexicon.toml"] if path.is_file()]
-        facts = SEARCH_VERSION, [self._settings.get(table) for table in tables], self._base_version()
+        facts = SEARCH_VERSION, [self._settings.get(table) for table in tables], self._base_version(), self._prompt
         digest = hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode())
         weights = [self._folder / DESCRIPTION_FILE, *sorted(self._folder.glob("*.safetensors"))] if self._folder else []
         for path in (*weights, *lexicon):
@@ -63,8 +69,8 @@ class LocalEngine:
     def batch_size(self) -> int:
         return self._search.batch_size
 
-    def caption(self, photos: Sequence["NDArray[np.uint8]"], requests: Sequence[Request]) -> list[str]:
-        return self._search.caption(photos, requests)
+    def caption(self, photos: Sequence["NDArray[np.uint8]"], requests: Sequence[Request]) -> list[Caption]:
+        return [*map(Caption, self._search.caption(photos, requests))]
 
     def _base_version(self) -> object:
         """A trained model's description has that of its base. A base in a folder is too large to hash for each run."""

@@ -30,7 +30,7 @@ MOST_CACHED_KILOBYTES = 200_000
 SECONDS_TO_READ = 0.05
 
 T = TypeVar("T")
-Kind = Literal["boxes", "embedding", "names", "unsure", "caption", "last description"]
+Kind = Literal["boxes", "embedding", "names", "unsure", "caption", "doubtful", "last description"]
 
 
 class ChangedMeanwhile(UnreadablePhoto):

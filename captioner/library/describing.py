@@ -12,9 +12,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from captioner.engines.engine import Engine, Request
+from captioner.engines.engine import Caption, Engine, Request
 from captioner.index.paths import UnreadablePhoto
 from captioner.index.store import ChangedMeanwhile, Index, Photo
+from captioner.library.blanks import blank_caption
 from captioner.library.descriptions import Description
 from captioner.library.reading import Reader
 from captioner.names.findings import Finder
@@ -39,8 +40,8 @@ class _Job:
     photo: Photo = field(init=False)
     findings: list[Finding] = field(default_factory=list)
     request: Request = field(init=False)  # what the engine must be asked, until there is a caption
-    caption: str | None = None
-    fallback: str = ""  # the ordinary caption, for when the constrained one has no place for a name either
+    caption: Caption | None = None
+    fallback: Caption | None = None  # the ordinary one, for when the constrained one has no place for a name either
     pixels: "NDArray[np.uint8] | None" = None  # only of a photo that needs the engine
     problem: str | None = None
 
@@ -113,15 +114,23 @@ class Describer:
             findings,
             Request(tuple(each for each in must if each not in said)),
         )
-        while job.caption is None and (answer := self._index.get(photo, "caption", self._source(job))) is not None:
-            _take(job, answer)
+        while job.caption is None and (text := self._index.get(photo, "caption", self._source(job))) is not None:
+            _take(job, Caption(text, bool(self._index.get(photo, "doubtful", self._source(job)))))
 
     def _caption(self, jobs: Sequence[_Job]) -> None:
+        for job in jobs:
+            if job.pixels is not None and not job.findings and (blank := blank_caption(job.pixels)):
+                self._store(job, Caption(blank))
         while jobs := [job for job in jobs if job.caption is None]:
             pixels = [job.pixels for job in jobs if job.pixels is not None]
             for job, answer in zip(jobs, self._engine.caption(pixels, [job.request for job in jobs]), strict=True):
-                self._index.put(job.photo, "caption", self._source(job), answer)
-                _take(job, answer)
+                self._store(job, answer)
+
+    def _store(self, job: _Job, answer: Caption) -> None:
+        self._index.put(job.photo, "caption", self._source(job), answer.text)
+        if answer.doubtful:
+            self._index.put(job.photo, "doubtful", self._source(job), "yes")
+        _take(job, answer)
 
     def _source(self, job: _Job) -> str:
         return _source(self._engine.fingerprint, job.request)
@@ -134,9 +143,10 @@ class Describer:
         return description
 
 
-def _take(job: _Job, answer: str) -> None:
+def _take(job: _Job, answer: Caption) -> None:
     """The ordinary caption serves if it has a place for each name. If not, the engine must name their kinds."""
-    caption, needed = named_caption(answer, [each for each in job.findings if each.sure])
+    text, needed = named_caption(answer.text, [each for each in job.findings if each.sure])
+    caption = answer._replace(text=text)
     if not needed:
         job.caption = caption
     elif not job.request.one_of:
@@ -150,8 +160,8 @@ def _description(job: _Job) -> Description:
         return Description(job.file, problem=job.problem)
     sure, unsure = [each for each in job.findings if each.sure], [each for each in job.findings if not each.sure]
     names, confidence = [each.name.name for each in sure], [each.confidence for each in sure]
-    doubted = [each.name.name for each in unsure]
-    return Description(job.file, job.caption, names, confidence, doubted, is_new=job.pixels is not None)
+    left_out, (text, doubtful) = [each.name.name for each in unsure], job.caption
+    return Description(job.file, text, names, confidence, left_out, doubtful=doubtful, is_new=job.pixels is not None)
 
 
 @lru_cache(maxsize=1024)

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from captioner.cli import main
+from captioner.engines.engine import Caption
 
 
 class ColourEngine:
@@ -21,7 +22,7 @@ class ColourEngine:
     def caption(self, photos, requests):
         self.meanwhile()
         self.seen += len(photos)
-        return [self.caption_of(photo[0, 0, 0]) for photo in photos]
+        return [Caption(self.caption_of(photo[0, 0, 0])) for photo in photos]
 
     def caption_of(self, shade):
         return f"Shade {shade}, by model {self.fingerprint}."
@@ -29,7 +30,9 @@ class ColourEngine:
 
 def draw(path, shade):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Image.new("RGB", (8, 8), (shade, 0, 0)).save(path, "PNG")
+    picture = Image.new("RGB", (8, 8), (shade, 0, 0))
+    picture.putpixel((4, 4), (255, 255, 255))  # or it would be blank
+    picture.save(path, "PNG")
 
 
 def caption(*arguments, status=0):
