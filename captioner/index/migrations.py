@@ -72,7 +72,12 @@ def _drop_interpolated_boxes(database: sqlite3.Connection, _: Path) -> None:
     database.execute("DELETE FROM vectors")
 
 
-MIGRATIONS = (_create_tables, _adopt_journal, _adopt_app_captions, _drop_interpolated_boxes)
+def _create_edits(database: sqlite3.Connection, _: Path) -> None:
+    """The captions that the user typed. One that was taken back is NULL, so that an older copy of it cannot return."""
+    database.execute("CREATE TABLE edits (photo TEXT PRIMARY KEY, saved INTEGER, caption TEXT) WITHOUT ROWID")
+
+
+MIGRATIONS = (_create_tables, _adopt_journal, _adopt_app_captions, _drop_interpolated_boxes, _create_edits)
 
 
 def migrate(database: sqlite3.Connection, path: Path) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 
@@ -28,6 +29,9 @@ MOST_UNSAVED = 20_000  # rows of one kind
 SECONDS_TO_WAIT = 600  # for another process's write
 MOST_CACHED_KILOBYTES = 200_000
 SECONDS_TO_READ = 0.05
+MOST_PARAMETERS = 900  # in one query
+
+_LISTED = "(SELECT value FROM json_each(?))"
 
 T = TypeVar("T")
 Kind = Literal["boxes", "embedding", "names", "unsure", "caption", "doubtful", "last description"]
@@ -106,6 +110,17 @@ class Index:
                 return Photo(file, digest, stamp)
         return None
 
+    def digests_if_known(self, stamps: Mapping[str, str]) -> dict[str, str]:
+        """For many files, each with its present stamp. Without hashing."""
+        files = {os.fsencode(self.real_path(file)): file for file in stamps}
+        paths, found = [*files], {}
+        for start in range(0, len(paths), MOST_PARAMETERS):
+            some = paths[start : start + MOST_PARAMETERS]
+            query = f"SELECT path, stamp, photo FROM places WHERE path IN ({','.join('?' * len(some))})"
+            for rows in self._answers(query, *some):
+                found |= {files[path]: digest for path, stamp, digest in rows if stamp == stamps[files[path]]}
+        return found
+
     def digest(self, file: str) -> str | None:
         """None for a file that cannot be read. Captioning it will say why."""
         try:
@@ -143,6 +158,16 @@ class Index:
         row = self._first(query, photo.digest, kind, source)
         return row and row[0]
 
+    def get_all(self, digests: Iterable[str], kind: Kind, source: str) -> dict[str, Any]:
+        """By digest, for those that have such a result."""
+        query = f"SELECT photo, value FROM {_table_of(kind)} WHERE photo IN {_LISTED} AND kind = ? AND source = ?"
+        return dict(chain(*reversed([*self._answers(query, json.dumps([*digests]), kind, source)])))
+
+    def has(self, photo: Photo, kind: Kind, source: str) -> bool:
+        """For a mark that most photos lack. No slow work follows a miss, so `in_bulk` keeps its transaction."""
+        query = f"SELECT 1 FROM {_table_of(kind)} WHERE photo = ? AND kind = ? AND source = ?"
+        return any(self._answers(query, photo.digest, kind, source))
+
     def put(self, photo: Photo, kind: Kind, source: str, value: str | bytes) -> None:
         if kind == "names":  # each correction would leave another row
             self._add("DELETE FROM results WHERE photo = ? AND kind = 'names' AND source != ?", photo.digest, source)
@@ -154,9 +179,29 @@ class Index:
         """The files, where they were last seen and are unchanged, for which this index itself has such a result."""
         self.save()
         digests = [digest for (digest,) in next(self._answers("SELECT photo FROM results WHERE kind = ?", kind))]
-        query = "SELECT path FROM places WHERE photo IN (SELECT value FROM json_each(?))"
-        files = {os.fsdecode(path) for rows in self._answers(query, json.dumps(digests)) for (path,) in rows}
-        return sorted(filter(self.photo_if_known, files))
+        return [photo.file for photo in self.whereabouts(digests)]
+
+    def whereabouts(self, digests: Iterable[str]) -> list[Photo]:
+        """Each place where one of them was seen and is unchanged."""
+        answers = self._answers(f"SELECT path FROM places WHERE photo IN {_LISTED}", json.dumps([*digests]))
+        return [*filter(None, map(self.photo_if_known, sorted({os.fsdecode(path) for (path,) in chain(*answers)})))]
+
+    def edits(self) -> dict[str, str]:
+        """The captions that the user typed, by digest. Where the databases differ, the later one counts."""
+        rows = sorted(chain(*self._answers("SELECT saved, photo, caption FROM edits")), key=itemgetter(0))
+        latest = {digest: caption for _, digest, caption in rows}
+        return {digest: caption for digest, caption in latest.items() if caption is not None}
+
+    def save_edit(self, digest: str, caption: str | None) -> None:
+        """None takes the edit back."""
+        saved = chain(*self._answers("SELECT saved + 1 FROM edits WHERE photo = ?", digest), [(time.time_ns(),)])
+        values = digest, *max(saved), caption and _storable(caption)  # another machine's clock may have been ahead
+        self._add("REPLACE INTO edits VALUES (?, ?, ?)", *values, everywhere=True)
+        self.save()
+
+    def stamp(self) -> list[str]:
+        """Changes when anyone saves."""
+        return [stamp_of(str(path)) for path in self._databases if path.is_file()]
 
     def wrote(self, caption: str, names: Iterable[str], photos: Sequence[str | None], file: str) -> bool:
         """Whether psnoc wrote this caption and these names, where they are not blank, for one of these digests."""

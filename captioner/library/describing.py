@@ -5,10 +5,11 @@ The index is asked first at each stage, so a model is loaded only for what has n
 
 import hashlib
 import json
+import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -16,9 +17,9 @@ from captioner.engines.engine import Caption, Engine, Request
 from captioner.index.paths import UnreadablePhoto
 from captioner.index.store import ChangedMeanwhile, Index, Photo
 from captioner.library.blanks import blank_caption
-from captioner.library.descriptions import Description
+from captioner.library.descriptions import Description, LastDescription
 from captioner.library.reading import Reader
-from captioner.names.findings import Finder
+from captioner.names.findings import RECOGNISER_VERSION, Finder
 from captioner.names.named_captions import named_caption
 from captioner.names.store import Finding, Taught
 from synth.core import events
@@ -49,33 +50,50 @@ class _Job:
 class Describer:
     def __init__(self, index: Index, engine: Engine, taught: Taught, threshold: float, device: str | None) -> None:
         self._index, self._engine, self._finder = index, engine, Finder(index, taught, threshold, device)
+        self._names = {each.name: [each.kind, each.article] for each in taught.names}
+        self._recognising = _digest([RECOGNISER_VERSION, taught.fingerprint(), threshold]) if taught.names else ""
+        self.spelling = _digest(self._names)
 
-    def described(self, files: Sequence[str], must: Sequence[str]) -> Iterator[Description]:
-        """In order. Batches begin at one photo and grow, so the first captions come at once and the rest come fast."""
-        remaining, captioned = iter(files), 0
+    def described(
+        self, files: Sequence[str], must: Sequence[str], seconds_a_batch: float = math.inf
+    ) -> Iterator[Description]:
+        """In order. Batches begin at one photo and grow, so the first captions come at once and the rest come fast.
+
+        A caption that the user has edited takes the place of the engine's.
+        """
+        remaining, captioned, size, edits = iter(files), 0, 1, self._index.edits()
         with events.progress("Captioning", len(files)) as advance, closing(Reader(files)) as reader:
-            while batch := self._next_batch(remaining, reader, tuple(must), max(1, captioned // 2)):
+            start = time.monotonic()
+            while batch := self._next_batch(remaining, reader, tuple(must), size):
                 self._caption(waiting := [job for job in batch if job.pixels is not None])
-                descriptions = [*map(self._finished, self._index.in_bulk(batch))]
+                source = self.source(must)
+                descriptions = [self._finished(job, source, edits) for job in self._index.in_bulk(batch)]
                 if waiting:
                     self._index.save()
-                captioned += len(waiting)
+                    captioned += len(waiting)
+                    in_time = seconds_a_batch * len(waiting) / max(time.monotonic() - start, 0.001)
+                    size = math.ceil(min(max(1, captioned // 2), in_time))
                 yield from descriptions
                 advance(len(descriptions))
+                start = time.monotonic()
 
     def known(self, files: Iterable[str]) -> Iterator[Description]:
         """What the index holds already. This reads no photo."""
-        for file in self._index.in_bulk(files):
-            if (photo := self._index.photo_if_known(file)) is None:
-                continue
-            if (findings := self._finder.stored(photo)) is not None:
-                self._look_up(job := _Job(file), photo, findings, ())
-                if job.caption is not None:
-                    yield _description(job)
-                    continue
-            if last := self._index.get(photo, "last description", ""):
-                caption, names, confidence = json.loads(last)
-                yield Description(file, caption, names, confidence, outdated=True)
+        for photo in filter(None, map(self._index.photo_if_known, self._index.in_bulk(files))):
+            if (last := LastDescription(*json.loads(self._index.get(photo, "last description", "") or "[]"))).caption:
+                yield replace(last.about(photo.file, None), outdated=last.source != self.source())
+
+    def source(self, must: Sequence[str] = ()) -> str:
+        """A last description with another one is out of date."""
+        return _source(self._engine.fingerprint, Request(tuple(must))) + self._recognising
+
+    def respelt(self, photo: Photo, last: LastDescription) -> LastDescription:
+        """After a name was renamed or forgotten, which must show at once. This reads no photo."""
+        findings = self._finder.stored(photo)
+        if findings is None and all(name in self._names for name in last.names):
+            return last._replace(unsure=[name for name in last.unsure if name in self._names])
+        self._look_up(job := _Job(photo.file), photo, findings or [], ())
+        return self._last(job, "" if findings is None else self.source())
 
     def _next_batch(self, files: Iterator[str], reader: Reader, must: tuple[str, ...], size: int) -> list[_Job]:
         """It ends once `size` photos wait for the engine, or after a moment if none does."""
@@ -105,6 +123,7 @@ class Describer:
             if isinstance(error, ChangedMeanwhile) and not again:
                 return self._prepared(file, reader, must, again=True)
             job.problem = str(error)
+            self._note_problem(file, job.problem)
         return job
 
     def _look_up(self, job: _Job, photo: Photo, findings: list[Finding], must: tuple[str, ...]) -> None:
@@ -115,7 +134,7 @@ class Describer:
             Request(tuple(each for each in must if each not in said)),
         )
         while job.caption is None and (text := self._index.get(photo, "caption", self._source(job))) is not None:
-            _take(job, Caption(text, bool(self._index.get(photo, "doubtful", self._source(job)))))
+            _take(job, Caption(text, self._index.has(photo, "doubtful", self._source(job))))
 
     def _caption(self, jobs: Sequence[_Job]) -> None:
         for job in jobs:
@@ -135,12 +154,33 @@ class Describer:
     def _source(self, job: _Job) -> str:
         return _source(self._engine.fingerprint, job.request)
 
-    def _finished(self, job: _Job) -> Description:
-        description = _description(job)
-        last = json.dumps([description.caption, description.names, description.confidence])
-        if not job.problem and last != self._index.get(job.photo, "last description", ""):
-            self._index.put(job.photo, "last description", "", last)
-        return description
+    def _finished(self, job: _Job, source: str, edits: Mapping[str, str]) -> Description:
+        if job.problem:
+            return Description(job.file, problem=job.problem)
+        last = self._last(job, source)
+        if (value := json.dumps(last)) != self._index.get(job.photo, "last description", ""):
+            self._index.put(job.photo, "last description", "", value)
+        return last.about(job.file, edits.get(job.photo.digest), is_new=job.pixels is not None)
+
+    def _note_problem(self, file: str, problem: str) -> None:
+        """So that the photo does not count as waiting for its caption."""
+        if self._index.digest(file) and not self._index.has(photo := self._index.photo(file), "last description", ""):
+            last = LastDescription(problem=problem.replace(file, "This file"))
+            self._index.put(photo, "last description", "", json.dumps(last))
+
+    def _last(self, job: _Job, source: str) -> LastDescription:
+        if job.caption is None:
+            return LastDescription()
+        sure, unsure = [each for each in job.findings if each.sure], [each for each in job.findings if not each.sure]
+        return LastDescription(
+            job.caption.text,
+            [each.name.name for each in sure],
+            [each.confidence for each in sure],
+            [each.name.name for each in unsure],
+            bool(job.caption.doubtful),
+            source=source,
+            spelling=self.spelling if job.findings else "",
+        )
 
 
 def _take(job: _Job, answer: Caption) -> None:
@@ -155,16 +195,11 @@ def _take(job: _Job, answer: Caption) -> None:
         job.caption = job.fallback
 
 
-def _description(job: _Job) -> Description:
-    if job.caption is None:
-        return Description(job.file, problem=job.problem)
-    sure, unsure = [each for each in job.findings if each.sure], [each for each in job.findings if not each.sure]
-    names, confidence = [each.name.name for each in sure], [each.confidence for each in sure]
-    left_out, (text, doubtful) = [each.name.name for each in unsure], job.caption
-    return Description(job.file, text, names, confidence, left_out, doubtful=doubtful, is_new=job.pixels is not None)
-
-
 @lru_cache(maxsize=1024)
 def _source(fingerprint: str, request: Request) -> str:
     """Stored captions go by this, so its form must stay as it is."""
-    return hashlib.sha256(json.dumps([fingerprint, [*request, None]]).encode()).hexdigest()[:16]
+    return _digest([fingerprint, [*request, None]])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]

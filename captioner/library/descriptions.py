@@ -1,7 +1,8 @@
 """What captioning gives for one photo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -18,3 +19,20 @@ class Description:
 
     def row(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("file", "caption", "names", "confidence", "unsure")}
+
+
+class LastDescription(NamedTuple):
+    """What psnoc last said of a photo, as the index keeps it. The user's edit is no part of it."""
+
+    caption: str = ""
+    names: Sequence[str] = ()
+    confidence: Sequence[float] = ()
+    unsure: Sequence[str] = ()
+    doubtful: bool = False
+    problem: str | None = None
+    source: str = ""  # a fingerprint of the engine, the request and what was taught
+    spelling: str = ""  # one of how the names are written, if it has any
+
+    def about(self, file: str, edit: str | None, is_new: bool = False) -> Description:
+        lists = [*self.names], [*self.confidence], [*self.unsure]
+        return Description(file, edit or self.caption, *lists, doubtful=self.doubtful and not edit, is_new=is_new)
