@@ -10,8 +10,8 @@ from captioner.index.store import Index
 from captioner.library.caption_file import CaptionFile
 from captioner.library.describing import Describer
 from captioner.library.descriptions import Description
-from captioner.library.sidecars import TextFiles
-from captioner.library.updating import Written, write_captions
+from captioner.library.sidecars import SUFFIX, TextFiles
+from captioner.library.updating import Destination, Written, write_captions
 from captioner.names import store
 from captioner.settings import NameSettings
 from captioner.training.runs import BASE, DEFAULT_RUN
@@ -54,7 +54,8 @@ class Captioner:
         engine = LocalEngine(path, device, workspace, overrides)
         self.folder, self.names = path, [each.name for each in taught.names]
         self._root = workspace.root if workspace else nearest_root()
-        self._describer = partial(Describer, engine=engine, taught=taught, threshold=threshold, device=device)
+        self.kinds = {each.name: each.kind for each in taught.names}
+        self._describing = engine, taught, threshold, device
 
     @classmethod
     def for_workspace(
@@ -77,7 +78,7 @@ class Captioner:
     def caption_all(self, photos: Sequence[Path | str], must: Sequence[str] | str = ()) -> list[str]:
         captions = []
         with Index.opened(self._root) as index:
-            for each in self._describer(index).described(as_paths(photos), _phrases(must)):
+            for each in self.describer(index).described(as_paths(photos), _phrases(must)):
                 if each.problem:
                     raise UserError(each.problem)
                 captions.append(each.caption)
@@ -91,14 +92,14 @@ class Captioner:
 
         def described() -> Iterator[Description]:
             with Index.opened(self._root) as index:
-                yield from self._describer(index).described(files, _phrases(must))
+                yield from self.describer(index).described(files, _phrases(must))
 
         return described()
 
     def known(self, places: Places) -> list[Description]:
         """The last caption of each photo that has had one, which may be `outdated`. This loads no model."""
         with Index.opened(self._root) as index:
-            return [*self._describer(index).known(photos_in(as_paths(places)))]
+            return [*self.describer(index).known(photos_in(as_paths(places)))]
 
     def write(
         self,
@@ -106,20 +107,36 @@ class Captioner:
         out: Path | str | None = None,
         must: Sequence[str] | str = (),
         *,
+        txt: bool = False,
+        xmp: bool = False,
+        prefix: str = "",
+        suffix: str = SUFFIX,
         overwrite: bool = False,
         exclude: Sequence[str] | str = (),
     ) -> Written:
-        """Bring `out` up to date, or without it a .txt beside each photo. Text that psnoc did not write is kept."""
-        files = _photos(places, exclude, unlisted := list[str]())
+        """Bring the table `out`, the text files and the XMP sidecars up to date. Text that psnoc did not write is kept.
+
+        With no destination, it writes text files. `prefix` and `suffix` are for those.
+        """
+        txt = txt or not (out or xmp)
+        if not txt and (prefix or suffix != SUFFIX):
+            raise UserError("A prefix and a suffix are for text files. Pass txt=True too, or leave them out.")
+        files, into = _photos(places, exclude, unlisted := list[str]()), list[Destination]()
         with Index.opened(self._root) as index:
-            into = (
-                CaptionFile(Path(out).expanduser(), index, files, overwrite)
-                if out
-                else TextFiles(index, files, overwrite)
-            )
-            written = write_captions(self._describer(index), index, into, files, _phrases(must))
+            if out:
+                into.append(CaptionFile(Path(out).expanduser(), index, files, overwrite))
+            if txt:
+                into.append(TextFiles(index, files, overwrite, prefix, suffix))
+            if xmp:
+                from captioner.library.xmp_files import XmpFiles
+
+                into.append(XmpFiles(index, overwrite, self.kinds))
+            written = write_captions(partial(self.describer(index).described, must=_phrases(must)), index, into, files)
         written.problems[:0] = unlisted
         return written
+
+    def describer(self, index: Index) -> Describer:
+        return Describer(index, *self._describing)
 
 
 def _photos(places: Places, exclude: Sequence[str] | str, problems: list[str]) -> list[str]:

@@ -32,6 +32,9 @@ def command(
         Option(dir_okay=False, help="Write a .csv, .jsonl, .json or metadata.jsonl, or add to it."),
     ] = None,
     txt: Annotated[bool, Option("--txt", help="Write a .txt beside each photo.")] = False,
+    prefix: Annotated[str, Option(metavar="TEXT", help="With --txt: begin each text with this trigger word.")] = "",
+    suffix: Annotated[str, Option(help="With --txt: another suffix, such as .caption.")] = ".txt",
+    xmp: Annotated[bool, Option("--xmp", help="Write XMP sidecars for photo managers, or add to them.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Also replace text that psnoc did not write.")] = False,
     must: Annotated[list[str] | None, Option(help="An object or phrase to name. Repeat it for more.")] = None,
     exclude: Annotated[
@@ -49,8 +52,8 @@ def command(
     from captioner.api import Captioner
     from captioner.library.formats import format_of, json_array
 
-    if out and txt:
-        raise UserError("--out and --txt are two destinations. Give one of them at a time.")
+    if not txt and (prefix or suffix != ".txt"):
+        raise UserError("--prefix and --suffix are for text files. Add --txt, or leave them out.")
     if out:
         format_of(out)  # a mistake need not wait for the model
     names_a_run = model is None and (step not in (None, BASE) or run != DEFAULT_RUN)
@@ -60,9 +63,20 @@ def command(
         captioner = Captioner.for_workspace(workspace, run, step, device)
     else:
         captioner = Captioner(model, device, workspace=workspace, overrides=overrides)
-    if out or txt:
-        written = captioner.write(photos, out, must or (), overwrite=overwrite, exclude=exclude or ())
-        _print_counts(written, out, as_json)
+    if out or txt or xmp:
+        written = captioner.write(
+            photos,
+            out,
+            must or (),
+            txt=txt,
+            xmp=xmp,
+            prefix=prefix,
+            suffix=suffix,
+            overwrite=overwrite,
+            exclude=exclude or (),
+        )
+        into = filter(None, [out and str(out), txt and f"{suffix} files", xmp and "XMP sidecars"])
+        _print_counts(written, " and ".join(map(str, into)), as_json)
         problems, unsure = written.problems, written.unsure
     else:
         problems, doubted = [], list[str]()
@@ -72,7 +86,7 @@ def command(
                 print(piece, end="", flush=True)
         else:
             for each in described:
-                output.say(f"{each.file}: {each.caption}")
+                output.say(f"{each.file}: {each.caption}{' [doubtful]' * each.doubtful}")
         unsure = len(doubted)
     if unsure:
         events.note(f"Left without a name that it is unsure of: {counted(unsure, 'photo')}.")
@@ -100,12 +114,14 @@ def _readable(described: Iterable[Description], problems: list[str], unsure: lis
             yield each
 
 
-def _print_counts(written: "Written", out: Path | None, as_json: bool) -> None:
+def _print_counts(written: "Written", into: str, as_json: bool) -> None:
     if as_json:
         output.print_json(vars(written))
         return
-    output.say(f"Captioned {counted(written.captioned, 'photo')} into {out or '.txt files'}.")
+    output.say(f"Captioned {counted(written.captioned, 'photo')} into {into}.")
     if written.up_to_date:
         output.say(f"Up to date already: {written.up_to_date:,}.")
     if written.kept:
         output.say(f"Kept the text that was there for {written.kept:,}. Add --overwrite to replace it.")
+    if written.doubtful:
+        output.say(f"Doubtful, so worth reading first: {written.doubtful:,}. Captions on the screen show which.")

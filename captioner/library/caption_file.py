@@ -22,6 +22,7 @@ from synth.core.errors import UserError
 
 MOST_TRIES = 5  # of a save, while the user keeps saving too
 _CONFIDENCES = re.compile(r"(?:[\[\]\s;,]|0[.,]\d+(?!\d)|1(?:[.,]0)?(?!\d))*")  # as a spreadsheet may spell ours
+_DOUBTFUL = ("", "yes", "true")
 
 
 class CaptionFile:
@@ -63,19 +64,19 @@ class CaptionFile:
         self._shelved = [row for row in match.gone if self._shelf and not self._is_disposable(None, row)]
         document.rows = [row for row in document.rows if row not in dropped]
 
-    def holds_users_text(self, file: str) -> bool:
-        """Raises a `UserError` if the file cannot take that photo."""
+    def wants(self, file: str) -> bool:
         if not file.isascii() and file != file.encode(errors="replace").decode():
             raise UserError(f"The name of {file!a} is not Unicode, so {self._path.name} cannot hold it. Rename it.")
         if self._shelf and self._inner_path(file) is None:
             raise UserError(f"{file} is not under {self._folder}, as {self._path.name} needs. Put it among the photos.")
+        return not self.holds_users_text(file)
+
+    def holds_users_text(self, file: str) -> bool:
         return file in self._match.rows and not self._may_replace(file, self._match.rows[file][0])
 
-    def first_text(self, file: str) -> str:
-        return self._first.get(file, "")
-
-    def put(self, description: Description) -> None:
+    def put(self, description: Description) -> bool:
         self._described[description.file] = description
+        return description.caption != self._first.get(description.file, "")
 
     def save(self) -> None:
         """Merges all that was put, so a row comes back that an editor's older copy of the file has dropped."""
@@ -135,6 +136,7 @@ class CaptionFile:
             self._verdicts[row] = (
                 not document.surplus_of(row)
                 and _CONFIDENCES.fullmatch(str(row.cells.get("confidence") or "")) is not None
+                and str(row.cells.get("doubtful") or "").strip().lower() in _DOUBTFUL
                 and self._index.wrote(document.caption_of(row), document.names_of(row), photos, document.file_of(row))
             )
         return self._verdicts[row]

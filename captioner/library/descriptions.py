@@ -18,7 +18,7 @@ class Description:
     is_new: bool = field(default=False, compare=False)  # an engine wrote it in this run
 
     def row(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("file", "caption", "names", "confidence", "unsure")}
+        return {key: getattr(self, key) for key in ("file", "caption", "names", "confidence", "unsure", "doubtful")}
 
 
 class LastDescription(NamedTuple):

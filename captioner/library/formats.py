@@ -58,14 +58,17 @@ class Document(ABC):
         return []
 
     def has_other_cells(self, row: Row) -> bool:
-        own = self.file_key, self.caption_key, "names", "confidence", "image_id"
+        own = self.file_key, self.caption_key, "names", "confidence", "doubtful", "image_id"
         return any(key not in own and value not in ("", None) for key, value in row.cells.items())
 
     def move(self, row: Row, file: str) -> None:
         row.update({self.file_key: file})
 
     def cells_for(self, description: Description) -> Cells:
-        return {self.caption_key: description.caption, "names": description.names, "confidence": description.confidence}
+        cells: Cells = {"names": description.names, "confidence": description.confidence}
+        # `datasets` wants the same columns in all splits, and one of them may have been written without this one.
+        mark: Cells = {} if self.is_imagefolder else {"doubtful": description.doubtful}
+        return {self.caption_key: description.caption} | cells | mark
 
 
 class JsonLines(Document):
@@ -112,7 +115,7 @@ class CocoResults(Document):
 
 
 class Csv(Document):
-    HEADINGS = "file,caption,names,confidence\r\n"
+    HEADINGS = "file,caption,names,confidence,doubtful\r\n"
 
     def __init__(self, text: str, path: Path) -> None:
         table = self._table = parse_table(text if text.strip() else self.HEADINGS, path)
@@ -234,6 +237,8 @@ def _checked(objects: Iterable[Any], file_key: str, path: Path) -> Iterator[Cell
 
 
 def _joined(value: object) -> Any:
+    if isinstance(value, bool):
+        return "yes" if value else ""
     return "; ".join(map(str, value)) if isinstance(value, list) else value
 
 

@@ -1,6 +1,7 @@
-"""A .txt beside each photo."""
+"""A text file beside each photo, as trainers of image models read them."""
 
 import os
+import re
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -16,45 +17,49 @@ from captioner.library.entries import Entries, moves
 from captioner.library.user_files import UserFile
 from synth.core.disk import DiskError
 from synth.core.errors import UserError
-from synth.data.folders import SUFFIXES
+from synth.data.folders import SUFFIXES, UNREAD_SUFFIXES
 
 SUFFIX = ".txt"
 
 
 class TextFiles:
-    def __init__(self, index: Index, files: Sequence[str], overwrite: bool) -> None:
+    def __init__(
+        self, index: Index, files: Sequence[str], overwrite: bool, prefix: str = "", suffix: str = SUFFIX
+    ) -> None:
+        self._prefix, self._suffix = prefix.split(), _checked_suffix(suffix)
         self._index, self._overwrite, self._stems_in = index, overwrite, cache(_stems_in)
-        self._entries, self._lock = Entries(index, SUFFIX), FileLock(f"{index.path}.lock")
+        self._entries, self._lock = Entries(index, self._suffix), FileLock(f"{index.path}.lock")
         self._first: dict[str, str] = {}
         self._kept: set[str] = set()
         self._unsaved: dict[str, str] = {}
         self._unrecorded: dict[str, str] = {}  # what each file holds, or will once it is saved
         self.problems: dict[str, str] = {}
-        if index.entries(SUFFIX, ""):
+        if index.entries(self._suffix, ""):
             with self._lock:
                 self._follow_photos(index.digests({index.real_path(file): file for file in files}))
 
+    def wants(self, file: str) -> bool:
+        path = self._sidecar(file)
+        if self._stems_in(path.parent)[Path(file).stem] > 1:
+            raise UserError(f"{file} and another photo would share {path.name}. Rename one of them.")
+        if not os.access(path.parent, os.W_OK) and not path.exists():
+            raise UserError(f"{path.parent} is read-only, so its photos get no {self._suffix}. Make it writable.")
+        self._first[file] = text = UserFile(path).text.strip()
+        if not self._may_replace(file, text):
+            self._kept.add(file)
+            self._unrecorded[file] = text
+        return file not in self._kept
+
     def holds_users_text(self, file: str) -> bool:
-        """Raises a `UserError` if the photo can have no .txt of its own."""
-        if file not in self._first:
-            path = _sidecar(file)
-            if self._stems_in(path.parent)[path.stem] > 1:
-                raise UserError(f"{file} and another photo would share {path.name}. Rename one of them.")
-            if not os.access(path.parent, os.W_OK) and not path.exists():
-                raise UserError(f"{path.parent} is read-only, so its photos get no .txt. Make it writable.")
-            self._first[file] = text = UserFile(path).text.strip()
-            if not self._may_replace(file, text):
-                self._kept.add(file)
-                self._unrecorded[file] = text
         return file in self._kept
 
-    def first_text(self, file: str) -> str:
-        return self._first[file]
-
-    def put(self, description: Description) -> None:
-        self._unrecorded[description.file] = description.caption
-        if description.caption != self._first[description.file]:
-            self._unsaved[description.file] = description.caption
+    def put(self, description: Description) -> bool:
+        file = description.file
+        self._unrecorded[file] = text = " ".join([*self._prefix, description.caption])
+        self._index.record_written(text, (), self._index.photo(file))
+        if differs := text != self._first[file]:
+            self._unsaved[file] = text
+        return differs
 
     def save(self) -> None:
         index, texts = self._index, self._unrecorded
@@ -75,7 +80,7 @@ class TextFiles:
         self._unsaved, self._unrecorded = {}, {}
 
     def _write(self, file: str, caption: str) -> None:
-        sidecar = UserFile(_sidecar(file))
+        sidecar = UserFile(self._sidecar(file))
         if sidecar.text.strip() != self._first[file]:
             sidecar.wait_until_settled()
         if self._may_replace(file, sidecar.text.strip()):
@@ -93,22 +98,22 @@ class TextFiles:
         return self._index.wrote(text, (), (about, now), file)
 
     def _follow_photos(self, photos: dict[str, str]) -> None:
-        """Moves each .txt whose photo has moved without it. One of psnoc's own is no reason to stay away."""
-        earlier = {path for digest in {*photos.values()} for path in self._index.entry_paths(SUFFIX, digest)}
+        """Moves each file whose photo has moved without it. One of psnoc's own is no reason to stay away."""
+        earlier = {path for digest in {*photos.values()} for path in self._index.entry_paths(self._suffix, digest)}
         texts = {}
         for path in (*photos, *(path for path in sorted(earlier - photos.keys()) if not self._has_a_photo(path))):
             with suppress(UserError, OSError):  # it will be named when its turn comes
-                if text := UserFile(_sidecar(path)).text.strip():
+                if text := UserFile(self._sidecar(path)).text.strip():
                     texts[path] = text
-        about = {path: self._entries.about(path, Path(path).name, texts[path], photos.get(path)) for path in texts}
+        about = {path: self._photo_of(path, text, photos.get(path)) for path, text in texts.items()}
         targets = moves(about, photos, texts)
         self._entries.expect({new: Entry(texts[old], photos[new]) for old, new in targets.items()})
-        sources = {old: _sidecar(old) for old in targets}
+        sources = {old: self._sidecar(old) for old in targets}
 
         def move(old: str) -> None:
-            source, target = sources.pop(old), _sidecar(new := targets[old])
+            source, target = sources.pop(old), self._sidecar(new := targets[old])
             if new in targets and sources.get(new) == target:  # that text has yet to leave, so it steps aside
-                sources[new] = target.rename(target.with_name(f"{target.stem}.moving-{os.getpid()}{SUFFIX}"))
+                sources[new] = target.rename(target.with_name(f"{target.stem}.moving-{os.getpid()}{self._suffix}"))
             if not target.exists() or self._is_psnocs(new, UserFile(target).text.strip()):
                 shutil.move(source, target)
 
@@ -116,12 +121,31 @@ class TextFiles:
             with suppress(UserError, OSError):  # as in a read-only folder: the text stays where it is
                 move(old)
 
+    def _photo_of(self, path: str, text: str, now: str | None) -> str | None:
+        """A text that was renamed together with its photo is where it belongs."""
+        about = self._entries.about(path, Path(path).name, text, now)
+        if now and about != now:
+            earlier = self._index.entry_paths(self._suffix, now)
+            if any(Entry(text, now) in self._index.entries(self._suffix, each, whole=True) for each in earlier):
+                return now
+        return about
+
+    def _sidecar(self, file: str) -> Path:
+        return Path(file).with_suffix(self._suffix)
+
     def _has_a_photo(self, path: str) -> bool:
         return self._stems_in(Path(path).parent)[Path(path).stem] > 0
 
 
-def _sidecar(file: str) -> Path:
-    return Path(file).with_suffix(SUFFIX)
+def _checked_suffix(typed: str) -> str:
+    suffix = "." + typed.removeprefix(".")
+    if not re.fullmatch(r"(\.[\w-]+)+", suffix):
+        raise UserError(f"'{typed}' cannot end a file's name. Give a suffix such as .caption.")
+    if suffix[suffix.rfind(".") :].lower() in (*SUFFIXES, *UNREAD_SUFFIXES, ".xmp"):
+        raise UserError(
+            f"Plain text in a {suffix} file would pass for a picture or its metadata. Use .caption or .txt."
+        )
+    return suffix
 
 
 def _stems_in(folder: Path) -> Counter[str]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,31 +19,30 @@ class EditedMeanwhile(UserError):
     pass
 
 
-class UserFile:
-    """The file as it was when this was made."""
+class UserBytes:
+    """The file as it was when this was made. Its `data` is None if there was none."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._data = path, _content(path)
-        self.text, self._encoding = decoded(self._data, path) if self._data else ("", "utf_8")
+        self.path, self.data = path, _content(path)
 
     def is_unchanged(self) -> bool:
-        return _content(self.path) == self._data
+        return _content(self.path) == self.data
 
     def wait_until_settled(self) -> None:
         with suppress(FileNotFoundError):
             if 0 <= (age := time.time() - self.path.stat().st_mtime) < SECONDS_TO_SETTLE:
                 time.sleep(SECONDS_TO_SETTLE - age)
 
-    def replace(self, text: str) -> None:
-        """It keeps its encoding, mode and owner, and a link to it stays a link."""
+    def replace_data(self, make_data: Callable[[], bytes]) -> None:
+        """It keeps its mode and owner, and a link to it stays a link."""
         target = self.path.resolve()
-        if self._data is not None and not os.access(target, os.W_OK):
+        if self.data is not None and not os.access(target, os.W_OK):
             raise UserError(f"{self.path} is read-only. Make it writable.")
         try:
-            data = self._encoded(text)
+            data = make_data()
             with atomic_path(target) as unfinished:
                 unfinished.touch()
-                if self._data is not None:
+                if self.data is not None:
                     with suppress(OSError, AttributeError):  # not on every file system, nor on Windows
                         shutil.copymode(target, unfinished)
                         os.chown(unfinished, target.stat().st_uid if os.geteuid() == 0 else -1, target.stat().st_gid)
@@ -53,7 +53,19 @@ class UserFile:
         except OSError as error:
             remedy = "Close any program that holds it, and check its folder's permissions"
             raise UserError(f"{self.path} cannot be written: {error.strerror}. {remedy}.") from None
-        self.text, self._data = text, data
+        self.data = data
+
+
+class UserFile(UserBytes):
+    """A text file, which keeps its encoding."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.text, self._encoding = decoded(self.data, path) if self.data else ("", "utf_8")
+
+    def replace(self, text: str) -> None:
+        self.replace_data(lambda: self._encoded(text))
+        self.text = text
 
     def _encoded(self, text: str) -> bytes:
         try:
@@ -61,7 +73,7 @@ class UserFile:
         except UnicodeEncodeError:
             # Its bytes are kept, since another code page may have been taken for this one.
             copy = self.path.with_name(f"{self.path.name}.{time.time_ns() // 10**9}.bak")
-            write_bytes(copy, self._data or b"")
+            write_bytes(copy, self.data or b"")
             shutil.copymode(self.path, copy)
             events.note(f"{self.path} is now in UTF-8, as {self._encoding} lacks a letter. {copy.name} is the old one.")
             self._encoding = "utf_8_sig"

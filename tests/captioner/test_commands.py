@@ -46,7 +46,7 @@ def test_a_models_folder_captions_alone_as_eval_does(trained, tmp_path):
 
     result = CliRunner().invoke(main, ["caption", *paths, "--model", str(folder), "--json"])
     assert json.loads(result.stdout) == [
-        {"file": p, "caption": e["caption"], "names": [], "confidence": [], "unsure": []}
+        {"file": p, "caption": e["caption"], "names": [], "confidence": [], "unsure": [], "doubtful": False}
         for p, e in zip(paths, saved, strict=True)
     ]
     forced = Captioner(folder).caption(paths[0], must=["Zebras", "pizza", "next to"])
