@@ -19,7 +19,7 @@ from tests.captioner.library.conftest import caption, draw, table
 def read(album):
     album.rescan()
     with Index.opened(nearest_root()) as index:
-        return {Path(each.file).name: each for each in album.photos(index, Captioner()._describer, object())}
+        return {Path(each.file).name: each for each in album.photos(index, Captioner().describer, object())}
 
 
 def edit(file, text):
@@ -99,5 +99,5 @@ def test_batches_stay_within_their_time(engine, seconds, largest):
     sizes, write = [], engine.caption
     engine.caption = lambda photos, requests: sizes.append(len(photos)) or write(photos, requests)
     with Index.opened(None) as index:
-        assert len([*Captioner()._describer(index).described([*map(str, Path("many").iterdir())], (), seconds)]) == 40
+        assert len([*Captioner().describer(index).described([*map(str, Path("many").iterdir())], (), seconds)]) == 40
     assert max(sizes) == largest
