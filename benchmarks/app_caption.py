@@ -28,7 +28,7 @@ if "review_app.worker" in sys.orig_argv:
 
 
 def drop(page: Page, *photos: Path) -> None:
-    page.locator(".panel[data-ready] input[type=file]").set_input_files(photos)
+    page.locator(".panel[data-ready] input[type=file][accept]").set_input_files(photos)
 
 
 def measure(page: Page, address: str, shared: Path, count: int) -> list[float]:

@@ -1,10 +1,9 @@
-"""What every page shares: the choice of view and set, errors, jobs, zoom and the folder dialog."""
+"""What every page shares: the choice of view and set, errors, jobs and the folder dialog."""
 
-from dataclasses import asdict
 from types import ModuleType
 from typing import Any
 
-from review_app import jobs, payloads, session
+from review_app import jobs, payloads, remedies, session
 from review_app.request import Event, Payload, Request
 from review_app.views import audit, gallery, groups, inspection, judging, overview, results, start, teach, train, trial
 from synth.core.errors import UserError
@@ -12,11 +11,10 @@ from synth.data.folders import is_clutter
 from synth.pairs.origins import Objection
 from synth.pairs.verdicts import REASONS
 from synth.review import claims
-from synth.review.previews import zoomed
 
 MOST_FOLDERS_SHOWN = 200
 
-# Each has `act`, which takes an event, and `draw`, which gives what frontend/pages draws.
+# Each has `draw`, which gives what frontend/pages draws. It may have `act` for events, and `receive` for uploads.
 _REVIEWING = {"inspect": inspection, "gallery": gallery, "groups": groups, "audit": audit, "overview": overview}
 VIEWS: dict[str, ModuleType] = {
     "start": start,
@@ -30,14 +28,18 @@ VIEWS: dict[str, ModuleType] = {
 
 def answer(event: Event, memory: dict[str, Any]) -> Payload:
     request, failed = Request(event, memory, dict(event["address"])), True
+    latest_job = jobs.latest_id()
     try:
         _act(request)
         failed = False
     except Objection as objection:
         request.dialog = {"kind": "objection", "text": str(objection)}
     except (UserError, OSError) as error:
-        request.notices.append(("failed", f"Not saved. {error}" if request.view in _REVIEWING else str(error)))
+        notice = {"kind": "failed", **remedies.of_error(error)}
+        is_verdict = request.view in _REVIEWING and "view" not in event and event["type"] != "job"
+        request.notices.append(notice | {"text": f"Not saved. {notice['text']}"} if is_verdict else notice)
     common: Payload = {"sets": [], "seen": 0, "failed": failed, "reasons": REASONS, "private": session.is_private()}
+    common["started"] = None if (started := jobs.latest_id()) == latest_job else started
     try:
         if session.has_data():
             # Read before the page is, so that a verdict which lands meanwhile counts as one that the tab has not seen.
@@ -47,10 +49,15 @@ def answer(event: Event, memory: dict[str, Any]) -> Payload:
                 request.warn(loss)
         page = _draw(request)
     except (UserError, OSError) as error:
-        again = payloads.link("Start again", request.view if request.view in VIEWS else "start", pairs="")
-        page = payloads.message("This page cannot be shown", str(error), again)
-    said = {name: getattr(request, name) for name in ("address", "notices", "dialog", "reviewer")}
-    return common | said | page
+        page = _instead_of_the_page(request, error)
+    said = {name: getattr(request, name) for name in ("address", "notices", "dialog", "download", "reviewer")}
+    return common | said | {"reviews": request.view in _REVIEWING} | page
+
+
+def _instead_of_the_page(request: Request, error: UserError | OSError) -> Payload:
+    found = remedies.of_error(error)
+    again = remedies.link("Start again", request.view if request.view in VIEWS else "start", pairs="", run="")
+    return payloads.message("This page cannot be shown", found["text"], *found["buttons"] or [again])
 
 
 def _act(request: Request) -> None:
@@ -60,8 +67,6 @@ def _act(request: Request) -> None:
     match event["type"]:
         case "go":
             request.address = {name: value for name, value in event["to"].items() if value}
-        case "zoom":
-            request.dialog = {"kind": "zoom", "picture": asdict(zoomed(event["key"])), "title": event["title"]}
         case "browse":
             path = session.server_folder(event["path"])
             inside = sorted(
@@ -76,7 +81,7 @@ def _act(request: Request) -> None:
             request.address = {"view": "train", "pairs": request.address["pairs"]}
         case "repaint":
             train.generate(request, "Paint missing pictures", "--repaint")
-        case _ if act := getattr(VIEWS.get(request.view), "act", None):
+        case _ if act := getattr(VIEWS.get(event.get("view", request.view)), "act", None):
             act(request)
 
 
@@ -91,7 +96,7 @@ def _draw(request: Request) -> Payload:
         if request.set_name is None or request.browser.is_empty():
             text = f"{payloads.WHAT_A_PAIR_IS} Make some, and they show up here."
             return payloads.message(
-                "There are no pairs yet", text, payloads.link("Make pairs", "train"), command="synth generate"
+                "There are no pairs yet", text, remedies.link("Make pairs", "train"), command="synth generate"
             )
         if not request.reviewer:
             return payloads.message(

@@ -15,13 +15,34 @@ from synth.jobs.records import Command, Job, Program
 
 Lane = Literal["names", "training"]
 
+# Where the app shows a command that was started in a terminal, unless that is the command's own name.
+_PLACES = {
+    "init": "data",
+    "add": "kinds",
+    "generate": "pairs",
+    "features": "train",
+    "eval": "train",
+    "experiment": "train",
+}
+
 _starting = threading.RLock()
 _worker: subprocess.Popen[bytes] | None = None
 
 
 def listed(lane: Lane | None = None) -> list[Job]:
-    found = records.jobs_in(session.root())
-    return [job for job in found if lane in (None, "names" if job.name in ("teach", "caption") else "training")]
+    return [job for job in records.jobs_in(session.root()) if lane in (None, _lane_of(job))]
+
+
+def _lane_of(job: Job) -> Lane:
+    return "names" if job.command.program == "worker" or job.name in ("teach", "caption") else "training"
+
+
+def place_of(job: Job) -> str:
+    return job.command.place or _PLACES.get(job.name, job.name)
+
+
+def latest_id() -> str | None:
+    return max((path.stem for path in session.root().glob(f"{records.FOLDER}/*.json")), default=None)
 
 
 def is_busy(lane: Lane) -> bool:
@@ -40,18 +61,20 @@ def command(title: str, program: Program, *arguments: str, **options: object) ->
     return Command(program=program, arguments=(*arguments, *flags, *settings), title=title)
 
 
-def start(*commands: Command) -> None:
+def start(*commands: Command, place: str) -> None:
+    """`place` is where a page shows them: a section, perhaps with a part of it, as in "train/step2"."""
     with _starting:
         require_free("training")
         if _worker and _worker.poll() is None and not is_busy("names"):
             _worker.communicate()  # ends it, which leaves its memory to these commands
-        running.start(session.root(), commands)
+        running.start(session.root(), [each.model_copy(update={"place": place}) for each in commands])
 
 
-def submit(title: str, *lessons: dict[str, Any], folder: Path | None = None) -> None:
+def submit(title: str, *lessons: dict[str, Any], place: str, folder: Path | None = None) -> None:
     """Have the worker teach the lessons and caption the folder, once it has done what it was given before."""
     request = json.dumps({"lessons": lessons, "folder": folder}, default=str)
-    _tell_worker(Command(program="worker", arguments=("caption" if folder else "teach", request), title=title))
+    arguments = "caption" if folder else "teach", request
+    _tell_worker(Command(program="worker", arguments=arguments, title=title, place=place))
 
 
 def _tell_worker(command: Command) -> None:
@@ -77,6 +100,8 @@ def control(action: str, job_id: str) -> None:
             if action == "resume" and job.command.program == "worker":
                 _tell_worker(job.command)
             elif action == "resume":
-                require_free("names" if job in listed("names") else "training")
+                require_free(_lane_of(job))
                 running.resume(session.root(), job)
-            records.remove(session.root(), job.id)
+            for each in listed():
+                if each.chain == job.chain:
+                    records.remove(session.root(), each.id)

@@ -4,7 +4,6 @@ Streamlit's own widgets arrive one by one, so a button could belong to a pair wh
 gets a whole page in one message, and takes no key until it has painted the answer to the last one.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,8 +16,11 @@ from streamlit.components.v2.types import ComponentRenderer
 
 from review_app.request import Event, Payload
 
-# A component is one module, so the files are joined, and the imports among them dropped.
-_IMPORT = re.compile(r"^import [^;]*;$", re.MULTILINE)
+# A component is one module. This one fetches the others, from behind the secret.
+_LOADER = """
+const { receive } = await import(`${location.origin}/${location.pathname.split("/")[1]}/frontend/panel.js`);
+export default (component) => void receive(component);
+"""
 
 
 @dataclass
@@ -44,15 +46,11 @@ def exchange(answer: Callable[[Event, dict[str, Any]], Payload]) -> None:
 
 @cache
 def _component() -> ComponentRenderer:
-    return st.components.v2.component("psnoc_panel", js=_IMPORT.sub("", _joined(".js")), css=_joined(".css"))
+    return st.components.v2.component("psnoc_panel", js=_LOADER, css=_styles())
 
 
-def _joined(suffix: str) -> str:
+def _styles() -> str:
     """What all pages share comes first, so that a page's own style wins."""
-    folders = (
-        files("review_app") / "frontend" / "shared",
-        files("review_app") / "frontend" / "pages",
-        files("review_app") / "frontend",
-    )
-    parts = [each for folder in folders for each in sorted(folder.iterdir(), key=str) if each.name.endswith(suffix)]
-    return "\n".join(each.read_text(encoding="utf-8") for each in parts)
+    folders = (files("review_app") / "frontend" / name for name in ("shared", "pages"))
+    sheets = (each for folder in folders for each in sorted(folder.iterdir(), key=str) if each.name.endswith(".css"))
+    return "\n".join(each.read_text(encoding="utf-8") for each in sheets)

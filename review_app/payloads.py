@@ -4,7 +4,8 @@ import shlex
 from dataclasses import asdict
 
 from review_app import session
-from review_app.jobs import Lane, listed
+from review_app.jobs import Lane, listed, place_of
+from review_app.remedies import explained
 from review_app.request import Event, Payload
 from review_app.uploads import without_folders
 from synth.jobs.records import Job
@@ -16,7 +17,6 @@ from synth.review.changes import marked_changes
 from synth.review.groups import Group
 from synth.review.previews import pair_previews, result_preview
 
-JOBS_SHOWN = 3  # besides those that are running
 WHAT_A_PAIR_IS = "A pair is a photo with a new object pasted in, and its captions."
 
 
@@ -71,20 +71,36 @@ def estimate(found: AuditEstimate | None) -> Payload | None:
     return None if found is None else {**asdict(found), "target": target, "advice": found.advice(target)}
 
 
-def jobs(lane: Lane | None = None) -> list[Payload]:
-    return [_job(job) for place, job in enumerate(listed(lane)) if place < JOBS_SHOWN or job.state == "running"]
+def jobs(lane: Lane | None, *sections: str) -> list[Payload]:
+    """The lane's running jobs, and the latest of each section. So a failure goes once later work there has begun."""
+    every, shown, chains, taken = listed(lane), [], set[str](), set[str]()
+    for job in every:
+        section = place_of(job).partition("/")[0]
+        if job.chain not in chains and (job.state == "running" or (section in sections and section not in taken)):
+            shown.append(_job(job, [each for each in reversed(every) if each.chain == job.chain]))
+        chains.add(job.chain)
+        taken.add(section)
+    return shown
 
 
-def _job(job: Job) -> Payload:
+def _job(job: Job, chain: list[Job]) -> Payload:
+    def messages(wanted: str) -> list[Payload]:
+        found = {text: each.remedies.get(text) for each in chain for kind, text in each.messages if kind == wanted}
+        return [explained(text, remedy) for text, remedy in found.items()]
+
     line = shlex.join([job.command.program, *job.command.arguments])
-    return job.model_dump(include={"id", "name", "state", "task", "started", "updated"}) | {
+    return job.model_dump(include={"id", "name", "state", "task", "updated"}) | {
+        "chain": job.chain,
+        "place": place_of(job),
+        "started": chain[0].started,
         "title": job.command.title or line,
         "command": None if job.command.program == "worker" else line,
         "machine": job.other_machine,
         "then": [each.title for each in job.then],
-        "warnings": [without_folders(text) for kind, text in job.messages if kind == "warning"],
-        "note": without_folders(next((text for kind, text in job.messages[::-1] if kind == "note"), "")),
-        "error": job.error and without_folders(job.error),
+        "notes": messages("note"),
+        "warnings": messages("warning"),
+        "warnings_left_out": sum(each.warnings_left_out for each in chain),
+        "error": job.error and explained(job.error, job.remedies.get(job.error)),
         "log": without_folders(log_of(session.root(), job.id)),
     }
 
@@ -94,7 +110,3 @@ def message(
 ) -> Payload:
     """A page that says what to do. Each button is an event with a `label`, and perhaps a `key`."""
     return {"page": "message", "title": title, "text": text, "command": command, "buttons": buttons, "audit": audit}
-
-
-def link(label: str, view: str, **query: str) -> Event:
-    return {"type": "go", "label": label, "to": {"view": view, **query}}

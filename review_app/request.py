@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from review_app import session
+from review_app import session, transfers
 from synth.pairs.origins import Origin
 from synth.pairs.verdicts import VerdictLog
 from synth.review.browsing import Browser
@@ -18,8 +18,9 @@ class Request:
     event: Event
     memory: dict[str, Any]  # of this tab, until it is reloaded
     address: dict[str, str]  # the whole view; a page changes it to move on
-    notices: list[tuple[str, str]] = field(default_factory=list)  # (done, warning or failed, text)
+    notices: list[Payload] = field(default_factory=list)
     dialog: Payload | None = None
+    download: str | None = None
 
     @property
     def view(self) -> str:
@@ -59,19 +60,22 @@ class Request:
     def groups(self) -> Groups:
         return Groups(session.store(), self.set_name)
 
-    def log(self, part: str = "") -> VerdictLog:
-        """`part` tells apart two actions of one event."""
-        event = self.event
-        origin = Origin(
-            self.tab, event["token"] + part, self.set_name or "", event["seen"], bool(event.get("confirmed"))
-        )
+    def log(self, *, of_edit: bool = False) -> VerdictLog:
+        """An edit that comes along with an event is an action of its own, on the pair as it was when typing began."""
+        event, confirmed = self.event, bool(self.event.get("confirmed"))
+        seen = event["edit"]["seen"] if of_edit and not confirmed else event["seen"]
+        origin = Origin(self.tab, event["token"] + "/edit" * of_edit, self.set_name or "", seen, confirmed)
         return VerdictLog(session.store().database, origin)
 
-    def say(self, text: str) -> None:
-        self.notices.append(("done", text))
+    def say(self, text: str, *buttons: Event) -> None:
+        """Each button is an event with a `label`."""
+        self.notices.append({"kind": "done", "text": text, "buttons": buttons})
 
-    def warn(self, text: str) -> None:
-        self.notices.append(("warning", text))
+    def warn(self, text: str, *buttons: Event) -> None:
+        self.notices.append({"kind": "warning", "text": text, "buttons": buttons})
+
+    def send_file(self, name: str, data: bytes) -> None:
+        self.download = transfers.offer(name, data)
 
     def keep(self, name: str, value: object) -> None:
         """In the address. None takes it out."""

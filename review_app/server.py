@@ -19,6 +19,7 @@ from starlette.middleware import Middleware
 from streamlit import net_util
 
 from review_app.guard import Guard, secret_of
+from review_app.routes import routes
 from synth.review.serving import LOOPBACK, Launch, is_loopback
 from synth.terminal import output
 
@@ -41,7 +42,8 @@ def serve(launch: Launch) -> None:
             threading.Thread(target=_open_browser, args=(url,), daemon=True).start()
         yield
 
-    app = st.App(Path(__file__).with_name("app.py"), lifespan=announce, middleware=[Middleware(Guard, secret)])
+    script = Path(__file__).with_name("app.py")
+    app = st.App(script, lifespan=announce, routes=routes(secret), middleware=[Middleware(Guard, secret)])
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what waits for Python's exit is cleared away
     with suppress(KeyboardInterrupt):
         app.run(config=configure(launch, secret))

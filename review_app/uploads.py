@@ -8,6 +8,7 @@ from pathlib import Path
 
 from captioner.names.roster import examples_of
 from review_app import session
+from review_app.transfers import refuse_too_large
 from synth.core.atomic import atomic_path, write_bytes
 from synth.core.errors import UserError
 from synth.data.folders import SUFFIXES
@@ -15,7 +16,6 @@ from synth.data.photos import read_photo
 
 TRY = ".uploads/try"
 TEACH = ".uploads/teach"  # with a folder for each photo, named by its digest
-MOST_MEGABYTES = 25  # for one photo
 
 _MARK = ".dropped"  # beside a photo that waits to be taught: how many names had it when it was dropped
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f\ud800-\udfff/\\:*?"<>|]')
@@ -23,8 +23,7 @@ _UNSAFE = re.compile(r'[\x00-\x1f\x7f\ud800-\udfff/\\:*?"<>|]')
 
 def save(folder: Path, name: str, data: bytes) -> Path:
     """Keep a photo under its own name, as far as that is safe and free. Anything but a photo is refused."""
-    if len(data) > MOST_MEGABYTES * 10**6:
-        raise UserError(f"{name} is over {MOST_MEGABYTES} MB, the limit for one photo.")
+    refuse_too_large(name, len(data))
     safe = Path(_UNSAFE.sub("_", name).lstrip(". ") or "photo")
     stem, suffix = (safe.stem, safe.suffix) if safe.suffix.lower() in SUFFIXES else (safe.name, ".jpg")
     path = folder / f"{stem[:50]}{suffix}"
@@ -73,10 +72,6 @@ def discard(*photos: Path | str | None) -> None:
             (folder / _MARK).unlink(missing_ok=True)
             if not uses[folder.name]:
                 shutil.rmtree(folder, ignore_errors=True)
-
-
-def limits(photos: int) -> dict[str, object]:
-    return {"photos": photos, "megabytes": MOST_MEGABYTES, "suffixes": SUFFIXES}
 
 
 def without_folders(text: str) -> str:

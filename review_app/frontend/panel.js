@@ -4,70 +4,47 @@
 // a moment after, no verdict is taken. So quick presses are dropped; they never land on a pair that nobody saw.
 // An event is sent again until it is answered, and its token makes it count once.
 
-import { galleryPage } from "./pages/gallery.js";
-import { groupsPage } from "./pages/groups.js";
-import { inspectPage } from "./pages/inspect.js";
-import { messagePage } from "./pages/message.js";
-import { overviewPage } from "./pages/overview.js";
-import { resultsPage } from "./pages/results.js";
-import { startPage } from "./pages/start.js";
-import { teachPage } from "./pages/teach.js";
-import { trainPage } from "./pages/train.js";
-import { tryPage } from "./pages/try.js";
+import { DIALOGS, NAVIGATION, PAGES } from "./pages/index.js";
 import { dialogOf } from "./shared/dialogs.js";
-import { h, patch } from "./shared/dom.js";
+import { h, render } from "./shared/dom.js";
+import { Drafts } from "./shared/drafts.js";
 import { header } from "./shared/header.js";
 import { isBusy } from "./shared/jobs.js";
-import { shortcutOf, takesKeys } from "./shared/keys.js";
+import { Keys } from "./shared/keys.js";
+import { noticeList } from "./shared/notices.js";
 import { nameOfTab, randomName, rememberedReviewer, rememberReviewer } from "./shared/tab.js";
-import { download } from "./shared/transfer.js";
+import { download, Uploads } from "./shared/transfer.js";
 
-const PAGES = {
-  message: messagePage,
-  start: startPage,
-  teach: teachPage,
-  try: tryPage,
-  train: trainPage,
-  inspect: inspectPage,
-  gallery: galleryPage,
-  groups: groupsPage,
-  overview: overviewPage,
-  results: resultsPage,
-};
 const MS_TO_NOTICE_A_PICTURE = 150;
 const MS_TO_WAIT_FOR_AN_ANSWER = 8000;
-const MS_BETWEEN_TYPED_KEYS = 1500;
-const SLOW_BYTES_PER_MS = 100; // so that a large upload is not sent again while it is on its way
-const MS_BETWEEN_LOOKS = { captioning: 500, busy: 1000, idle: 4000, claim: 30000 };
-const NO_ANSWER =
-  "No answer yet. It is sent again until there is one, and counts once. Other keys do not count meanwhile.";
-const ONLY_LOOKING = ["look", "zoom", "browse", "open-group", "open-word", "open-crop"];
+const MS_BETWEEN_LOOKS = { worker: 500, command: 1000, idle: 4000, claim: 30000 };
+const NO_ANSWER = {
+  kind: "warning",
+  text: "No answer yet. It is sent again until there is one, and counts once. Other keys do not count meanwhile.",
+};
+// These only open a dialog. The page under it stays as it is, and so does what the tab counts as having seen.
+const ONLY_LOOKING = ["browse", "open-group", "open-word", "open-crop"];
 
 const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 const addressNow = () => Object.fromEntries(new URLSearchParams(location.search));
+const decoded = (images) => Promise.allSettled(images.map((image) => image.decode()));
 
 class Panel {
-  root = h("div.panel", null, h("div"));
+  root = Object.assign(document.createElement("div"), { className: "panel" });
   tab = nameOfTab();
   reviewer = rememberedReviewer();
+  drafts = new Drafts(() => this.render());
+  uploads = new Uploads(this);
+  keys = new Keys(this);
   data = null;
-  local = {}; // what is typed or selected on this page
   dialog = null;
   notices = [];
   awaited = null; // the event that has no answer yet
   paintedAt = Infinity;
-  pressedAt = 0;
-  mutedUntil = 0;
 
   constructor() {
-    this.root.addEventListener("click", (event) => this.onClick(event), true);
-    this.root.addEventListener("mousedown", (event) => {
-      if (event.detail > 1 && event.target !== this.pressed) event.preventDefault(); // it would select a word
-      this.pressed = event.target;
-    });
-    document.addEventListener("keydown", (event) => this.onKey(event), true);
     addEventListener("popstate", () => this.follow());
-    addEventListener("beforeunload", (event) => (this.unsavedEdit() || this.uploading) && event.preventDefault());
+    addEventListener("beforeunload", (event) => (this.unsavedEdit() || this.uploads.isBusy) && event.preventDefault());
     // A photo that misses the drop zone would otherwise replace the page.
     for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
   }
@@ -76,43 +53,60 @@ class Panel {
     return Boolean(this.awaited) && this.awaited.event.type !== "look";
   }
 
-  // Resolves with the answer. A "look" is a poll for changes, and gives way to anything that the user does.
-  send(event) {
+  get main() {
+    return this.root.querySelector("main");
+  }
+
+  draft(...owner) {
+    return this.drafts.of(...owner);
+  }
+
+  // The caption of the pair on screen that is open in its editor.
+  get edit() {
+    return this.draft("edit", this.data?.pair?.id);
+  }
+
+  unsavedEdit() {
+    const { values } = this.edit;
+    return values.text === values.was ? undefined : values;
+  }
+
+  // Resolves with the answer, or with null if another event is under way. A "look" is a poll for changes, and gives way
+  // to anything that the user does. `spent` is a draft, which is cleared unless the event fails.
+  send(event, spent) {
     if (this.isWaiting) return Promise.resolve(null);
     const { tab, reviewer, data } = this;
-    const edit = ONLY_LOOKING.includes(event.type) ? undefined : this.unsavedEdit();
-    const whole = {
-      ...event,
-      edit,
-      tab,
-      reviewer,
-      token: randomName(),
-      address: data?.address ?? addressNow(),
-      seen: data?.seen,
-    };
+    const edit = ["look", ...ONLY_LOOKING].includes(event.type) ? undefined : this.unsavedEdit();
+    const address = data?.address ?? addressNow();
+    const whole = { seen: data?.seen, ...event, edit, tab, reviewer, token: randomName(), address };
     if (event.type !== "look") delete this.root.dataset.ready;
     return new Promise((resolve) => {
-      this.awaited = { event: whole, resolve };
+      this.awaited = { event: whole, resolve, spent };
       this.transmit();
     });
+  }
+
+  async sendInTurn(event, spent) {
+    while (this.isWaiting) await new Promise((done) => setTimeout(done, 20));
+    return this.send(event, spent);
+  }
+
+  submit(draft, event) {
+    return this.send(event, draft);
+  }
+
+  // A verdict counts only if its key went down after the pair was on screen, however late the browser reports it.
+  judge(event, spent) {
+    if (this.keys.pressedAt >= this.paintedAt + MS_TO_NOTICE_A_PICTURE) this.send(event, spent);
   }
 
   transmit() {
     clearTimeout(this.timer);
     this.trigger("event", { ...this.awaited.event, sent: Date.now() });
-    this.timer = setTimeout(
-      () => {
-        this.notices = [["warning", NO_ANSWER]];
-        if (this.data) this.render();
-        this.transmit();
-      },
-      MS_TO_WAIT_FOR_AN_ANSWER + (this.awaited.event.bytes?.length ?? 0) / SLOW_BYTES_PER_MS,
-    );
-  }
-
-  // A verdict counts only if its key went down after the pair was on screen, however late the browser reports it.
-  judge(event) {
-    if (this.pressedAt >= this.paintedAt + MS_TO_NOTICE_A_PICTURE) this.send(event);
+    this.timer = setTimeout(() => {
+      if (!this.notices.includes(NO_ANSWER)) this.notify(NO_ANSWER);
+      this.transmit();
+    }, MS_TO_WAIT_FOR_AN_ANSWER);
   }
 
   // After Back or Forward, and at the start.
@@ -123,76 +117,40 @@ class Panel {
       return;
     }
     const answer = await this.send({ type: "go", to, arrived: true });
-    if (answer) this.root.querySelector("main").scrollTop = history.state?.scrolled ?? 0;
+    if (answer) this.main.scrollTop = history.state?.scrolled ?? 0;
   }
 
+  // The chosen set and run go along to every page.
   addressOf(to) {
-    return Object.fromEntries(Object.entries({ pairs: this.data.address.pairs, ...to }).filter(([, value]) => value));
-  }
-
-  unsavedEdit() {
-    const { editing, text } = this.local;
-    return editing && text !== editing.text ? { ...editing, text } : undefined;
-  }
-
-  update(changes) {
-    Object.assign(this.local, changes);
-    this.render();
+    const { pairs, run } = this.data.address;
+    return Object.fromEntries(Object.entries({ pairs, run, ...to }).filter(([, value]) => value));
   }
 
   open(dialog) {
     this.dialog = dialog;
-    this.update({ answer: undefined });
+    this.render();
   }
 
-  rename(reviewer) {
-    rememberReviewer(reviewer);
-    this.reviewer = reviewer;
+  notify(...notices) {
+    this.notices = [...this.notices, ...notices];
+    this.render();
+  }
+
+  dismiss(notice) {
+    this.notices = this.notices.filter((each) => each !== notice);
+    this.render();
+  }
+
+  rename(typed) {
+    this.reviewer = typed.trim().replace(/\s+/g, " ");
+    rememberReviewer(this.reviewer);
+    this.draft("reviewer").clear();
     this.focusPage(); // or the next key would be typed into the name
     if (this.data.page === "message") this.send({ type: "stay" });
   }
 
   focusPage() {
-    this.root.querySelector("main").focus({ preventScroll: true });
-  }
-
-  // When an editor fails to open, the user may type all the same. Those keys must not count as verdicts.
-  muteKeys() {
-    this.mutedUntil = performance.now() + MS_BETWEEN_TYPED_KEYS;
-  }
-
-  async sendInTurn(event) {
-    while (this.isWaiting) await new Promise((done) => setTimeout(done, 50));
-    return this.send(event);
-  }
-
-  onClick(event) {
-    if (!event.isTrusted) return;
-    this.pressedAt = event.timeStamp;
-    // The second click of a double click would meet whatever the first has put under the pointer.
-    if (event.detail > 1 && !event.target.closest(".repeats, input, summary")) {
-      event.preventDefault();
-      event.stopPropagation();
-    }
-  }
-
-  onKey(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    const [focused, key] = [event.composedPath()[0], shortcutOf(event)];
-    const editor = this.dialog ? null : this.root.querySelector(".editor input");
-    if (editor && key === "Escape") return this.update({ editing: null });
-    if (takesKeys(focused)) return key === "Escape" && !this.dialog && this.focusPage();
-    if (editor) return event.key.length === 1 && event.key !== " " && editor.focus();
-    if (event.timeStamp < this.mutedUntil) {
-      event.preventDefault(); // a space would press the button that has the focus
-      return this.muteKeys();
-    }
-    const target = (this.root.querySelector("dialog") ?? this.root).querySelector(`[data-key="${CSS.escape(key)}"]`);
-    if (!target) return;
-    event.preventDefault();
-    if (event.repeat && !key.startsWith("Arrow")) return;
-    this.pressedAt = event.timeStamp;
-    target.click();
+    this.main.focus({ preventScroll: true });
   }
 
   receive(data) {
@@ -208,46 +166,47 @@ class Panel {
   }
 
   async show(data, awaited) {
-    const { event } = awaited;
-    if (event.type === "look") {
+    if (awaited.event.type === "look") {
       // Only a page with jobs follows them. Elsewhere nothing may change under the reviewer's eyes.
       if (this.data.jobs && (this.data.page !== "inspect" || isBusy(this.data))) this.data = data;
-      this.notices = this.notices.filter(([, text]) => text !== NO_ANSWER);
-      this.render();
-    } else {
-      this.paintedAt = Infinity;
-      this.adopt(data, event);
-      const content = this.content();
-      await Promise.allSettled([...content.querySelectorAll("img")].map((image) => image.decode()));
-      this.render(content);
-      if (event.type === "go") {
-        this.focusPage();
-        this.root.querySelector("main").scrollTop = 0;
-      }
-      if (!document.hidden) await painted(); // a hidden tab paints nothing, and its uploads must go on
-      this.paintedAt = performance.now();
-    }
+      this.dismiss(NO_ANSWER);
+    } else await this.paint(data, awaited);
     if (this.awaited !== awaited) return;
     this.awaited = null;
     awaited.resolve(data);
     this.rest();
   }
 
+  async paint(data, { event, spent }) {
+    this.paintedAt = Infinity;
+    // A pair's pictures are fetched first, so that its captions never stand beside empty frames.
+    const previews = Object.values(data.pair?.pictures ?? {}).flat();
+    await decoded(previews.filter(({ url }) => url).map(({ url }) => Object.assign(new Image(), { src: url })));
+    const [before, { edit }] = [this.data, this];
+    this.adopt(data, event);
+    if (!data.failed && !ONLY_LOOKING.includes(event.type)) for (const draft of [spent, before && edit]) draft?.clear();
+    this.render();
+    if (event.type === "go") this.focusPage();
+    if (event.type === "go" || this.data.pair?.id !== before.pair?.id) this.main.scrollTop = 0;
+    if (event.type !== "go" && data.started)
+      this.root.querySelector(`.job[data-id="${data.started}"]`)?.scrollIntoView({ block: "nearest" });
+    await decoded([...this.root.querySelectorAll(".equation img")]);
+    if (!document.hidden) await painted(); // a hidden tab paints nothing, and its uploads must go on
+    this.paintedAt = performance.now();
+  }
+
   adopt(data, event) {
     const search = `?${new URLSearchParams(data.address)}`;
     if (search !== location.search && !this.behind) {
       const moved = !event.arrived && (event.type === "go" || data.address.view !== this.data.address.view);
-      if (moved) history.replaceState({ scrolled: this.root.querySelector("main").scrollTop }, "");
+      if (moved) history.replaceState({ scrolled: this.main.scrollTop }, "");
       history[moved ? "pushState" : "replaceState"](moved ? {} : history.state, "", search);
     }
-    // After a failure, what was typed or selected stays where it is.
-    if (!data.failed && !ONLY_LOOKING.includes(event.type) && !event.keepsFields) this.local = {};
-    if (data.dialog?.kind === "download") download(data.dialog);
-    else if (data.dialog) this.dialog = { ...data.dialog, event };
+    if (data.download) download(data.download);
+    if (data.dialog) this.dialog = { ...data.dialog, event, seen: data.seen };
     else if (!(data.failed && this.dialog?.kind === "ask")) this.dialog = null;
     this.notices = data.notices;
-    this.noticed = data.answers;
-    this.data = data;
+    if (!ONLY_LOOKING.includes(event.type)) this.data = data;
   }
 
   rest() {
@@ -255,41 +214,37 @@ class Panel {
       this.behind = false;
       return this.follow();
     }
-    const working = this.data.page === "try" ? "captioning" : "busy";
-    const pace = isBusy(this.data) ? working : this.data.jobs && this.data.page !== "inspect" ? "idle" : "claim";
-    if (this.data.jobs || this.data.page === "inspect")
-      this.timer = setTimeout(() => this.send({ type: "look" }), MS_BETWEEN_LOOKS[pace]);
+    const { jobs, page } = this.data;
+    const running = jobs?.find((job) => job.state === "running");
+    const pace = running ? (running.command ? "command" : "worker") : page === "inspect" ? "claim" : "idle";
+    if (jobs || page === "inspect") this.timer = setTimeout(() => this.send({ type: "look" }), MS_BETWEEN_LOOKS[pace]);
     setTimeout(() => {
       const waited = performance.now() >= this.paintedAt + MS_TO_NOTICE_A_PICTURE;
       if (waited && !this.isWaiting) this.root.dataset.ready = "";
     }, MS_TO_NOTICE_A_PICTURE + 5);
   }
 
-  content() {
+  render() {
     const { data } = this;
-    const notice = ([kind, text]) => h(`div.notice.${kind}`, { dataset: { id: this.noticed } }, text);
-    const notices = h("div.notices", { role: "status" }, this.notices.map(notice));
-    const dialog = this.dialog && dialogOf(data, this);
-    dialog?.append(notices);
-    const page = h("main", { tabIndex: -1, dataset: { id: data.page } }, PAGES[data.page](data, this));
-    return h("div.frame", null, header(data, this), page, dialog ?? notices);
-  }
-
-  render(content = this.content()) {
+    if (!data) return;
     const shown = this.root.querySelector("dialog");
-    if (shown && shown.dataset.id !== this.dialog?.kind) shown.close();
-    patch(this.root.firstChild, content);
+    if (shown && shown.dataset.id !== this.dialog?.kind) shown.close(); // which gives the focus back
+    const page = h("main", { tabIndex: -1, dataset: { id: data.page } }, PAGES[data.page](data, this));
+    const overlay = this.dialog ? dialogOf(data, this, DIALOGS, noticeList(this)) : noticeList(this);
+    render(h("div.frame", null, header(data, this, NAVIGATION), page, overlay), this.root);
     this.root.querySelector("dialog:not([open])")?.showModal();
   }
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+let panel;
+
+export function receive({ data, parentElement, setTriggerValue }) {
   const [, secret, view = ""] = location.pathname.split("/");
   const base = `/${secret}/`;
   if (location.pathname !== base) return location.replace(`${base}?${new URLSearchParams({ view, ...addressNow() })}`);
   localStorage.setItem("psnoc_base", base); // for the page with which guard.py refuses a bare address
-  globalThis.psnocPanel ??= new Panel();
-  const panel = globalThis.psnocPanel;
+  panel ??= new Panel();
+  globalThis.psnocPanel = panel;
   if (panel.root.parentNode !== parentElement) parentElement.append(panel.root);
   panel.trigger = setTriggerValue;
   panel.receive(data);

@@ -1,6 +1,6 @@
 """Audit: pairs drawn at random from the curated set, shown without their scores."""
 
-from review_app import payloads, session
+from review_app import payloads, remedies, session
 from review_app.request import Payload, Request
 from review_app.views import judging
 from synth.review import claims
@@ -43,7 +43,7 @@ def draw(request: Request) -> Payload:
         undo = {"type": "undo", "label": "Undo", "key": "u", "audit": estimate.audit}
         text = "Those that you flagged are out of the curated set."
         return payloads.message(
-            "Every curated pair has been drawn", text, payloads.link("Train", "train"), start, undo, audit=so_far
+            "Every curated pair has been drawn", text, remedies.link("Train", "train"), start, undo, audit=so_far
         )
     text = "The curation policy lets no pair through. Accept some, or change curation.policy in psnoc.toml."
     return payloads.message("There is nothing to audit", text, start)

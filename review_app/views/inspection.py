@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from functools import cache
 
-from review_app import payloads, session
+from review_app import payloads, remedies, session
 from review_app.request import Payload, Request
 from review_app.views import judging
 from synth.data.problems import counted
@@ -67,7 +67,7 @@ def draw(request: Request) -> Payload:
         "counts": request.browser.counts(),
         "can_go_back": walk.can_go_back,
         "also_open": not claims.claim(session.store().database, request.tab, walk.current),
-        "jobs": [] if pair["pictures"]["result"]["url"] else payloads.jobs("training")[:1],
+        "jobs": [] if pair["pictures"]["result"]["url"] else payloads.jobs("training", "repaint"),
     }
 
 
@@ -80,7 +80,7 @@ def _finished(request: Request) -> Payload:
     return payloads.message(
         "Every pair has a verdict",
         text,
-        payloads.link("Top up and train", "train"),
+        remedies.link("Top up and train", "train"),
         *retrace,
         command="captioner train step2",
     )

@@ -14,7 +14,7 @@ def judge(request: Request, pair_ids: list[str]) -> None:
 
 def save_edit(request: Request, edit: Event) -> None:
     """Whatever else an event does, it brings the caption that is being edited."""
-    request.log("/edit").edit_caption(
+    request.log(of_edit=True).edit_caption(
         edit["pair"], edit["caption"], edit["text"], request.reviewer, audit=edit.get("audit")
     )
     detail = request.browser.detail(edit["pair"])

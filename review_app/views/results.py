@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from functools import lru_cache
 
-from review_app import payloads, runs, session
+from review_app import payloads, remedies, runs, session
 from review_app.request import Payload, Request
 from synth.data.catalog import Catalog
 from synth.review.browsing import one_of, page_within
@@ -19,7 +19,7 @@ def draw(request: Request) -> Payload:
     if not (splits := [split for split in SPLITS if evaluated_steps(root, split)]):
         text = "Each step that you train and evaluate shows up here."
         return payloads.message(
-            "Nothing has been evaluated yet", text, payloads.link("Train", "train"), command="captioner eval"
+            "Nothing has been evaluated yet", text, remedies.link("Train", "train"), command="captioner eval"
         )
     split = one_of(typed("split"), splits, "evaluated split") or splits[0]
     files, comparison = evaluated_steps(root, split), _comparison(session.workspace().catalog, split)

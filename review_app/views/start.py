@@ -19,7 +19,7 @@ def draw(request: Request) -> Payload:
             _stage("Try it on your photos", tried, captioned, "try", "Caption photos"),
         ],
         "training": _training_stages(request.set_name),
-        "jobs": payloads.jobs(),
+        "jobs": payloads.jobs(None),
     }
 
 

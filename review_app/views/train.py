@@ -20,7 +20,10 @@ def act(request: Request) -> None:
             splits = (folder / "splits" / "train.txt").is_file() and folder / "splits"
             options = {"coco": folder, "splits": splits, "novel": event["novel"].strip()}
             session.begin()
-            jobs.start(jobs.command("Read the data", "synth", "init", **options, preset=event["preset"] or preset))
+            jobs.start(
+                jobs.command("Read the data", "synth", "init", **options, preset=event["preset"] or preset),
+                place="data",
+            )
         case "generate":
             if (k := event["k"].strip()) and not (k.isdecimal() and int(k)):
                 raise UserError(f"K must be a whole number from 1 up, not '{k:.20}'.")
@@ -31,13 +34,16 @@ def act(request: Request) -> None:
             options = {"variant": variant, "family": event["family"], "pairs": is_other_set and request.set_name}
             train = jobs.command(f"Train {STEP_TITLES[step]}", "captioner", "train", step, **options, run=_run(request))
             trained = ("step1", "step2", "step3") if step == "all" else (event["step"],)
-            jobs.start(train, *(_evaluation(request, each) for each in trained))
+            jobs.start(train, *(_evaluation(request, each) for each in trained), place="train")
         case "evaluate":
-            jobs.start(_evaluation(request, event["step"]))
+            jobs.start(_evaluation(request, event["step"]), place="train")
 
 
 def generate(request: Request, title: str, *flags: str, **options: object) -> None:
-    jobs.start(jobs.command(title, "synth", "generate", *flags, **options, pairs=request.set_name))
+    jobs.start(
+        jobs.command(title, "synth", "generate", *flags, **options, pairs=request.set_name),
+        place="repaint" if "--repaint" in flags else "pairs",
+    )
 
 
 def _evaluation(request: Request, step: str) -> Command:
@@ -50,7 +56,11 @@ def _run(request: Request) -> str:
 
 
 def draw(request: Request) -> Payload:
-    page = {"page": "train", "jobs": payloads.jobs("training"), "paper_objects": PAPER_NOVEL_OBJECTS}
+    page = {
+        "page": "train",
+        "jobs": payloads.jobs("training", "data", "pairs", "train"),
+        "paper_objects": PAPER_NOVEL_OBJECTS,
+    }
     if not session.has_data():
         return page
     workspace, store, set_name = session.workspace(), session.store(), request.set_name

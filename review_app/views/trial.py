@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from base64 import b64decode
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
@@ -10,12 +9,11 @@ from pathlib import Path
 import captioner
 from captioner.library.descriptions import Description
 from captioner.library.formats import as_csv
-from review_app import jobs, payloads, session, uploads
+from review_app import jobs, payloads, session, transfers, uploads
 from review_app.request import Payload, Request
 from synth.core import events
 from synth.core.errors import UserError
 from synth.data.folders import photos_in
-from synth.data.records import Rect
 from synth.review.browsing import page_within
 from synth.review.previews import file_preview
 
@@ -26,23 +24,28 @@ MOST_DROPPED = 500
 MOST_IN_A_FOLDER = 20_000
 
 
+def receive(upload: transfers.Upload) -> None:
+    if len(_photos(dropped := session.root() / uploads.TRY)) >= MOST_DROPPED:
+        raise UserError(f"{upload.file} would be more than {MOST_DROPPED} photos. Clear these first.")
+    session.begin()
+    uploads.save(dropped, upload.file.rpartition("/")[2], upload.data)
+
+
 def act(request: Request) -> None:
     event, dropped = request.event, session.root() / uploads.TRY
     match event["type"]:
-        case "upload":
-            if len(_photos(dropped)) >= MOST_DROPPED:
-                raise UserError(f"{event['file']} would be more than {MOST_DROPPED} photos. Clear these first.")
-            session.begin()
-            request.keep("folder", None)
-            uploads.save(dropped, event["file"], b64decode(event["bytes"]))
         case "choose-folder":
             request.address |= {"folder": str(session.server_folder(event["path"])), "page": "1"}
         case "uploaded" | "caption" | "correct":
             session.begin()
+            if event["type"] == "uploaded":
+                request.keep("folder", None)
             lessons = _lessons(folder := _folder(request), event.get("corrections", []))
-            jobs.submit("Teach the corrections" if lessons else "Caption photos", *lessons, folder=folder)
+            jobs.submit(
+                "Teach the corrections" if lessons else "Caption photos", *lessons, folder=folder, place="caption"
+            )
         case "answer":
-            jobs.submit("Teach the answer", _answer(folder := _folder(request), event), folder=folder)
+            jobs.submit("Teach the answer", _answer(folder := _folder(request), event), folder=folder, place="caption")
         case "clear":
             jobs.require_free("names")
             shutil.rmtree(dropped, ignore_errors=True)
@@ -50,18 +53,21 @@ def act(request: Request) -> None:
             rows = [
                 replace(each, file=each.file.removeprefix(f"{dropped}{os.sep}")) for each in captions(_folder(request))
             ]
-            request.dialog = {"kind": "download", "file": "captions.csv", "text": as_csv(rows).decode(errors="replace")}
+            request.send_file("captions.csv", as_csv(rows))
 
 
 def draw(request: Request) -> Payload:
-    shown_jobs, folder = payloads.jobs("names"), _folder(request)  # first, so that a done job's captions are there
+    shown_jobs, folder = (
+        payloads.jobs("names", "caption"),
+        _folder(request),
+    )  # first, so that a done job's captions are there
     photos, known = _photos(folder), {each.file: each for each in captions(folder)}
     page, pages = page_within(request.page_number, len(photos), PHOTOS_PER_PAGE)
     request.keep("page", page if page > 1 else None)
     return {
         "page": "try",
         "jobs": shown_jobs,
-        "limits": uploads.limits(MOST_DROPPED),
+        "limits": transfers.limits(MOST_DROPPED),
         "names": [*session.taught()],
         "photos": len(photos),
         "captioned": len(known),
@@ -95,11 +101,8 @@ def _questions(folder: Path, unsure: list[str]) -> list[Payload]:
         asked = captioner.questions(session.workspace(), unsure)[:QUESTIONS_SHOWN] if unsure else []
     shown = []
     for each in asked:
-        whole = file_preview(Path(each.file), PHOTO_SIDE)
-        left, top, right, bottom = each.box
-        width, height = whole.window.width, whole.window.height
-        box = Rect(left * width, top * height, (right - left) * width, (bottom - top) * height)
-        file, picture = str(Path(each.file).relative_to(folder)), asdict(replace(whole, boxes=(box,)))
+        picture = asdict(file_preview(Path(each.file), PHOTO_SIDE, [each.box]))
+        file = str(Path(each.file).relative_to(folder))
         shown.append({"file": file, "name": each.name, "box": each.box, "picture": picture})
     return shown
 
@@ -129,7 +132,7 @@ def _lessons(folder: Path, corrections: list[Payload]) -> list[Payload]:
     for each in corrections:
         if (path := folder / each["file"]) not in photos:
             raise UserError(f"{each['file']} is no longer among the photos.")
-        if each["shows"] and path.stat().st_size <= uploads.MOST_MEGABYTES * 10**6:
+        if each["shows"] and path.stat().st_size <= transfers.MOST_MEGABYTES * 10**6:
             path = uploads.keep(path.name, path.read_bytes())  # so that its crop can be fixed on the Teach page
         lesson = lessons.setdefault(each["name"], {"name": each["name"], "photos": [], "not_photos": []})
         lesson["photos" if each["shows"] else "not_photos"].append(path)

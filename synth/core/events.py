@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Literal, NamedTuple, TypeVar
 
+from synth.core.errors import Remedy, with_advice
 from synth.core.stderr import StderrDisplay
 
 T = TypeVar("T")
@@ -15,6 +16,7 @@ class Event(NamedTuple):
     text: str  # the message, or the name of the task
     done: int = 0
     total: int = 0
+    remedy: Remedy | None = None  # of a message, whose text ends in its advice
 
 
 _listener: ContextVar[Callable[[Event], object]] = ContextVar("listener")
@@ -64,18 +66,18 @@ def _current_listener() -> Callable[[Event], object]:
     display, mirror = StderrDisplay(), _mirror.get()
 
     def show(event: Event) -> None:
-        display.show(*event)
+        display.show(event.kind, event.text, event.done, event.total)
         mirror(event)
 
     return _listener.get(show)
 
 
-def note(text: str) -> None:
-    _current_listener()(Event("note", text))
+def note(text: str, remedy: Remedy | None = None) -> None:
+    _current_listener()(Event("note", with_advice(text, remedy), remedy=remedy))
 
 
-def warn(text: str) -> None:
-    _current_listener()(Event("warning", text))
+def warn(text: str, remedy: Remedy | None = None) -> None:
+    _current_listener()(Event("warning", with_advice(text, remedy), remedy=remedy))
 
 
 @contextmanager

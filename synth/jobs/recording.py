@@ -14,11 +14,13 @@ from filelock import FileLock
 
 from synth.core import events
 from synth.core.atomic import write_bytes
+from synth.core.errors import UserError
 from synth.jobs import running
 from synth.jobs.records import Command, Job, Task, file_of, jobs_in, remove
 
 JOBS_KEPT = 30
-MESSAGES_KEPT = 40
+NOTES_KEPT = 40  # the latest
+WARNINGS_KEPT = 200  # the first
 SECONDS_BETWEEN_SAVES = 0.5
 SECONDS_BETWEEN_HEARTBEATS = 0.25
 
@@ -31,7 +33,7 @@ class _Recorder:
     def hear(self, event: events.Event) -> None:
         job, now = self.job, time.time()
         if event.kind in ("note", "warning"):
-            job.messages = [*job.messages, (event.kind, event.text)][-MESSAGES_KEPT:]
+            self._keep(event)
         elif event.kind == "end":
             self._tasks.pop(event.text, None)
             job.task = None
@@ -43,6 +45,18 @@ class _Recorder:
         if event.kind != "advance" or now - job.updated > SECONDS_BETWEEN_SAVES:
             self.save()
 
+    def _keep(self, event: events.Event) -> None:
+        job = self.job
+        alike = [message for message in job.messages if message[0] == event.kind]
+        if event.kind == "warning" and len(alike) == WARNINGS_KEPT:
+            job.warnings_left_out += 1
+            return
+        if event.kind == "note" and len(alike) == NOTES_KEPT:
+            job.messages.remove(alike[0])
+        job.messages.append((event.kind, event.text))
+        if event.remedy:
+            job.remedies[event.text] = event.remedy
+
     def save(self) -> None:
         self.job.updated = time.time()
         with suppress(OSError):  # on a full disk, the work itself will say so
@@ -50,16 +64,17 @@ class _Recorder:
 
 
 @contextmanager
-def _heartbeat(root: Path, job_id: str) -> Iterator[None]:
+def _heartbeat(root: Path, job: Job) -> Iterator[None]:
     """Show other machines that the job lives, and stop it once it has been cancelled."""
     ended = threading.Event()
 
     def beat() -> None:
-        while not ended.wait(SECONDS_BETWEEN_HEARTBEATS):
+        while not ended.is_set():
             with suppress(OSError):
-                if file_of(root, job_id, "cancel").exists():
+                if file_of(root, job.chain, "cancel").exists():
                     return os.kill(os.getpid(), signal.SIGTERM)
-                os.utime(file_of(root, job_id, "json"))
+                os.utime(file_of(root, job.id, "json"))
+            ended.wait(SECONDS_BETWEEN_HEARTBEATS)
 
     (thread := threading.Thread(target=beat, daemon=True)).start()
     try:
@@ -86,6 +101,7 @@ def as_ordered(order: running.Order, name: str) -> Iterator[None]:
         name=name,
         command=command,
         then=tuple(then),
+        follows=order.follows,
         folder=str(Path.cwd()),
         machine=socket.gethostname(),
         pid=os.getpid(),
@@ -103,14 +119,16 @@ def as_ordered(order: running.Order, name: str) -> Iterator[None]:
         stack.enter_context(events.mirroring(recorder.hear))
         recorder.save()
         try:
-            with _heartbeat(root, job.id):
+            with _heartbeat(root, job):
                 yield
             if then:
-                running.start(root, then)
+                running.start(root, then, follows=job.chain)
         except KeyboardInterrupt:
             job.state = "cancelled"
             raise
         except Exception as error:
             job.state, job.error = "failed", None if hasattr(error, "exit_code") else str(error) or repr(error)
+            if isinstance(error, UserError) and error.remedy:
+                job.remedies[str(error)] = error.remedy
             raise
         job.state = "done"

@@ -10,6 +10,8 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
+from synth.core.errors import Remedy
+
 FOLDER = ".jobs"
 SECONDS_TO_MISS_A_HEARTBEAT = 60  # a network disk may show a change that late
 
@@ -21,6 +23,7 @@ class Command(BaseModel, frozen=True):
     program: Program
     arguments: tuple[str, ...]
     title: str | None = None  # without one, the command itself is shown
+    place: str | None = None  # where in the app it was started, as SECTION or SECTION/PART
 
 
 class Task(BaseModel):
@@ -35,6 +38,7 @@ class Job(BaseModel):
     name: str  # of the command, such as "train"
     command: Command
     then: tuple[Command, ...] = ()  # each starts when the one before has ended well
+    follows: str | None = None  # the id of its chain's first job, unless it is that one
     folder: str  # where it was started
     machine: str | None = None
     pid: int
@@ -43,7 +47,14 @@ class Job(BaseModel):
     state: State = "running"
     task: Task | None = None
     messages: list[tuple[str, str]] = []  # (note or warning, text)
+    warnings_left_out: int = 0
     error: str | None = None
+    remedies: dict[str, Remedy] = {}  # by the text of the message or error
+
+    @property
+    def chain(self) -> str:
+        """Jobs that follow one another are cancelled together."""
+        return self.follows or self.id
 
     @property
     def other_machine(self) -> str | None:
@@ -66,11 +77,10 @@ def jobs_in(root: Path) -> list[Job]:
             job = _read(path)
             # Not every shared disk shows one machine's locks to another.
             beats = job.other_machine and time.time() - path.stat().st_mtime < SECONDS_TO_MISS_A_HEARTBEAT
-            if job.state == "running" and not beats and not _is_alive(root, path.stem):
+            if job.state == "running" and not beats and not _is_alive(root, job.id):
                 job = _read(path)  # it may have ended well just now
                 if job.state == "running":
-                    job.state = "cancelled" if file_of(root, path.stem, "cancel").exists() else "died"
-            job.id = path.stem
+                    job.state = "cancelled" if file_of(root, job.chain, "cancel").exists() else "died"
             found.append(job)
     return found
 
@@ -82,7 +92,7 @@ def remove(root: Path, job_id: str) -> None:
 
 def _read(path: Path) -> Job:
     """pydantic's own JSON cannot hold a file name that is not Unicode."""
-    return Job.model_validate(json.loads(path.read_bytes()))
+    return Job.model_validate(json.loads(path.read_bytes())).model_copy(update={"id": path.stem})
 
 
 def _is_alive(root: Path, job_id: str) -> bool:

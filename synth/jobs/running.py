@@ -26,10 +26,11 @@ class Order(BaseModel):
     id: str
     root: str
     commands: list[Command]  # its own, and those to follow
+    follows: str | None = None
 
     @classmethod
-    def new(cls, root: Path, commands: Sequence[Command]) -> Self:
-        return cls(id=new_id(), root=str(root), commands=list(commands))
+    def new(cls, root: Path, commands: Sequence[Command], follows: str | None = None) -> Self:
+        return cls(id=new_id(), root=str(root), commands=list(commands), follows=follows)
 
     def to_json(self) -> str:
         return json.dumps(self.model_dump())  # pydantic's own JSON cannot hold a file name that is not Unicode
@@ -39,9 +40,9 @@ class Order(BaseModel):
         return file_of(Path(self.root), self.id, "log").open("ab")
 
 
-def start(root: Path, commands: Sequence[Command], folder: str | None = None) -> None:
+def start(root: Path, commands: Sequence[Command], folder: str | None = None, follows: str | None = None) -> None:
     """Run them one after another. Returns once the first has a record."""
-    order, first = Order.new(root, commands), commands[0]
+    order, first = Order.new(root, commands, follows), commands[0]
     process = spawn(order, [first.program, *first.arguments], folder)
     wait_for_record(order, process)
     threading.Thread(target=process.wait, daemon=True).start()
@@ -81,8 +82,8 @@ def wait_for_record(order: Order, process: subprocess.Popen[bytes]) -> None:
 
 def cancel(root: Path, job: Job) -> None:
     """The job sees the file and stops itself. Its process id may belong to another machine, or by now to another."""
-    if job.state == "running":
-        file_of(root, job.id, "cancel").touch()
+    if job.state == "running" or job.then:  # the next of its chain may have begun just now
+        file_of(root, job.chain, "cancel").touch()
 
 
 def resume(root: Path, job: Job) -> None:

@@ -19,7 +19,7 @@ from synth.review.serving import Launch
 from synth.workspace import Workspace
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PATIENCE_MS = 90_000  # for a loaded machine: nothing here is timed
+PATIENCE_MS = 25_000  # for a loaded machine: nothing here is timed
 JOB_PATIENCE_MS = 900_000
 
 MISFITS = """panel => {
@@ -87,7 +87,13 @@ class Tab:
         self.ready(selector)
 
     def go_to(self, title, selector):
-        self.page.get_by_role("link", name=title, exact=True).first.click()
+        """By a link on the page, or else by way of the job that has that page."""
+        link = self.page.get_by_role("link", name=title, exact=True)
+        for job in self.page.locator("nav.main a").all()[1:]:
+            if not link.count():
+                job.click()
+                self.ready()
+        link.first.click()
         self.ready(selector)
 
     def press(self, key):

@@ -7,7 +7,7 @@ PAGES = {
     "Start": ".start",
     "Teach": ".teach",
     "Try": ".try",
-    "Make and train": ".train",
+    "Train": ".train",
     "Inspect": ".inspect",
     "Gallery": ".gallery",
     "Groups": ".groups",
@@ -59,9 +59,7 @@ def test_every_page_fits_a_phone_and_keys_work_on_any_layout(review, pairs_works
     tab = new_tab()
     tab.open("/", ".start")
     for title, selector in PAGES.items():
-        tab.page.get_by_role("link", name=title, exact=True).first.focus()
-        tab.press("Enter")
-        tab.ready(selector)
+        tab.go_to(title, selector)
         for width in (390, 768, 1024):
             tab.page.set_viewport_size({"width": width, "height": 800})
             tab.assert_fits()
@@ -107,7 +105,7 @@ def test_with_host_a_visitor_gives_a_name_and_reaches_no_folder(review, pairs_wo
     assert pairs_workspace.pairs.verdicts.history(pair)[0].reviewer == "visitor"
 
     tab.go_to("Try", ".try")
-    assert "folder" not in tab.text(".try")
+    assert "on this computer" not in tab.text(".try")
     for event in ({"type": "browse"}, {"type": "choose-folder"}):
         answer = tab.page.evaluate("event => psnocPanel.send(event)", event | {"path": str(tmp_path)})
         assert answer["failed"] and answer["dialog"] is None

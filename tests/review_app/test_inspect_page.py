@@ -164,7 +164,7 @@ def test_awkward_pairs_and_the_ends_of_the_queue(review, workspace):
     assert tab.text(".card p") == f"{MARKUP} new 0"
 
     tab.open(f"/?pair={lost.id}", ".inspect")
-    assert "`synth generate --repaint`" in tab.text(".missing")
+    assert "is missing or damaged" in tab.text(".missing")
     before = server.listed()
     tab.click("Paint it again")
     tab.ready(".result img")

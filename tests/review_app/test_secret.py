@@ -64,11 +64,19 @@ def test_nothing_is_served_without_the_secret(review, tmp_path, host):
     server, new_tab = review(Workspace(tmp_path), "--host", host)
     secret, stranger = secret_in(server.address), new_tab().page
     served = ["/", "/gallery", "/favicon.png", "/_stcore/health", "/_stcore/host-config", "/_stcore/metrics"]
+    served += ["/frontend/panel.js"]
     assert {status(server, "GET", f"/{secret}{path}") for path in served} == {200}
     assert status(server, "GET", f"/{secret}/_stcore/stream", HANDSHAKE) == 101
     for base in ("", f"/{'0' * 32}", f"/{secret[:-1]}", f"/{secret}0", f"/x/{secret}", "/%ff%00"):
         for method in ("GET", "HEAD", "PUT", "POST", "OPTIONS"):
-            for path in (*served, "/media/a.jpg", "/_stcore/upload_file/a/b"):
+            for path in (
+                *served,
+                "/media/a.jpg",
+                "/pictures/a",
+                "/uploads/teach",
+                "/downloads/a",
+                "/_stcore/upload_file/a/b",
+            ):
                 assert status(server, method, base + path) == 403, (method, base + path)
         assert status(server, "GET", f"{base}/_stcore/stream", HANDSHAKE) == 403
 
@@ -88,7 +96,7 @@ def test_the_owner_gets_in_from_any_tab_and_no_other_port_hears_the_secret(revie
     tab = new_tab()
     tab.open(one.address.rstrip("/"), ".start")
     beside = new_tab(beside=tab)
-    beside.open(tab.page.get_by_role("link", name="Try", exact=True).evaluate("link => link.href"), ".try")
+    beside.open(tab.page.get_by_role("link", name="Names and captions").evaluate("link => link.href"), ".teach")
     with tunnel(two.port) as (port, heard):
         beside.open(two.address.replace(f":{two.port}/", f":{port}/"), ".start")
         assert secret_in(two.address).encode() in heard and secret_in(one.address).encode() not in heard

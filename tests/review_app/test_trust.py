@@ -240,5 +240,5 @@ def test_reviewing_while_a_terminal_generates_and_adds(review, pairs_workspace):
     assert len(server.listed()) > 10 * len(pairs_workspace.catalog.novel()) * 3
 
     server.run("add", "tile", "--photos", str(cut_outs(root.parent / "tiles", range(3))), "--candidates", "cake")
-    tab.go_to("Make and train", ".train")
+    tab.go_to("Train", ".train")
     assert "zebra, tile." in tab.text(".train")

@@ -1,5 +1,4 @@
 import io
-from base64 import b64encode
 
 import imagecodecs
 import numpy as np
@@ -7,7 +6,7 @@ import pytest
 from PIL import Image
 
 from review_app import uploads
-from review_app.request import Request
+from review_app.transfers import Upload
 from review_app.views import trial
 from synth.core.errors import UserError
 
@@ -39,7 +38,7 @@ def test_jpeg_xl_is_taken_under_its_own_name(tmp_path):
 
 def test_two_photos_of_one_name_are_both_kept_up_to_the_limit(app_root, monkeypatch):
     def drop(file, data):
-        trial.act(Request({"type": "upload", "file": file, "bytes": b64encode(data)}, {}, {}))
+        trial.receive(Upload("", file, data))
 
     monkeypatch.setattr(trial, "MOST_DROPPED", 2)
     with pytest.raises(UserError, match=r"^cut\.png cannot be read"):

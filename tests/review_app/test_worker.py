@@ -30,22 +30,22 @@ def ended(count=1):
 
 
 def test_one_worker_outlives_failures_until_a_command_needs_its_memory():
-    jobs.submit("Refused", WITHOUT_PHOTOS)
-    jobs.submit("Crashing", WITHOUT_PHOTOS | {"no_such_argument": 1})
-    jobs.submit("Refused again", WITHOUT_PHOTOS)
+    jobs.submit("Refused", WITHOUT_PHOTOS, place="teach")
+    jobs.submit("Crashing", WITHOUT_PHOTOS | {"no_such_argument": 1}, place="caption")
+    jobs.submit("Refused again", WITHOUT_PHOTOS, place="teach")
     assert {(job.state, job.pid) for job in ended(3)} == {("failed", jobs._worker.pid)}
-    again, crashing, _ = payloads.jobs("names")
-    assert "'Mochi' has not been taught" in again["error"] and "Traceback" not in again["log"]
-    assert "no_such_argument" in crashing["error"] and "Traceback" in crashing["log"]
+    again, crashing = payloads.jobs("names", "teach", "caption")
+    assert "'Mochi' has not been taught" in again["error"]["text"] and "Traceback" not in again["log"]
+    assert "no_such_argument" in crashing["error"]["text"] and "Traceback" in crashing["log"]
 
-    jobs.start(Command(program="synth", arguments=("generate",)))
+    jobs.start(Command(program="synth", arguments=("generate",)), place="pairs")
     assert jobs._worker.poll() == 0 and ended(4)[0].name == "generate"
 
 
 def test_a_job_can_be_cancelled_or_die_and_is_resumed_by_a_new_worker(app_root):
     Image.new("RGB", (64, 64)).save(photo := app_root / "a.png")
     with FileLock(app_root / "taught" / ".lock"):  # holds the lesson up
-        jobs.submit("Teach Mochi", {"name": "Mochi", "photos": [photo]})
+        jobs.submit("Teach Mochi", {"name": "Mochi", "photos": [photo]}, place="teach")
         [first] = jobs.listed("names")
         jobs.control("cancel", first.id)
         assert [job.state for job in ended()] == ["cancelled"]
@@ -54,5 +54,5 @@ def test_a_job_can_be_cancelled_or_die_and_is_resumed_by_a_new_worker(app_root):
         assert (second.state, second.command) == ("running", first.command) and second.pid != first.pid
         psutil.Process(second.pid).kill()
         assert [job.state for job in ended()] == ["died"]
-    jobs.submit("Refused", WITHOUT_PHOTOS)
+    jobs.submit("Refused", WITHOUT_PHOTOS, place="teach")
     assert [job.state for job in ended(2)] == ["failed", "died"]

@@ -2,30 +2,39 @@
 
 import { h } from "../shared/dom.js";
 import { button, flagButtons, link, noiseBadge, pager, picture, statusBadge } from "../shared/elements.js";
-import { filter, form, labelled, menu, refine, textField } from "../shared/forms.js";
+import { form, labelled, menu, textField } from "../shared/forms.js";
 import { term } from "../shared/glossary.js";
 import { counted, number, spaced } from "../shared/text.js";
 
 export function galleryPage(data, ui) {
-  // With `allBut`, the marked pairs are those left out of all that match.
-  const { marked = new Set(), allBut = false, lastClicked = 0 } = ui.local;
+  // The selection belongs to the filters, on whichever page. With `allBut`, the marked pairs are those left out of it.
+  const { page: _, run: __, ...filters } = data.address;
+  const selection = ui.draft("selection", Object.entries(filters).sort());
+  const { ids = [], allBut = false, lastClicked } = selection.values;
+  const marked = new Set(ids);
   const isSelected = (card) => marked.has(card.id) !== allBut;
   const size = allBut ? data.matching - marked.size : marked.size;
-  const judge = (reason) => ui.judge({ type: "judge", reason, ids: [...marked], all_but: allBut, count: size });
+  const judge = (reason) => ui.judge({ type: "judge", reason, ids, all_but: allBut, count: size }, selection);
   const select = (cards, on, changes) => {
     for (const card of cards) on !== allBut ? marked.add(card.id) : marked.delete(card.id);
-    ui.update({ marked, ...changes });
+    selection.set({ ids: [...marked], ...changes });
   };
   const click = (place) => (event) => {
-    const from = event.shiftKey ? lastClicked : place;
+    const last = data.cards.findIndex((card) => card.id === lastClicked);
+    const from = event.shiftKey && last >= 0 ? last : place;
     select(data.cards.slice(Math.min(from, place), Math.max(from, place) + 1), !isSelected(data.cards[place]), {
-      lastClicked: place,
+      lastClicked: data.cards[place].id,
     });
   };
   const tile = (card, place) =>
     h(
       `div.card.selectable.repeats.${card.status}.${isSelected(card) ? "selected" : ""}`,
-      { onclick: click(place), dataset: { pair: card.id }, title: [card.caption, ...card.signals].join("\n") },
+      {
+        key: card.id,
+        onclick: click(place),
+        dataset: { pair: card.id },
+        title: [card.caption, ...card.signals].join("\n"),
+      },
       h("input", { type: "checkbox", ariaLabel: `Select ${card.id}`, checked: isSelected(card) }),
       picture(ui, card.picture, card.caption, "result.selects"),
       h(
@@ -41,11 +50,13 @@ export function galleryPage(data, ui) {
     ? [
         h("strong", null, `${number(size)} selected`),
         size < data.matching &&
-          button(`Select all ${number(data.matching)}`, null, () => ui.update({ marked: new Set(), allBut: true })),
+          button(`Select all ${number(data.matching)}`, null, () => selection.set({ ids: [], allBut: true })),
+        data.cards.some((card) => !isSelected(card)) && button("Select page", "s", () => select(data.cards, true)),
         h("span.gap"),
         button("Accept", "a", () => judge(null), { kind: "accept" }),
         flagButtons(data, judge),
-        button("Clear", "Escape", () => ui.update({ marked: new Set(), allBut: false })),
+        button("Clear", "Escape", () => selection.clear()),
+        pager(data, ui),
       ]
     : [
         h("strong", null, counted(data.matching, "pair")),
@@ -68,31 +79,27 @@ export function galleryPage(data, ui) {
 }
 
 function galleryFilters(data, ui) {
+  // Words that are typed apply along with whichever filter is changed next.
+  const typed = ui.draft("words", data.address.words);
+  const refine = (changes) =>
+    ui.sendInTurn({ type: "go", to: { ...data.address, page: "", ...typed.values, ...changes } }, typed);
+  const choice = (label, name, choices) =>
+    menu(label, [["", "Any"], ...choices], data.address[name], (value) => refine({ [name]: value }));
   const tenths = Array.from({ length: 11 }, (_, tenth) => tenth / 10);
   const score = (label, place) => {
     const choices = [...new Set([...tenths, data.scores[place]])].sort().map(String);
-    return menu(label, choices, `${data.scores[place]}`, (value) =>
-      refine(data, ui, { score: data.scores.with(place, value).join() }),
-    );
+    const choose = (value) => refine({ score: data.scores.with(place, value).join() });
+    return menu(label, choices, `${data.scores[place]}`, choose);
   };
-  const search = () => refine(data, ui, { words: ui.local.words ?? data.address.words });
   const explained = (word, label, control) => h("div.field", null, h("span", null, term(ui, word, label)), control);
-  const candidates = menu("Candidate", [["", "Any"], ...data.candidates], data.address.candidate, (candidate) =>
-    refine(data, ui, { candidate }),
-  );
+  const reasons = data.reasons.map((reason) => [reason, spaced(reason)]);
   return form(
     "filters",
-    search,
-    filter(data, ui, "Object", "object", data.objects),
-    explained("candidate", "Candidate", candidates),
-    filter(data, ui, "Status", "status", data.statuses),
-    filter(
-      data,
-      ui,
-      "Reason",
-      "reason",
-      data.reasons.map((reason) => [reason, spaced(reason)]),
-    ),
+    refine,
+    labelled("Object", choice("Object", "object", data.objects)),
+    explained("candidate", "Candidate", choice("Candidate", "candidate", data.candidates)),
+    labelled("Status", choice("Status", "status", data.statuses)),
+    labelled("Reason", choice("Reason", "reason", reasons)),
     explained(
       "noise score",
       "Noise score",
@@ -100,7 +107,7 @@ function galleryFilters(data, ui) {
     ),
     labelled(
       "Words in a caption",
-      textField(ui, "words", data.address.words, { type: "search", placeholder: "Type, then press Enter" }),
+      textField(typed, "words", data.address.words, { type: "search", placeholder: "Type, then press Enter" }),
     ),
   );
 }

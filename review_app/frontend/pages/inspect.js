@@ -14,7 +14,7 @@ import {
 } from "../shared/elements.js";
 import { form, menu, textField } from "../shared/forms.js";
 import { everyMeaning, term } from "../shared/glossary.js";
-import { isBusy } from "../shared/jobs.js";
+import { isBusy, jobsAt } from "../shared/jobs.js";
 import { moment, number } from "../shared/text.js";
 
 export function inspectPage(data, ui) {
@@ -33,7 +33,7 @@ export function inspectPage(data, ui) {
       h(
         "div.box.captions",
         null,
-        pair.captions.map((caption, place) => captionRow(data, ui, about, caption, place)),
+        pair.captions.map((caption) => captionRow(data, ui, about, caption)),
       ),
       h("div.box.aside", null, audit ? estimateBox(audit) : noiseAndGroups(data, ui)),
     ),
@@ -98,12 +98,16 @@ function equation(data, ui) {
   const figure = (name, note, content) =>
     h("figure", null, content, h("figcaption", null, h("strong", null, name), note));
   const donors = pictures.donors.map((donor) => picture(ui, donor, "The donor", "donor"));
-  const repaint = button(isBusy(data) ? "Painting…" : "Paint it again", null, () => ui.send({ type: "repaint" }), {
-    disabled: isBusy(data),
-  });
-  const result = picture(ui, pictures.result, "The result", "result.main");
-  if (!pictures.result.url && data.jobs)
-    result.append(h("p", null, data.jobs[0]?.error ?? ""), h("div", null, repaint));
+  const repaint = data.jobs && [
+    !isBusy(data) &&
+      h(
+        "div",
+        null,
+        button("Paint it again", null, () => ui.send({ type: "repaint" })),
+      ),
+    jobsAt(data, ui, "repaint"),
+  ];
+  const result = picture(ui, pictures.result, "The result", "result.main", repaint);
   return h(
     "div.equation",
     null,
@@ -123,7 +127,7 @@ function equation(data, ui) {
   );
 }
 
-function captionRow(data, ui, about, caption, place) {
+function captionRow(data, ui, about, caption) {
   const blamed = new Set(
     (data.groups ?? []).filter((group) => group.kind === "word").map((group) => JSON.parse(group.key)[1]),
   );
@@ -145,18 +149,21 @@ function captionRow(data, ui, about, caption, place) {
     caption.status !== "kept" && statusBadge(caption.status),
   );
   // An open edit goes along with whatever is sent next, so "stay" is all that saving takes.
-  const save = () => (ui.unsavedEdit() ? ui.send({ type: "stay" }) : Promise.resolve(ui.update({ editing: null })));
+  const save = () => (ui.unsavedEdit() ? ui.send({ type: "stay" }) : ui.edit.clear());
   const edit = async () => {
-    if (ui.isWaiting) return ui.muteKeys();
+    if (ui.isWaiting) return ui.keys.mute();
     await save();
     if (ui.unsavedEdit() || ui.data.pair?.id !== about.pair) return;
-    ui.update({ editing: { caption: caption.key, text: caption.text, ...about }, text: caption.text });
+    const { text } = ui.data.pair.captions.find(({ key }) => key === caption.key);
+    ui.edit.set({ caption: caption.key, was: text, text, seen: ui.data.seen, ...about });
     ui.root.querySelector(".editor input").focus();
   };
+  const { captions } = data.pair;
+  const isFirstToEdit = caption === (captions.find(({ status }) => status !== "flagged") ?? captions[0]);
   const before = h("div.before", null, caption.before.map(oldWord));
-  if (ui.local.editing?.caption === caption.key) {
-    const field = textField(ui, "text", "", { ariaLabel: "Caption" });
-    const cancel = button("Cancel", null, () => ui.update({ editing: null }), { kind: "small" });
+  if (ui.edit.values.caption === caption.key) {
+    const field = textField(ui.edit, "text", "", { ariaLabel: "Caption" });
+    const cancel = button("Cancel", null, () => ui.edit.clear(), { kind: "small" });
     return h(
       "div.caption",
       null,
@@ -172,7 +179,7 @@ function captionRow(data, ui, about, caption, place) {
     `div.caption.${caption.status}`,
     null,
     h("div.texts", null, before, after),
-    caption.status !== "flagged" && button("Edit", place ? null : "e", edit, { kind: "small" }),
+    button("Edit", isFirstToEdit ? "e" : null, edit, { kind: "small" }),
     caption.status !== "flagged" && button("Flag caption", null, () => send("flagged"), { kind: "small" }),
     caption.status !== "kept" && button("Restore", null, () => send("kept"), { kind: "small" }),
   );

@@ -37,6 +37,6 @@ export function startPage(data, ui) {
       way("Your own pet or product", "A name from a few photos, in about a minute.", data.naming),
       way("A new kind of object", "The paper's method, on photos with captions and boxes.", data.training),
     ),
-    data.jobs.length > 0 && h("section", null, h("h2", null, "Jobs"), jobList(data, ui)),
+    data.jobs.length > 0 && h("section", null, h("h2", null, "Jobs"), jobList(data.jobs, ui)),
   );
 }

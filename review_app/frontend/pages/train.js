@@ -1,9 +1,8 @@
 // The data, the pairs and the three steps, each with the button that starts its job.
 
-import { folderField } from "../shared/dialogs.js";
 import { h, svg } from "../shared/dom.js";
 import { button, command, link, submit } from "../shared/elements.js";
-import { form, labelled, menu, textField } from "../shared/forms.js";
+import { folderField, form, labelled, menu, textField } from "../shared/forms.js";
 import { term, WORDS } from "../shared/glossary.js";
 import { isBusy, jobList } from "../shared/jobs.js";
 import { capitalised, counted, number } from "../shared/text.js";
@@ -47,7 +46,7 @@ export function trainPage(data, ui) {
       h("h1", null, "Make and train"),
       h("p.muted", null, "A job goes on when you close this tab, and so does one from a terminal."),
     ),
-    jobList({ jobs: data.jobs.filter((job, place) => !place || job.state !== "done") }, ui),
+    jobList(data.jobs, ui),
     part("1. Data", data.data ? dataSummary(data.data, ui) : dataForm(data, ui)),
     data.data ? [part("2. Pairs", pairsForm(data, ui)), part("3. Training", trainingPart(data, ui))] : null,
   );
@@ -70,24 +69,28 @@ function dataForm(data, ui) {
       h("p", null, "Folders on the server cannot be chosen from another machine. On the server, run:"),
       command("synth init --coco DIR"),
     ];
-  const { folder, novel = "", preset = "" } = ui.local;
+  const { folder, novel = "", preset = "" } = ui.draft("train").values;
   return form(
     "stack",
-    () => ui.send({ type: "init", folder, novel, preset, keepsFields: true }),
-    folderField(ui, "Folder with photos and captions, such as COCO, Flickr or an imagefolder", "", (folder) =>
-      ui.update({ folder }),
+    () => ui.send({ type: "init", folder, novel, preset }),
+    folderField(
+      ui,
+      ui.draft("train"),
+      "Folder with photos and captions, such as COCO, Flickr or an imagefolder",
+      "",
+      (folder) => ui.draft("train").set({ folder }),
     ),
     h(
       "div.fields",
       null,
       labelled(
         "Novel objects",
-        textField(ui, "novel", "", { placeholder: data.paper_objects.join(", ") }),
+        textField(ui.draft("train"), "novel", "", { placeholder: data.paper_objects.join(", ") }),
         `${WORDS["novel object"]} Separate them by commas.`,
       ),
       labelled(
         "Size",
-        menu("Size", PRESET_NAMES, preset, (preset) => ui.update({ preset })),
+        menu("Size", PRESET_NAMES, preset, (preset) => ui.draft("train").set({ preset })),
       ),
       submit("Read the data", { disabled: isBusy(data) }),
     ),
@@ -96,7 +99,8 @@ function dataForm(data, ui) {
 
 function pairsForm(data, ui) {
   const { total, curated, missing, k } = data.pairs;
-  const generate = () => ui.send({ type: "generate", k: ui.local.k ?? "", recipe: ui.local.recipe ?? "" });
+  const generate = () =>
+    ui.send({ type: "generate", k: ui.draft("train").values.k ?? "", recipe: ui.draft("train").values.recipe ?? "" });
   return [
     h(
       "p",
@@ -113,11 +117,11 @@ function pairsForm(data, ui) {
     form(
       "fields",
       generate,
-      labelled("K", textField(ui, "k", `${k}`, { inputMode: "numeric" }), WORDS.K),
+      labelled("K", textField(ui.draft("train"), "k", `${k}`, { inputMode: "numeric" }), WORDS.K),
       !total &&
         labelled(
           "Recipe",
-          menu("Recipe", RECIPE_NAMES, ui.local.recipe, (recipe) => ui.update({ recipe })),
+          menu("Recipe", RECIPE_NAMES, ui.draft("train").values.recipe, (recipe) => ui.draft("train").set({ recipe })),
         ),
       submit("Generate", { disabled: isBusy(data), className: total ? "" : "primary" }),
       missing > 0 &&
@@ -130,7 +134,7 @@ function pairsForm(data, ui) {
 }
 
 function trainingPart(data, ui) {
-  const family = data.has_begun ? null : (ui.local.family ?? data.family);
+  const family = data.has_begun ? null : (ui.draft("train").values.family ?? data.family);
   const train = (step) => () => ui.send({ type: "train", step, family });
   const [disabled, done] = [isBusy(data), data.steps.every((step) => step.state === "done")];
   const chooseRun = (run) => ui.send({ type: "go", to: { ...data.address, run } });
@@ -177,7 +181,7 @@ function trainingPart(data, ui) {
       family &&
         labelled(
           "Model",
-          menu("Model", FAMILY_NAMES, family, (family) => ui.update({ family })),
+          menu("Model", FAMILY_NAMES, family, (family) => ui.draft("train").set({ family })),
         ),
       !done &&
         button("Train and evaluate all three", null, train("all"), {

@@ -1,18 +1,18 @@
 // Photos with their captions. Corrections are marked first, and then taught together.
 
-import { folderField } from "../shared/dialogs.js";
 import { h } from "../shared/dom.js";
 import { button, link, pager, picture } from "../shared/elements.js";
-import { dropZone, form, menu } from "../shared/forms.js";
-import { isBusy, jobList } from "../shared/jobs.js";
+import { dropZone, folderField, form, menu } from "../shared/forms.js";
+import { isBusy, jobsAt } from "../shared/jobs.js";
 import { counted, number } from "../shared/text.js";
 
 const NAMES_AS_BUTTONS = 3;
 
 export function tryPage(data, ui) {
   const { folder } = data.address;
-  const [marks, disabled] = [ui.local.marks ?? [], isBusy(data)];
-  const choose = (path) => ui.send({ type: "choose-folder", path });
+  const [draft, source] = [ui.draft("corrections", folder), ui.draft("folder to try")];
+  const [marks, disabled] = [draft.values.marks ?? [], isBusy(data)];
+  const choose = (path) => ui.submit(source, { type: "choose-folder", path });
   const due = data.stale || data.captioned < data.photos;
   const clear = () =>
     ui.open({
@@ -31,11 +31,11 @@ export function tryPage(data, ui) {
       button(
         `Teach ${counted(marks.length, "correction")}`,
         null,
-        () => ui.send({ type: "correct", corrections: marks }),
+        () => ui.submit(draft, { type: "correct", corrections: marks }),
         { kind: "primary", disabled },
       ),
     due && !marks.length && button("Caption", null, () => ui.send({ type: "caption" }), { kind: "primary", disabled }),
-    button("Download CSV", null, () => ui.send({ type: "download", keepsFields: true }), { disabled: !data.captioned }),
+    button("Download CSV", null, () => ui.send({ type: "download" }), { disabled: !data.captioned }),
     folder
       ? link(ui, "try", {}, "Leave this folder", { className: "button" })
       : button("Clear", null, clear, { disabled }),
@@ -59,25 +59,16 @@ export function tryPage(data, ui) {
     h(
       `section.box.sources.${data.private ? "halves" : ""}.even`,
       null,
-      dropZone(data, ui, "Drop photos here, or choose them"),
+      dropZone(ui, { limits: data.limits, invitation: "Drop photos here" }),
       data.private &&
         form(
           "stack.tight",
-          () => choose(ui.local.folder ?? folder),
-          folderField(ui, "Or a folder on this computer", folder ?? "", choose),
+          () => choose(source.values.folder ?? folder),
+          folderField(ui, source, "Or a folder on this computer", folder ?? "", choose),
           h("div", null, h("button", { type: "submit" }, "Open the folder")),
         ),
     ),
-    jobList(
-      {
-        jobs: data.jobs.filter(
-          (job, place) =>
-            job.state === "running" ||
-            (!place && (job.state !== "done" || (job.name === "caption" && job.warnings.length))),
-        ),
-      },
-      ui,
-    ),
+    jobsAt(data, ui, "caption"),
     data.questions.length > 0 &&
       h(
         "section.box.stack.questions",
@@ -97,7 +88,7 @@ export function tryPage(data, ui) {
       h(
         "div.grid.large",
         null,
-        data.rows.map((row) => photoCard(row, data, ui, marks)),
+        data.rows.map((row) => photoCard(row, data, ui, draft)),
       ),
     ),
   );
@@ -105,7 +96,7 @@ export function tryPage(data, ui) {
 
 function questionCard({ file, name, box, picture: preview }, ui, disabled) {
   const reply = (label, shows) =>
-    button(label, null, () => ui.send({ type: "answer", file, name, box, shows, keepsFields: true }), { disabled });
+    button(label, null, () => ui.send({ type: "answer", file, name, box, shows }), { disabled });
   return h(
     "div.card.question",
     { dataset: { id: `${file} ${name}` } },
@@ -115,11 +106,12 @@ function questionCard({ file, name, box, picture: preview }, ui, disabled) {
   );
 }
 
-function photoCard(row, data, ui, marks) {
+function photoCard(row, data, ui, draft) {
+  const { marks = [] } = draft.values;
   const isMark = (name) => (mark) => mark.file === row.file && mark.name === name;
   const toggle = (name) => {
     const others = marks.filter((mark) => !isMark(name)(mark));
-    ui.update({
+    draft.set({
       marks:
         others.length < marks.length ? others : [...marks, { file: row.file, name, shows: !row.names.includes(name) }],
     });

@@ -2,43 +2,49 @@
 
 import { h } from "./dom.js";
 import { button, flagButtons, picture, submit } from "./elements.js";
-import { form, labelled, textField } from "./forms.js";
+import { form, labelled } from "./forms.js";
 import { counted } from "./text.js";
 
-const EDGES = ["Left", "Top", "Right", "Bottom"];
-
-export function dialogOf(data, ui) {
+export function dialogOf(data, ui, ofPages, notices) {
   const kinds = {
     group: groupDialog,
     zoom: zoomDialog,
     folder: folderDialog,
-    crop: cropDialog,
     objection: objectionDialog,
     words: wordsDialog,
     ask: askDialog,
+    ...ofPages,
   };
   const oncancel = (event) => {
     event.preventDefault();
-    ui.open(null);
+    close(ui);
   };
   const onclick = (event) => {
-    if (event.target === event.currentTarget) ui.open(null);
+    if (event.target === event.currentTarget) close(ui);
   };
   const [title, ...content] = kinds[ui.dialog.kind](ui.dialog, ui, data);
   return h(
     `dialog.dialog.for-${ui.dialog.kind}`,
     { oncancel, onclick, ariaLabel: title, dataset: { id: ui.dialog.kind } },
     h("div.stack", null, h("h1", null, title), content),
+    notices,
   );
 }
 
-// Unless a field has it, the focus starts here, so that Enter and Space do no harm.
-const closer = (ui, label = "Cancel", autofocus = true) => button(label, "Escape", () => ui.open(null), { autofocus });
-const buttonRow = (...buttons) => h("div.row.wrapping.ends", null, buttons);
+// Whoever lets another's work stand gives up their own edit, which would otherwise go along with the next event.
+function close(ui) {
+  if (ui.dialog.kind === "objection") ui.edit.clear();
+  ui.open(null);
+}
 
-function groupDialog({ group }, ui, data) {
+// Unless a field has it, the focus starts here, so that Enter and Space do no harm.
+export const closer = (ui, label = "Cancel", autofocus = true) =>
+  button(label, "Escape", () => close(ui), { autofocus });
+export const buttonRow = (...buttons) => h("div.row.wrapping.ends", null, buttons);
+
+function groupDialog({ group, seen }, ui, data) {
   if (group.is_rule) return [`The rule on ${group.label} stands already`, buttonRow(closer(ui, "Close"))];
-  const flag = (reason) => ui.judge({ type: "flag-group", kind: group.kind, key: group.key, reason });
+  const flag = (reason) => ui.judge({ type: "flag-group", kind: group.kind, key: group.key, reason, seen });
   const notes = [
     group.accepted > 0 && `This overrules ${counted(group.accepted, "accepted pair")}.`,
     group.already_flagged > 0 && `Flagged already: ${counted(group.already_flagged, "pair")}.`,
@@ -74,7 +80,7 @@ function zoomDialog(dialog, ui) {
     h(
       `div.zoomed.${dialog.closer ? "closer" : ""}`,
       { tabIndex: 0 },
-      h("img", { src: dialog.picture.url, alt: dialog.title, onclick: toggle }),
+      h("img", { src: dialog.url, alt: dialog.title, onclick: toggle }),
     ),
     buttonRow(button(dialog.closer ? "Fit" : "Closer", "z", toggle), closer(ui, "Close")),
   ];
@@ -84,7 +90,7 @@ function folderDialog(dialog, ui) {
   const enter = (label, path) => button(label, null, () => ui.send({ type: "browse", path }), { kind: "folder" });
   const choose = () => {
     ui.open(null);
-    ui.local.onFolder(dialog.path);
+    ui.onFolder(dialog.path);
   };
   return [
     "Choose a folder",
@@ -99,60 +105,8 @@ function folderDialog(dialog, ui) {
   ];
 }
 
-// A path can be typed, or found by clicking.
-export function folderField(ui, label, fallback, onFolder, help) {
-  const browse = () => {
-    ui.update({ onFolder });
-    ui.send({ type: "browse", path: ui.local.folder || fallback || "." });
-  };
-  return h(
-    "div.row.folder-field",
-    null,
-    labelled(label, textField(ui, "folder", fallback, { required: true }), help),
-    button("Browse…", null, browse),
-  );
-}
-
-function cropDialog(dialog, ui) {
-  const [left, top, right, bottom] = dialog.corners;
-  const pointOf = (event) => {
-    const area = event.currentTarget.getBoundingClientRect();
-    const within = (share) => Math.min(1, Math.max(0, share));
-    return [within((event.clientX - area.left) / area.width), within((event.clientY - area.top) / area.height)];
-  };
-  const onpointerdown = (event) => {
-    event.currentTarget.setPointerCapture(event.pointerId);
-    ui.open({ ...dialog, from: pointOf(event) });
-  };
-  const onpointermove = (event) => {
-    if (!event.currentTarget.hasPointerCapture(event.pointerId)) return;
-    const [[x, y], [fromX, fromY]] = [pointOf(event), dialog.from];
-    ui.open({ ...dialog, corners: [Math.min(x, fromX), Math.min(y, fromY), Math.max(x, fromX), Math.max(y, fromY)] });
-  };
-  const edge = (name, place) => {
-    const oninput = (event) => ui.open({ ...dialog, corners: dialog.corners.with(place, event.target.value / 100) });
-    return labelled(name, h("input", { type: "range", value: Math.round(100 * dialog.corners[place]), oninput }));
-  };
-  const fix = () => ui.send({ type: "fix", name: dialog.name, photo: dialog.photo, corners: dialog.corners });
-  const style = `inset: ${100 * top}% ${100 - 100 * right}% ${100 - 100 * bottom}% ${100 * left}%`;
-  return [
-    `Drag a box around ${dialog.name}`,
-    h(
-      "div.cropper",
-      { onpointerdown, onpointermove },
-      h("img", { src: dialog.picture.url, alt: "The whole photo", draggable: false }),
-      h("span", { style }),
-    ),
-    h("div.edges", null, EDGES.map(edge)),
-    buttonRow(
-      closer(ui),
-      button("Teach with this box", null, fix, { kind: "primary", disabled: right <= left || bottom <= top }),
-    ),
-  ];
-}
-
-function objectionDialog({ text, event }, ui) {
-  const overrule = () => ui.send({ ...event, confirmed: true });
+function objectionDialog({ text, event, seen }, ui) {
+  const overrule = () => ui.send({ ...event, seen, confirmed: true });
   return [
     "Nothing is saved yet",
     h("p", null, text),
@@ -167,14 +121,15 @@ function wordsDialog({ title, meanings }, ui) {
 
 // A question before `event` is sent. With `field`, the typed answer goes along as `new`.
 function askDialog({ title, text, field, value, action, event }, ui) {
-  const send = () => ui.send({ ...event, new: ui.local.answer ?? value });
+  const send = () => ui.send({ ...event, new: value });
+  const oninput = ({ target }) => ui.open({ ...ui.dialog, value: target.value });
   return [
     title,
     form(
       "stack",
       send,
       text && h("p", null, text),
-      field && labelled(field, textField(ui, "answer", value, { autofocus: true, required: true })),
+      field && labelled(field, h("input", { type: "text", value, oninput, autofocus: true, required: true })),
       buttonRow(closer(ui, "Cancel", !field), submit(action)),
     ),
   ];

@@ -1,54 +1,19 @@
-// Elements, and bringing a page up to date in place. Text only ever enters as a text node, so it cannot become markup.
+// Elements, which Preact keeps up to date in place. Text only ever enters as a text node, so it cannot become markup.
 
-const HANDLERS = [
-  "click",
-  "input",
-  "change",
-  "submit",
-  "keydown",
-  "cancel",
-  "dragover",
-  "drop",
-  "pointerdown",
-  "pointermove",
-];
+import { h as element, render } from "../vendor/preact-11.3.0.js";
+
+export { element as svg, render };
+
+const dashed = (name) => name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
 
 // h("div.card.wide", {title: "x"}, child, ...). Children may be nested arrays; null and false are left out.
+// `key`, or else `dataset.id`, says which thing an element shows, so that it moves and goes with that thing.
 export function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
-  element.className = classes.filter(Boolean).join(" ");
-  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
-  const { dataset = {}, ...rest } = properties ?? {};
-  Object.assign(element, Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined)));
-  Object.assign(element.dataset, dataset);
-  return element;
-}
-
-export function svg(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
-}
-
-// What stays is not replaced, so focus, scrolling and half-typed text survive. `data-id` says that two things differ.
-export function patch(old, fresh) {
-  const same = old.nodeName === fresh.nodeName && old.dataset?.id === fresh.dataset?.id && old.src === fresh.src;
-  if (!same) return old.replaceWith(fresh);
-  if (old.nodeType === Node.TEXT_NODE) {
-    if (old.data !== fresh.data) old.data = fresh.data;
-    return;
-  }
-  const { value, checked } = fresh;
-  for (const name of old.getAttributeNames())
-    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
-  for (const each of fresh.attributes)
-    if (old.getAttribute(each.name) !== each.value) old.setAttribute(each.name, each.value);
-  for (const name of HANDLERS) old[`on${name}`] = fresh[`on${name}`];
-  const [had, has] = [[...old.childNodes], [...fresh.childNodes]];
-  for (const [place, child] of has.entries()) place < had.length ? patch(had[place], child) : old.append(child);
-  for (const child of had.slice(has.length)) child.remove();
-  if (old.matches("input:not([type=file]), select") && old.value !== value) old.value = value;
-  if (old.type === "checkbox") old.checked = checked;
+  const { dataset = {}, className = classes.filter(Boolean).join(" "), ...rest } = properties ?? {};
+  const attributes = [
+    ...Object.entries(rest).map(([name, value]) => [name.startsWith("aria") ? dashed(name) : name, value]),
+    ...Object.entries(dataset).map(([name, value]) => [`data-${dashed(name)}`, value]),
+  ].filter(([, value]) => value !== undefined);
+  return element(tag, { key: dataset.id, class: className || null, ...Object.fromEntries(attributes) }, ...children);
 }

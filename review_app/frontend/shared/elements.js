@@ -14,6 +14,18 @@ export function button(label, key, onclick, { kind = "", ...properties } = {}) {
 
 export const submit = (label, properties) => h("button.primary", { type: "submit", ...properties }, label);
 
+// Buttons that Python describes. Each is an event with a `label`, and perhaps a `key`.
+export function eventButtons(ui, buttons = [], kind = "", firstKind = kind) {
+  const act = (event) => ui.send(event.to ? { ...event, to: ui.addressOf(event.to) } : event);
+  return buttons.map(({ label, key, ...event }, place) =>
+    button(label, key, () => act(event), { kind: place ? kind : firstKind }),
+  );
+}
+
+// A cause, and the buttons that mend it. `kind` is "problem", "caution" or "advice".
+export const explanation = (ui, kind, { text, buttons }) =>
+  h(`div.explanation.${kind}`, null, h("p", null, text), eventButtons(ui, buttons, "small"));
+
 // Keys 1 to 5 for the named reasons, and F for the last, "other".
 export function flagButtons(data, flag) {
   return data.reasons.map((reason, place) =>
@@ -24,31 +36,33 @@ export function flagButtons(data, flag) {
   );
 }
 
-// A real link, so that it can be copied or opened in a tab. It carries the set, and nothing else of this view.
+// A real link, so that it can be copied or opened in a tab. It carries the set and the run, and nothing else of this view.
 export function link(ui, view, query, content, properties) {
   const to = ui.addressOf({ view, ...query });
   const onclick = (event) => {
     event.stopPropagation();
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    ui.send({ type: "go", to });
+    ui.sendInTurn({ type: "go", to });
   };
   return h("a", { href: `./?${new URLSearchParams(to)}`, onclick, ...properties }, content);
 }
 
-export function picture(ui, preview, description, kind = "") {
-  if (!preview.url) return h("div.picture.missing", { title: preview.problem }, preview.problem);
+// `remedy` is shown in place of a picture that cannot be read.
+export function picture(ui, preview, description, kind = "", remedy = null) {
+  if (!preview.url) return h("div.picture.missing", { title: preview.problem }, preview.problem, remedy);
   const boxes = preview.boxes.map(([x, y, width, height]) => svg("rect", { x, y, width, height }));
   const zoom = (event) => {
     event.stopPropagation();
-    ui.send({ type: "zoom", key: preview.zoom, title: description });
+    ui.open({ kind: "zoom", url: preview.zoom, title: description });
   };
   const zooms = preview.zoom && !kind.includes("still");
+  const loading = ui.data.pair ? "eager" : "lazy";
   const dataset = kind.includes("main") ? { key: "z" } : {};
   return h(
     `div.picture.${kind}`,
     { onclick: zooms && !kind.includes("selects") ? zoom : undefined },
-    h("img", { src: preview.url, alt: description, draggable: false }),
+    h("img", { key: preview.url, loading, src: preview.url, alt: description, draggable: false }),
     svg("svg", { viewBox: preview.window.join(" ") }, ...boxes),
     zooms
       ? h(
@@ -81,8 +95,7 @@ export function bar(parts, total) {
 
 export function pager(data, ui) {
   const [page, pages] = data.paging;
-  const turn = (step) => () =>
-    ui.send({ type: "go", to: { ...data.address, page: `${page + step}` }, keepsFields: true });
+  const turn = (step) => () => ui.send({ type: "go", to: { ...data.address, page: `${page + step}` } });
   return h(
     "div.row.pager",
     null,

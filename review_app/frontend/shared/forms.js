@@ -1,15 +1,17 @@
-// Fields. What is typed lives in `ui.local`, so that a redraw does not lose it.
+// Fields. What is typed or chosen lives in a draft, so that nothing but clearing the draft loses it.
 
 import { h } from "./dom.js";
+import { button } from "./elements.js";
 import { number } from "./text.js";
-import { upload } from "./transfer.js";
+import { chosenFiles, droppedFiles } from "./transfer.js";
 
 export const labelled = (label, control, help) =>
   h("div.field", null, h("label", null, h("span", null, label), control), help ? h("small.muted", null, help) : null);
 
-export function textField(ui, name, fallback = "", properties = {}) {
-  const oninput = (event) => ui.update({ [name]: event.target.value });
-  return h("input", { type: "text", value: ui.local[name] ?? fallback, oninput, autocomplete: "off", ...properties });
+export function textField(draft, name, fallback = "", properties = {}) {
+  const oninput = (event) => draft.set({ [name]: event.target.value });
+  const value = draft.values[name] ?? fallback;
+  return h("input", { type: "text", value, oninput, autocomplete: "off", ...properties });
 }
 
 // choices: values, or [value, label].
@@ -22,8 +24,28 @@ export function menu(label, choices, value, choose) {
   );
 }
 
+export function choiceField(draft, name, label, choices, fallback, help) {
+  const choose = (value) => draft.set({ [name]: value });
+  return labelled(label, menu(label, choices, draft.values[name] ?? fallback, choose), help);
+}
+
+// A path can be typed, or found by clicking. It is the draft's `folder`.
+export function folderField(ui, draft, label, fallback, onFolder = (folder) => draft.set({ folder })) {
+  const browse = () => {
+    ui.onFolder = onFolder;
+    ui.send({ type: "browse", path: draft.values.folder || fallback || "." });
+  };
+  return h(
+    "div.row.folder-field",
+    null,
+    labelled(label, textField(draft, "folder", fallback, { required: true })),
+    button("Browse…", null, browse),
+  );
+}
+
 // A filter is part of the address, so Back undoes it.
-export const refine = (data, ui, changes) => ui.send({ type: "go", to: { ...data.address, page: "", ...changes } });
+export const refine = (data, ui, changes) =>
+  ui.sendInTurn({ type: "go", to: { ...data.address, page: "", ...changes } });
 
 export function filter(data, ui, label, name, choices) {
   const choose = (value) => refine(data, ui, { [name]: value });
@@ -38,26 +60,34 @@ export function form(kind, onsubmit, ...content) {
   return h(`form.${kind}`, { onsubmit: submitted }, content);
 }
 
-export function dropZone(data, ui, invitation) {
-  const take = (files) => upload(ui, [...files], data.limits);
-  const accept = ["image/*", ...data.limits.suffixes].join();
-  const ondrop = (event) => {
+// Each photo goes to the `receive` of this page's view, and then `act` gets the event "uploaded". Both are told `place`.
+export function dropZone(ui, { place = "", limits, invitation, label = "Photos" }) {
+  const { view } = ui.data.address;
+  const take = (files) => ui.uploads.add(view, place, files, limits);
+  const ondrop = async (event) => {
     event.preventDefault();
-    take(event.dataTransfer.files);
+    take(await droppedFiles(event.dataTransfer));
   };
   const onchange = (event) => {
-    take(event.target.files);
+    take(chosenFiles(event.target));
     event.target.value = "";
   };
+  const chooser = (text, properties) =>
+    h("label.button.small", null, text, h("input", { type: "file", multiple: true, onchange, ...properties }));
   return h(
-    "label.drop",
-    { ondrop, ondragover: (event) => event.preventDefault() },
-    h("input", { type: "file", multiple: true, accept, ariaLabel: "Photos", onchange }),
-    h("strong", null, ui.uploading ?? invitation),
+    "div.drop",
+    { ondrop, dataset: { place } },
+    h("strong", null, ui.uploads.progress(view, place) ?? invitation),
+    h(
+      "div.row",
+      null,
+      chooser("Choose photos", { ariaLabel: label, accept: ["image/*", ...limits.suffixes].join() }),
+      chooser("Choose a folder", { ariaLabel: `${label}, as a folder`, webkitdirectory: true }),
+    ),
     h(
       "small.muted",
       null,
-      `JPEG, PNG, HEIC and more. Up to ${number(data.limits.photos)} photos, of ${data.limits.megabytes} MB each.`,
+      `JPEG, PNG, HEIC and more. Up to ${number(limits.photos)} photos, of ${limits.megabytes} MB each.`,
     ),
   );
 }

@@ -1,0 +1,40 @@
+"""A message as the app shows it: its cause, and words and buttons where a terminal would name a command."""
+
+from typing import Any
+
+from review_app.uploads import without_folders
+from synth.core.errors import Remedy, UserError
+
+Button = dict[str, Any]
+
+
+def link(label: str, view: str, **query: str) -> Button:
+    return {"type": "go", "label": label, "to": {"view": view, **query}}
+
+
+def button(label: str, view: str, event: str, **fields: object) -> Button:
+    """Sends the event to that view's `act`, from whichever page shows the button."""
+    return {"type": event, "view": view, "label": label, **fields}
+
+
+# For each `Remedy.action`: words to follow the cause, and buttons. The remedy's `about` fills the braces in the words,
+# and goes along with each button's event.
+OFFERS: dict[str, tuple[str, list[Button]]] = {
+    # Names and captions
+    "teach": ("", [link("Teach a name", "teach")]),
+    # Data and kinds
+    # Pairs
+    # Training
+}
+
+
+def explained(text: str, remedy: Remedy | None = None) -> dict[str, Any]:
+    """`text` may end in the remedy's advice, as it does in a terminal."""
+    remedy = remedy or Remedy("")
+    words, buttons = OFFERS.get(remedy.action, ("", []))
+    text = f"{text.removesuffix(remedy.advice).rstrip()} {words.format(**remedy.about)}".rstrip()
+    return {"text": without_folders(text), "buttons": [{**remedy.about, **each} for each in buttons]}
+
+
+def of_error(error: UserError | OSError) -> dict[str, Any]:
+    return explained(str(error), error.remedy if isinstance(error, UserError) else None)
