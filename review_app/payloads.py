@@ -86,7 +86,7 @@ def jobs(lane: Lane | None, *sections: str) -> list[Payload]:
 def _job(job: Job, chain: list[Job]) -> Payload:
     def messages(wanted: str) -> list[Payload]:
         found = {text: each.remedies.get(text) for each in chain for kind, text in each.messages if kind == wanted}
-        return [explained(text, remedy) for text, remedy in found.items()]
+        return [shown for text, remedy in found.items() if (shown := explained(text, remedy))["text"]]
 
     line = shlex.join([job.command.program, *job.command.arguments])
     return job.model_dump(include={"id", "name", "state", "task", "updated"}) | {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 
 from synth.core import events
 from synth.core.atomic import write_bytes
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.layering import S, merged, validated
 from synth.settings import CAPTIONER_TABLES, PRESETS, CurationSettings, DataSettings, Preset, Settings, preset_for
 from synth.settings_file import FORMAT, read_settings
@@ -104,7 +104,9 @@ class Workspace:
 
     def _require_data(self) -> None:
         if not self.has_data:
-            raise UserError(f"The workspace {self.root} has no photos to train on yet. {_HOW_TO_BEGIN}.")
+            raise UserError(
+                f"The workspace {self.root} has no photos to train on yet.", Remedy(f"{_HOW_TO_BEGIN}.", "begin")
+            )
 
     def _table(self, schema: type[S], name: str) -> S:
         """One table alone, which needs no preset and so no catalog."""

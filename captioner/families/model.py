@@ -14,7 +14,7 @@ from captioner.families.protocol import Decoder, Tokenizer
 from captioner.features.encoder import Encoder, Regions
 from captioner.features.extraction import features_of
 from captioner.settings import BatchSettings, DecodingSettings, Settings
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.hardware import Precision
 from synth.core.layering import Section
 from synth.core.pretrained import Revisions
@@ -108,7 +108,10 @@ class Model(ABC):
 
     def fit_probes(self, names: Sequence[str], photos: Sequence[Regions], labels: torch.Tensor) -> None:
         """Give each kind a probe, and a vector through which the decoder reads it. From now on, only those train."""
-        raise UserError(f"The family '{self.family}' has no probes. Leave out train.probes, or pass --family vlm.")
+        raise UserError(
+            f"The family '{self.family}' has no probes.",
+            Remedy("Leave out train.probes, or pass --family vlm.", "new-run"),
+        )
 
     def unsteered(self) -> AbstractContextManager[None]:
         """Within the block the probes have no effect."""

@@ -10,7 +10,7 @@ import torch
 from captioner.families.model import Model
 from captioner.families.registry import FAMILIES, family_named
 from captioner.settings import DEFAULT_FAMILY, BatchSettings, asked_family, implied_family
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.layering import merged, validated
 from synth.settings import FAMILY_TABLES, PRESETS, Preset
 from synth.workspace import Workspace
@@ -37,7 +37,8 @@ def refuse_foreign_tables(overrides: Mapping[str, Any], family: str) -> None:
     for table in sorted(_foreign_tables(family) & overrides.keys()):
         owner = next(name for name in FAMILIES if table not in _foreign_tables(name))
         raise UserError(
-            f"[{table}] is for the family '{owner}', not '{family}'. Pass --family {owner}, or leave it out."
+            f"[{table}] is for the family '{owner}', not '{family}'.",
+            Remedy(f"Pass --family {owner}, or leave it out.", "new-run"),
         )
 
 

@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 from captioner.families.model import Model
 from captioner.settings import DEFAULT_FAMILY, DecodingSettings
 from synth.core.atomic import write_json
-from synth.core.errors import UserError, refuse_newer_format
+from synth.core.errors import Remedy, UserError, refuse_newer_format
 from synth.core.hardware import Precision, is_out_of_memory
 
 FAMILIES = {"updown": "captioner.families.updown.model:UpDownModel", "vlm": "captioner.families.vlm.model:VlmModel"}
@@ -77,7 +77,10 @@ def _reading(folder: Path) -> Iterator[dict[str, Any]]:
         yield stored
     except (ValueError, TypeError, SafetensorError, KeyError, RuntimeError) as error:
         if is_out_of_memory(error):
-            raise UserError(f"Out of memory while loading {folder}. Free the device, or pass --device cpu.") from None
+            raise UserError(
+                f"Out of memory while loading {folder}.",
+                Remedy("Free the device, or pass --device cpu.", "free-memory"),
+            ) from None
         cause = " ".join(str(error).split())[:200]
         raise UserError(f"The model in {folder} is damaged ({cause}). Copy the whole folder again.") from None
 

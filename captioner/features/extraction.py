@@ -15,7 +15,7 @@ from captioner.features.store import FeatureStore, FeatureTable
 from synth.core import events, processes
 from synth.core.ahead import ahead
 from synth.core.batching import BatchSize
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.pretrained import Revisions, recorded_revisions
 from synth.data.photos import path_of, read_photo
 from synth.data.problems import listed
@@ -94,7 +94,8 @@ def features_of(
     if usable and model_width not in (None, table.width):
         raise UserError(
             f"The model was trained on features {model_width:,} wide, and those in {store.folder} are "
-            f"{table.width:,} wide. Restore its features, or train step1 under another --run."
+            f"{table.width:,} wide.",
+            Remedy("Restore its features, or train step1 under another --run.", "new-run"),
         )
     return table, [usable.get(digest or "") for digest in digests]
 

@@ -9,7 +9,7 @@ from captioner.features.encoder import Encoder
 from captioner.features.extraction import Source, features_of
 from captioner.settings import Settings
 from captioner.training.choosing import captioned_photos, chosen_pairs, kept_photos, partial_photos, validation_photos
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.catalog import Catalog
 from synth.data.records import PhotoId
 from synth.pairs.store import PairStore
@@ -55,7 +55,8 @@ class Corpus:
         # No good pair may be possible for an added kind, and step III can teach it alone.
         if step == "step2" and not (pairs or catalog.added() or (known and store.curated(set_name))):
             raise UserError(
-                "There are no curated pairs to train on. Run `synth generate`, or check the flags and curation.policy."
+                "There are no curated pairs to train on.",
+                Remedy("Run `synth generate`, or check the flags and curation.policy.", "generate"),
             )
         if pairs:
             _refuse_pairs_from_outside_training(catalog, store, set_name)
@@ -87,11 +88,16 @@ class Corpus:
         ]
 
         if not paired_rows and (paired or not catalog.generated_captions()):
-            raise UserError("No paired photo with a caption could be read. Run `synth check`.")
+            raise UserError("No paired photo with a caption could be read.", Remedy("Run `synth check`.", "read-data"))
         if val and not self.val_rows:
-            raise UserError(f"None of the {len(val):,} validation photos could be read. Run `synth check`.")
+            raise UserError(
+                f"None of the {len(val):,} validation photos could be read.", Remedy("Run `synth check`.", "read-data")
+            )
         if pairs and not self.synthetic:
-            raise UserError("None of the pairs' images could be read. Run `synth generate` to paint them again.")
+            raise UserError(
+                "None of the pairs' images could be read.",
+                Remedy("Run `synth generate` to paint them again.", "generate"),
+            )
         if needs_partial and not partial_rows:
             raise UserError("Step III needs partial photos with a box of a novel object, and there are none.")
 
@@ -105,6 +111,6 @@ def _refuse_pairs_from_outside_training(catalog: Catalog, store: PairStore, set_
         donors = partial if pair.novel in novel else hosts
         if pair.host_id not in hosts or any(paste.donor_id not in donors for paste in pair.pastes):
             raise UserError(
-                f"Pair {pair.id} was made from a photo that is no longer a training photo of its kind. "
-                "Run `synth generate` again, so that the pairs follow the split."
+                f"Pair {pair.id} was made from a photo that is no longer a training photo of its kind.",
+                Remedy("Run `synth generate` again, so that the pairs follow the split.", "generate"),
             )

@@ -8,6 +8,7 @@ from pathlib import Path
 from captioner.training.runs import EARLIER, StepFolder
 from synth.core import disk, events
 from synth.core.atomic import put_in_place, sync
+from synth.core.errors import Remedy
 
 MOST_KEPT = 3  # of each step of a run
 
@@ -32,8 +33,8 @@ def keep_earlier(folder: StepFolder) -> None:
         events.note(f"{oldest} is deleted, since only the last {MOST_KEPT} earlier models of a step are kept.")
     kept = copies[-1]
     events.note(
-        f"The earlier model and its scores are kept in {kept.path}. "
-        f"To use it: `captioner caption PHOTO --run {kept.run} --step {kept.step}`."
+        f"The earlier model and its scores are kept in {kept.path}.",
+        Remedy(f"To use it: `captioner caption PHOTO --run {kept.run} --step {kept.step}`."),
     )
 
 

@@ -16,7 +16,7 @@ from captioner.training.trained import base_overrides
 from synth.core import events, processes
 from synth.core.atomic import write_json
 from synth.core.devices import choose_device
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.catalog import Catalog
 from synth.data.records import PhotoId
 from synth.workspace import Workspace
@@ -55,7 +55,10 @@ def evaluate(
             events.warn(f"{folder} is stale: {reason}.")
         photos = [*catalog.photos(split), *catalog.photos("kept")]
         if not photos:
-            raise UserError(f"The {split} split has no photos. Run `synth init` with --splits that name some.")
+            raise UserError(
+                f"The {split} split has no photos.",
+                Remedy("Run `synth init` with --splits that name some.", "choose-data"),
+            )
         regions = model.regions_of(photos, workspace.root)
         said = dict(zip(regions, describe(model, [*regions.values()]), strict=True))
         report: dict[str, Any] = {}

@@ -30,7 +30,7 @@ from captioner.training.tallies import findings
 from captioner.training.validating import validate
 from synth.core import events, processes
 from synth.core.atomic import write_json
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.pretrained import recorded_revisions
 from synth.data.catalog import Catalog
 from synth.pairs.store import PairStore
@@ -61,7 +61,7 @@ class Job:
         if parent and (reason := why_stale(parent, self.catalog, self.pairs)):
             events.warn(f"{parent} is stale ({reason}), and is used as it is.")
         for name, why in java_metric_obstacles().items() if self.catalog.count("test") else ():
-            events.note(f"`captioner eval` will leave out {name.upper()}. {why}")
+            events.note("", Remedy(f"`captioner eval` will leave out {name.upper()}. {why}"))
 
         model, corpus = self._prepare(folder.step, parent, progress)
         progress.pretrained = model.pretrained
@@ -156,8 +156,8 @@ class Job:
                 wanted, fixed = getattr(getattr(self.settings, table), key), getattr(stored, key)
                 if wanted != fixed and key not in stored.may_change:
                     raise UserError(
-                        f"{table}.{key} is {wanted}, and {parent} was trained with {fixed}. "
-                        "Set it back, or train step1 with it under another --run."
+                        f"{table}.{key} is {wanted}, and {parent} was trained with {fixed}.",
+                        Remedy("Set it back, or train step1 with it under another --run.", "new-run"),
                     )
 
 

@@ -26,7 +26,7 @@ from captioner.training.validating import validate
 from synth.core import events, processes
 from synth.core.atomic import write_json
 from synth.core.batching import BatchSize
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 
 ITERATIONS_PER_POINT = 10  # of a TensorBoard curve
 
@@ -101,7 +101,8 @@ class Trainer:
                 except NonFiniteLoss:
                     raise UserError(
                         f"The loss of {self.folder} is not finite at iteration {iteration + 1:,}, so training stopped. "
-                        f"What was saved before is untouched in {self.folder.path}. Lower the rate, and add --restart."
+                        f"What was saved before is untouched in {self.folder.path}.",
+                        Remedy("Lower the rate, and add --restart.", "lower-rate", self.folder.about),
                     ) from None
                 progress.iteration += 1
                 advance(1)

@@ -17,7 +17,7 @@ from captioner.training.choosing import captioned_photos, chosen_pairs, partial_
 from captioner.training.runs import DEFAULT_RUN, family_of_run
 from synth.core import events, processes
 from synth.core.devices import choose_device
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.catalog import Catalog
 from synth.data.photos import path_of
 from synth.data.records import Part, Photo, PhotoId
@@ -37,7 +37,7 @@ def extract_features(workspace: Workspace, set_name: str | None = None, device: 
     with processes.joined(hardware):
         table, rows = features_of(sources, workspace.root, encoder, hardware, photos_at_once=settings.batches.encode)
     if not len(table):
-        raise UserError("None of the workspace's photos could be read. Run `synth check`.")
+        raise UserError("None of the workspace's photos could be read.", Remedy("Run `synth check`.", "read-data"))
     missing = rows.count(None)
     return {"features": encoder.key, "width": table.width, "ready": len(rows) - missing, "missing": missing}
 

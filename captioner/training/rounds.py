@@ -24,7 +24,7 @@ from captioner.training.pseudo_labels import PseudoLabels
 from captioner.training.reward import Reward, Target
 from captioner.training.schedules import by_probes
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 
 
 def objective_for(step: str, model: Model, corpus: Corpus, settings: Settings, labels: PseudoLabels) -> Objective:
@@ -65,7 +65,10 @@ def _naming(model: Model, corpus: Corpus, labels: PseudoLabels, batch: int, seed
     examples = [(pair.row, kinds, model.tokenizer.encode(text)) for pair in corpus.synthetic for text in pair.captions]
     examples += [(photo.row, tuple(sorted(photo.labels)), own[0]) for photo, own in zip(corpus.partial, labels)]  # noqa: B905
     if not (captions := [each for example in examples for each in named_captions(model, *example)]):
-        raise UserError(f"No caption to train on names {' or '.join(kinds)}. Check the pairs in `synth review`.")
+        raise UserError(
+            f"No caption to train on names {' or '.join(kinds)}.",
+            Remedy("Check the pairs in `synth review`.", "review"),
+        )
     return Naming(model, corpus.features, model.probes, captions, batch * len(kinds), seed)
 
 

@@ -16,7 +16,7 @@ from captioner.settings import DEFAULT_FAMILY, asked_family, implied_family
 from captioner.training.migrations import FORMAT, migrated
 from captioner.training.tallies import Tally
 from synth.core.atomic import write_bytes
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -123,6 +123,11 @@ class StepFolder:
         return [file for kind in ("predictions", "scores", "nocaps") for file in self.path.glob(f"{kind}-*")]
 
     @property
+    def about(self) -> dict[str, str]:
+        """As a remedy names it."""
+        return {"run": self.run, "step": self.step}
+
+    @property
     def run_flag(self) -> str:
         return "" if self.run == DEFAULT_RUN else f" --run {self.run}"
 
@@ -159,7 +164,9 @@ class StepFolder:
 
     def trained(self) -> Record:
         if (record := self.record()) is None:
-            raise UserError(f"Run '{self.run}' has no trained {self.step}. Run `{self.train_command}` first.")
+            raise UserError(
+                f"Run '{self.run}' has no trained {self.step}.", Remedy(f"Run `{self.train_command}` first.", "train")
+            )
         return record
 
 

@@ -7,7 +7,7 @@ from captioner.settings import Settings
 from captioner.training.runs import StepFolder, TrainingSpec, data_fingerprints
 from captioner.training.saves import Progress, Saves
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.catalog import Catalog
 from synth.data.problems import listed
 from synth.pairs.store import PairStore
@@ -59,11 +59,17 @@ def where_to_begin(folder: StepFolder, spec: TrainingSpec, restart: bool) -> Pro
         return Progress(spec=spec)
     if changes := _users_changes(earlier.spec, spec):
         raise UserError(
-            f"{folder} was {'begun' if progress else 'trained'} in another way ({'; '.join(changes)}). "
-            "Pass the same settings as then, or --run NAME to keep both, or --restart to train it anew."
+            f"{folder} was {'begun' if progress else 'trained'} in another way ({'; '.join(changes)}).",
+            Remedy(
+                "Pass the same settings as then, or --run NAME to keep both, or --restart to train it anew.",
+                "train-anew",
+                folder.about,
+            ),
         )
     if kept := {key: earlier.spec.settings[key] for key in _differing(earlier.spec, spec)}:
-        events.note(f"{folder} keeps its own values of {listed(kept)}. With --restart it would take the preset's.")
+        events.note(
+            f"{folder} keeps its own values of {listed(kept)}.", Remedy("With --restart it would take the preset's.")
+        )
     if earlier.spec.inputs == spec.inputs:
         return progress
     events.note(f"The inputs of {folder} have changed, so it is trained anew.")
@@ -81,5 +87,6 @@ def _users_changes(earlier: TrainingSpec, now: TrainingSpec) -> list[str]:
     if earlier.preset in (None, now.preset):
         keys = [key for key in keys if key in (*earlier.given, *now.given)]
     values = {key: (earlier.settings[key], now.settings[key]) for key in keys}
-    values |= {"--from": (earlier.parent, now.parent), "--pairs": (earlier.pairs, now.pairs)}
+    values |= {"its start": (earlier.parent, now.parent)}
+    values |= {"the set": (earlier.pairs or "the current one", now.pairs or "the current one")}
     return [f"{name} was {before}, now {after}" for name, (before, after) in values.items() if before != after]

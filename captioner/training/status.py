@@ -17,7 +17,7 @@ from captioner.training.runs import (
     suits_probes,
 )
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.workspace import SETTINGS_FILE, Workspace
 
 if TYPE_CHECKING:
@@ -63,7 +63,10 @@ def warn_if_stale(path: Path) -> None:
             workspace = Workspace.open(runs.parent)
             folder = StepFolder(workspace.root, folder_path.parent.name, folder_path.name)
             if reason := why_stale(folder, workspace.catalog, workspace.pairs):
-                events.warn(f"{folder} is stale: {reason}. `captioner status{folder.run_flag}` says what to run.")
+                events.warn(
+                    f"{folder} is stale: {reason}.",
+                    Remedy(f"`captioner status{folder.run_flag}` says what to run.", "train"),
+                )
 
 
 def newest_of_line(folder: StepFolder) -> StepFolder:

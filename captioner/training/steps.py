@@ -15,7 +15,7 @@ from captioner.training.job import Job
 from captioner.training.runs import DEFAULT_RUN, EARLIER, SCRATCH, SCST_STEPS, StepFolder, family_of_run, suits_probes
 from synth.core import events, processes
 from synth.core.devices import choose_device
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.workspace import Workspace
 
 STEP_NAMES = ("step1", "step2", "step3")
@@ -46,8 +46,8 @@ def train(
     parent = _parent(workspace, run, names[0], start_from)
     if workspace.catalog.added() and not workspace.catalog.count("paired"):
         raise UserError(
-            "Training needs photos of other things too, or every photo would get a kind's name. "
-            "Run `synth add` again with --library DIR."
+            "Training needs photos of other things too, or every photo would get a kind's name.",
+            Remedy("Run `synth add` again with --library DIR.", "library"),
         )
     asked = workspace.user_settings
     family = _family(workspace, family or asked_family(asked), run, names[0], parent)
@@ -61,8 +61,8 @@ def train(
         raise UserError(f"{parent} cannot start from itself. Add --run NAME.")
     if parent and not parent.record() and not start_from and run != DEFAULT_RUN:
         raise UserError(
-            f"Run '{run}' has no trained {parent.step}. Run `{parent.train_command}`, "
-            f"or add --from {DEFAULT_RUN}:{parent.step}."
+            f"Run '{run}' has no trained {parent.step}.",
+            Remedy(f"Run `{parent.train_command}`, or add --from {DEFAULT_RUN}:{parent.step}.", "train"),
         )
 
     data = workspace.catalog, workspace.pairs, pairs
@@ -88,11 +88,14 @@ def _family(workspace: Workspace, asked: str | None, run: str, step: str, parent
     source = parent or StepFolder.named(workspace, run, step)
     inherited = source.family()
     if not asked and workspace.overrides.get("preset") == "paper" and inherited not in (None, PAPER_FAMILY):
-        events.warn(f"{source} keeps its family, {inherited}. For the paper's model, train all under another --run.")
+        events.warn(
+            f"{source} keeps its family, {inherited}.",
+            Remedy("For the paper's model, train all under another --run.", "new-run"),
+        )
     if asked and parent and parent.record() and asked != inherited:
         raise UserError(
-            f"{parent} is of the family '{inherited}', and a step cannot change that. "
-            f"Run `captioner train all --family {asked} --run NAME`."
+            f"{parent} is of the family '{inherited}', and a step cannot change that.",
+            Remedy(f"Run `captioner train all --family {asked} --run NAME`.", "new-run"),
         )
     return asked or inherited or family_of_run(workspace, run)
 
@@ -109,7 +112,10 @@ def _sole_trainer(folder: StepFolder) -> Iterator[None]:
         except Timeout:
             refused = True
     if any(processes.gather(refused)):
-        raise UserError(f"Run '{folder.run}' is being trained by another process. Wait for it, or pass --run NAME.")
+        raise UserError(
+            f"Run '{folder.run}' is being trained by another process.",
+            Remedy("Wait for it, or pass --run NAME.", "new-run"),
+        )
     try:
         yield
     finally:

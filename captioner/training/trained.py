@@ -7,6 +7,7 @@ from captioner.settings import PRETRAINED_FAMILY
 from captioner.training.runs import BASE, DEFAULT_RUN, StepFolder
 from captioner.training.status import newest_of_line
 from synth.core import events
+from synth.core.errors import Remedy
 from synth.core.layering import merged
 from synth.workspace import Workspace
 
@@ -22,7 +23,10 @@ def trained_model(workspace: Workspace, run: str, step: str | None) -> Path | No
         return None
     trained.trained()
     if step is None and (newest := newest_of_line(trained)) != trained:
-        events.warn(f"{newest} captions, since it was trained after {trained}. For that, pass --step {trained.step}.")
+        events.warn(
+            f"{newest} captions, since it was trained after {trained}.",
+            Remedy(f"For that, pass --step {trained.step}.", "train"),
+        )
         return newest.model
     return trained.model
 

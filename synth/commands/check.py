@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,7 +31,9 @@ def command(
     counts = {"images": report.images, "annotations": report.annotations, "categories": report.categories}
     if as_json:
         splits = {} if report.splits is None else {"splits": report.splits}
-        output.print_json(counts | {"problems": [asdict(problem) for problem in report.problems]} | splits)
+        fields = ("severity", "code", "message", "items")
+        problems = [{name: getattr(problem, name) for name in fields} for problem in report.problems]
+        output.print_json(counts | {"problems": problems} | splits)
         for error in errors:
             events.note(f"Error: {error.message}")
     else:

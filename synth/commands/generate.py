@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.settings import Licenses, Recipe
 from synth.terminal import output
 from synth.terminal.options import JsonOption, with_workspace
@@ -53,7 +53,8 @@ def command(
         events.warn(f"Left out: {message}")
     for name, report in reports.items():
         if report["shortfall"]:
-            events.warn(f"{name} is {report['shortfall']}")
+            more = None if report["donors"] else Remedy("Add photos of it with `synth add`.", "add-photos")
+            events.warn(f"{name} is {report['shortfall']}", more)
     if any(report["pairs"] for report in reports.values()):
         output.next_step("synth review")
     elif reports and reports.keys() <= set(workspace.catalog.added()):

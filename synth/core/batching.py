@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.hardware import is_out_of_memory
 
 Item = TypeVar("Item")
@@ -36,8 +36,9 @@ class BatchSize:
                     raise
                 if not self._adapts or self.size == 1:
                     lower = f"Lower it, as with --set {self.setting}={self.size // 2}"
-                    remedy = lower if self.size > 1 else "Use a smaller model or another device"
-                    raise UserError(f"Out of memory with {self.setting} = {self.size}. {remedy}.") from None
+                    advice = lower if self.size > 1 else "Use a smaller model or another device"
+                    remedy = Remedy(f"{advice}.", "free-memory")
+                    raise UserError(f"Out of memory with {self.setting} = {self.size}.", remedy) from None
             # Only here has the traceback let go of the failed batch's tensors.
             torch.cuda.empty_cache()
             self.size = self._most = self.size // 2

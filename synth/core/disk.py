@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 
 MEGABYTE = 1 << 20
 
@@ -25,19 +25,18 @@ _SQLITE_CAUSES = {
     sqlite3.SQLITE_READONLY: "it is read-only. Make it and its folder writable",
     sqlite3.SQLITE_CANTOPEN: "it cannot be opened. Check that its folder is there and writable, on a disk with space",
 }
+_MAKE_ROOM = Remedy("Make room; the same command carries on.", "make-room")
 
 
 class DiskError(UserError):
     """The disk failed, and the file is not at fault. The next write would fail too, so work should stop."""
 
 
-def require_room(
-    folder: Path, size: int, purpose: str, remedy: str = "Make room; the same command carries on."
-) -> None:
+def require_room(folder: Path, size: int, purpose: str, remedy: Remedy = _MAKE_ROOM) -> None:
     if size > (free := shutil.disk_usage(folder).free):
         raise DiskError(
-            f"{purpose} needs {size // MEGABYTE:,} MB, and the disk of {folder} has {free // MEGABYTE:,} MB free. "
-            f"{remedy}"
+            f"{purpose} needs {size // MEGABYTE:,} MB, and the disk of {folder} has {free // MEGABYTE:,} MB free.",
+            remedy,
         )
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 class Remedy:
     """A terminal prints `advice`. The app leaves that out, and offers what it has for `action` instead."""
 
-    advice: str  # whole sentences, which may name commands and flags
+    advice: str  # whole sentences, which may name commands and flags; with no cause, they are for a terminal alone
     action: str = ""  # a key of `review_app.remedies.OFFERS`, unless the app has nothing to offer
     about: Mapping[str, str] = field(default_factory=dict)
 
@@ -25,7 +25,7 @@ class UserError(Exception):
 
 
 def with_advice(cause: str, remedy: Remedy | None) -> str:
-    return f"{cause} {remedy.advice}".rstrip() if remedy else cause
+    return f"{cause} {remedy.advice}".strip() if remedy else cause
 
 
 def refuse_newer_format(what: object, found: int, supported: int) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from synth.core import disk
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data import migrations, schema
 from synth.data.boxes import StoredBox
 from synth.data.hierarchy import Hierarchy
@@ -61,12 +61,13 @@ class Catalog:
         self._connections: dict[int, sqlite3.Connection] = {}
         if self.sources.coco and not self.sources.coco.is_dir():
             raise UserError(
-                f"The data of this workspace, {self.sources.coco}, is not there. "
-                "If it has moved, run `synth init --coco DIR` here; nothing will be lost."
+                f"The data of this workspace, {self.sources.coco}, is not there.",
+                Remedy("If it has moved, run `synth init --coco DIR` here; nothing will be lost.", "data-moved"),
             )
         if change := self.sources.change_since(self.fact("stamp")):
             raise UserError(
-                f"The catalog in {self.root} is out of date: {change}. Run `synth init` again; nothing will be lost."
+                f"The catalog in {self.root} is out of date: {change}.",
+                Remedy("Run `synth init` again; nothing will be lost.", "read-data"),
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -109,7 +110,10 @@ class Catalog:
     def photo(self, photo_id: PhotoId) -> Photo:
         for row in self._rows(f"SELECT {_PHOTO_COLUMNS} FROM every_photo WHERE id = ?", photo_id):
             return self._photo(*row)
-        raise UserError(f"Photo {photo_id} is no longer in this workspace's data. Run `synth generate` again.")
+        raise UserError(
+            f"Photo {photo_id} is no longer in this workspace's data.",
+            Remedy("Run `synth generate` again.", "generate"),
+        )
 
     def part_of(self, photo_id: PhotoId) -> Part | None:
         rows = self._rows("SELECT part FROM every_photo WHERE id = ?", photo_id)
@@ -223,7 +227,7 @@ class Catalog:
             return self._connections[os.getpid()].execute(query, values).fetchall()
 
     def _connect(self) -> sqlite3.Connection:
-        connection = schema.connect(self.root / schema.CATALOG_FILE, "Run `synth init` to make it again.")
+        connection = schema.connect(self.root / schema.CATALOG_FILE)
         with disk.writing(self.root / schema.CATALOG_FILE):
             migrations.migrate(connection, migrations.OF_CATALOG, self.sources)
         with closing(schema.connect_additions(self.root)):

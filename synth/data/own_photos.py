@@ -13,7 +13,7 @@ from PIL import Image
 
 from synth.core import events
 from synth.core.atomic import atomic_path
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.dataset import read_dataset
 from synth.data.folders import photos_in, unread_message
 from synth.data.masks import encode_mask, mask_of
@@ -47,7 +47,7 @@ Annotated = dict[Path, tuple[Photo, list[Box]]]
 
 def photo_files(folder: Path, workspace_root: Path) -> list[Path]:
     if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder. Give --photos the folder with photos of the object.")
+        raise UserError(f"{folder} is not a folder.", Remedy("Give --photos the folder with photos of the object."))
     if len(files := files_below(folder, workspace_root, MOST_PHOTOS + 1)) > MOST_PHOTOS:
         raise UserError(f"{folder} holds more than {MOST_PHOTOS:,} photos, the limit. Choose a smaller folder.")
     if not files:

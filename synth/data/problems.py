@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError, with_advice
 
 ITEMS_SHOWN = 10
 
@@ -17,23 +17,28 @@ class Problem:
 
     severity: Literal["error", "warning"]
     code: str
-    message: str
+    cause: str
     items: list[int | str] = field(default_factory=list)  # all the ids or files; the message shows the first few
+    remedy: Remedy | None = None
+
+    @property
+    def message(self) -> str:
+        return with_advice(self.cause, self.remedy)
 
 
 class Problems(list[Problem]):
-    def error(self, code: str, message: str, items: Collection[int | str] = ()) -> None:
-        self.append(Problem("error", code, message, list(items)))
+    def error(self, code: str, message: str, items: Collection[int | str] = (), remedy: Remedy | None = None) -> None:
+        self.append(Problem("error", code, message, list(items), remedy))
 
-    def warning(self, code: str, message: str, items: Collection[int | str] = ()) -> None:
-        self.append(Problem("warning", code, message, list(items)))
+    def warning(self, code: str, message: str, items: Collection[int | str] = (), remedy: Remedy | None = None) -> None:
+        self.append(Problem("warning", code, message, list(items), remedy))
 
     @contextmanager
     def catching(self, code: str) -> Iterator[None]:
         try:
             yield
         except UserError as error:
-            self.error(code, str(error))
+            self.error(code, error.cause, remedy=error.remedy)
 
     @property
     def errors(self) -> list[Problem]:
@@ -41,7 +46,8 @@ class Problems(list[Problem]):
 
     def raise_errors(self) -> None:
         if self.errors:
-            raise UserError("\n".join(problem.message for problem in self.errors))
+            *others, last = self.errors
+            raise UserError("\n".join([*(problem.message for problem in others), last.cause]), last.remedy)
 
 
 def listed(items: Collection[object], separator: str = ", ") -> str:

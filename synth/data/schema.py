@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from synth.core import disk
 from synth.core.atomic import atomic_path
-from synth.core.errors import UserError, refuse_newer_format
+from synth.core.errors import Remedy, UserError, refuse_newer_format
 from synth.data import migrations
 from synth.data.assignments import Assignment
 from synth.data.records import PhotoId
@@ -53,6 +53,8 @@ CREATE TABLE searches (photo, category TEXT, PRIMARY KEY (photo, category)) WITH
 """
 # The file is renamed into place, so it needs no journal. A large cache (in kB) makes indexing faster.
 _BULK_WRITING = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA cache_size = -700000;"
+_MAKE_AGAIN = Remedy("Run `synth init` to make it again.", "read-data")
+
 INSERT_PHOTO = "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 INSERT_BOX = "INSERT INTO boxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
@@ -64,10 +66,10 @@ class Divided(Protocol):
     seed: int | None
 
 
-def connect(path: Path, remedy: str) -> sqlite3.Connection:
+def connect(path: Path, remedy: Remedy = _MAKE_AGAIN) -> sqlite3.Connection:
     """Open one of the two files, which must exist and have a format that this psnoc reads."""
     if not path.is_file():
-        raise UserError(f"{path} is missing. Run `synth init`.")
+        raise UserError(f"{path} is missing.", Remedy("Run `synth init`.", "read-data"))
     with disk.writing(path):
         connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
     try:
@@ -76,13 +78,14 @@ def connect(path: Path, remedy: str) -> sqlite3.Connection:
             connection.execute("SELECT 1 FROM photos LIMIT 1")
     except (sqlite3.DatabaseError, UserError) as error:
         connection.close()
-        raise error if isinstance(error, UserError) else UserError(f"{path} is damaged: {error}. {remedy}") from None
+        raise error if isinstance(error, UserError) else UserError(f"{path} is damaged: {error}.", remedy) from None
     return connection
 
 
 def connect_additions(root: Path) -> sqlite3.Connection:
     connection = connect(
-        root / ADDITIONS_FILE, "Restore it, or move it aside and run `synth init` and `synth add` again."
+        root / ADDITIONS_FILE,
+        Remedy("Restore it, or move it aside and run `synth init` and `synth add` again.", "additions-lost"),
     )
     with disk.writing(root / ADDITIONS_FILE):
         migrations.migrate(connection, migrations.OF_ADDITIONS, root / CATALOG_FILE)

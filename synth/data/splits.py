@@ -9,7 +9,7 @@ from itertools import combinations
 from pathlib import Path
 
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.text_files import read_text
 from synth.data.coco import photo_id, read_captions_file
 from synth.data.problems import Problems, listed
@@ -39,7 +39,10 @@ class HeldOutSplit:
 
 def list_files(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder. Give --splits a folder with train.txt, val.txt and test.txt.")
+        raise UserError(
+            f"{folder} is not a folder.",
+            Remedy("Give --splits a folder with train.txt, val.txt and test.txt.", "choose-data"),
+        )
     files, present = {}, {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_file()}
     for split, names in LIST_NAMES.items():
         choices = (present.get(f"{name}{ending}") for name in names for ending in ("", ".gz"))

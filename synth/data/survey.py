@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.dataset import Dataset, Entry, read_dataset
 from synth.data.photos import check_photo, read_photo
 from synth.data.problems import Problems, counted, listed
@@ -59,7 +59,9 @@ def survey(sources: Sources, lexicon: Lexicon, *, decode: bool = False, formats:
     if decode or len(dataset.photos) <= MOST_PHOTOS_OPENED_AT_INIT:
         _open_photos(dataset, read_photo if decode else check_photo, problems)
     else:
-        events.note(f"The {len(dataset.photos):,} photos were found but not opened. `synth check` reads each.")
+        events.note(
+            f"The {len(dataset.photos):,} photos were found but not opened.", Remedy("`synth check` reads each.")
+        )
 
     if lists is not None and dataset.photos:
         if sources.splits:
@@ -141,17 +143,18 @@ def _check_usable(result: Survey, sources: Sources, lexicon: Lexicon) -> None:
     dataset, problems = result.dataset, result.problems
     counts = Counter(result.parts.values())
     if not counts["paired"]:
+        remedy = None
         if not dataset.photos:
             cause = "none of the annotated photos can be used. It must hold the photos too, for example in images/"
         elif not dataset.captions:
-            cause = (
-                "no file holds captions. Add a captions file, or a .txt for each photo; for boxes only, see `synth add`"
-            )
+            cause = "no file holds captions. Add a captions file, or a .txt for each photo"
+            remedy = Remedy("For boxes only, see `synth add`.", "add-kind")
         elif not counts["partial"] + counts["unlabelled"]:
             cause = f"no captioned photo is in the training list. List ids such as {next(iter(dataset.captions))}"
         else:
-            cause = "every training photo has a caption that names a novel object. Choose other --novel objects"
-        problems.error("no-paired-photos", f"{sources.coco} gives no paired photos: {cause}.")
+            cause = "every training photo has a caption that names a novel object"
+            remedy = Remedy("Choose other --novel objects.", "choose-novel")
+        problems.error("no-paired-photos", f"{sources.coco} gives no paired photos: {cause}.", remedy=remedy)
         return
     for part in ("val", "test"):
         if not counts[part]:
@@ -169,6 +172,6 @@ def _check_usable(result: Survey, sources: Sources, lexicon: Lexicon) -> None:
             message = f"No caption or class in {sources.coco} has the novel object '{name}'."
             problems.error("unknown-novel", f"{message} Did you mean '{near[0]}'?")
     if dataset.boxes and (lacking := [name for name in sources.novel if name not in donated]):
-        remedy = "Choose objects with --novel" if sources.novel == PAPER_NOVEL_OBJECTS else "Check the names"
-        message = f"No partial photo has a box of {', '.join(lacking)}. {remedy}, or bring photos with `synth add`."
-        problems.warning("no-donors", message, lacking)
+        advice = "Choose objects with --novel" if sources.novel == PAPER_NOVEL_OBJECTS else "Check the names"
+        remedy = Remedy(f"{advice}, or bring photos with `synth add`.", "choose-novel")
+        problems.warning("no-donors", f"No partial photo has a box of {', '.join(lacking)}.", lacking, remedy)

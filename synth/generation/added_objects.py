@@ -110,7 +110,7 @@ class AddedObjectGenerator:
 
     def _cause(self, hosts: int) -> str:
         if not self._boxes:
-            return f"no crop of {self._novel} was found to paste. Cut-outs or `synth add --boxes` would give some."
+            return f"no crop of {self._novel} was found to paste. Cut-outs, or photos with boxes, would give some."
         if not self._candidates or not hosts:
             return "no other photo shows a thing that it could replace. A library with things more like it would."
         return f"its {hosts:,} hosts make no more good pairs. A larger library, or other candidates, would."

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from synth.core import events
 from synth.core.disk import require_room
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.layering import validated
 from synth.data.catalog import Catalog
 from synth.data.problems import listed
@@ -63,7 +63,10 @@ def generate(
     if not workspace.sources.coco:
         defaults["k"] = K_WITHOUT_DATA
         if not workspace.catalog.count("paired"):
-            raise UserError("There is no library to paste into yet. Give one with `synth add NAME --library DIR`.")
+            raise UserError(
+                "There is no library to paste into yet.",
+                Remedy("Give one with `synth add NAME --library DIR`.", "library"),
+            )
     chosen = choose_set(store, defaults, in_file, typed, top_up, set_name)
     if (old := chosen.stored) and not old.paintable and not top_up:
         successor = f"{old.name}-new"
@@ -129,8 +132,8 @@ def repaint(workspace: Workspace, set_name: str | None = None) -> int:
                     events.warn(result.message)
     if left := sorted(pair.id for pair in lost if not _is_whole(workspace.root / pair.image)):
         raise UserError(
-            f"The photos or settings have changed, so these pairs cannot be painted again: {listed(left)}. "
-            "Flag them, and run `synth generate --top-up`."
+            f"The photos or settings have changed, so these pairs cannot be painted again: {listed(left)}.",
+            Remedy("Flag them, and run `synth generate --top-up`.", "flag-and-top-up"),
         )
     return len(lost)
 
@@ -187,7 +190,10 @@ def _refuse_too_many(workspace: Workspace, set_name: str, names: Sequence[str], 
     new = sum(max(0, k - (len(store.stored(set_name, name)) if exists else 0)) for name in names)
     size = int(new * BYTES_PER_PIXEL * workspace.catalog.mean_pixels("paired"))
     require_room(
-        workspace.root, size, f"Making {new:,} pairs", "Lower --k, or make room; `synth space` shows what takes it."
+        workspace.root,
+        size,
+        f"Making {new:,} pairs",
+        Remedy("Lower --k, or make room; `synth space` shows what takes it.", "fewer-pairs"),
     )
 
 
@@ -237,7 +243,7 @@ def _only_writer(folder: Path, set_name: str) -> Iterator[None]:
         # The wait covers the moment that a killed run's workers need to end.
         lock = FileLock(folder.with_name(f".{set_name}.lock")).acquire(timeout=3)
     except Timeout:
-        raise UserError(f"Another `synth generate` is writing set '{set_name}'. Wait for it to end.") from None
+        raise UserError(f"Another process is writing set '{set_name}'. Wait for it to end.") from None
     with lock:
         for unfinished in folder.glob(".*.jpg"):
             unfinished.unlink()

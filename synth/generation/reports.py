@@ -38,7 +38,7 @@ def _cause(filling: Filling, candidates: Sequence[str], hosts: int, donors: int)
     if not candidates:
         return f"{novel} has no candidates. List some under [{novel}] in the workspace's lexicon.toml."
     if not donors:
-        return f"no partial photo has a usable {novel}{_left_out(refusals.donors)}. Add some with `synth add`."
+        return f"no partial photo has a usable {novel}{_left_out(refusals.donors)}."
     if not hosts:
         return (
             f"no paired photo has a usable {' or '.join(candidates)}{_left_out(refusals.hosts)}. "

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.layering import validated
 from synth.pairs.store import PairStore, SetInfo
 from synth.settings import GenerateSettings
@@ -43,7 +43,8 @@ def choose_set(
         for key in FIXED_KEYS:
             if insisted.get(key, own[key]) != own[key]:
                 raise UserError(
-                    f"Set '{name}' has {key} {own[key]}, not {insisted[key]}. Choose another name with --pairs."
+                    f"Set '{name}' has {key} {own[key]}, not {insisted[key]}.",
+                    Remedy("Choose another name with --pairs.", "generate"),
                 )
         # The settings of a run that never finished an object may be what stopped it.
         if stored.paintable and (top_up or store.reports(name)):
@@ -59,8 +60,8 @@ def refuse_unpaintable(stored: SetInfo | None) -> None:
     if stored and not stored.paintable:
         raise UserError(
             f"Set '{stored.name}' was made by a recipe that psnoc no longer has, so it cannot be extended or painted "
-            "again. It can still be reviewed, exported and trained on. For new pairs, run "
-            "`synth generate --pairs NEW_NAME`."
+            "again. It can still be reviewed, exported and trained on.",
+            Remedy("For new pairs, run `synth generate --pairs NEW_NAME`.", "generate"),
         )
 
 

@@ -14,7 +14,7 @@ from typing import Self
 
 import cv2
 
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.generation.painter import Painter, Unreadable
 from synth.generation.parcels import Packer, Parcel
 from synth.generation.records import Plan
@@ -67,7 +67,8 @@ class Workers:
                 yield from zip(task, future.result(), strict=True)
         except BrokenProcessPool:
             raise UserError(
-                "A worker was killed, perhaps for want of memory. Run the same command again with fewer --workers."
+                "A worker was killed, perhaps for want of memory.",
+                Remedy("Run the same command again with fewer --workers.", "free-memory"),
             ) from None
 
     def _started(self, first: Plan) -> ProcessPoolExecutor:

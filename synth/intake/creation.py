@@ -12,7 +12,7 @@ from typing import Any
 import tomlkit
 
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.layering import validated
 from synth.data import nocaps, schema
 from synth.data.additions import Additions
@@ -54,7 +54,9 @@ def init_workspace(
     table = table | {key: value for key, value in given.items() if value is not None}
     table = {key: value for key, value in table.items() if value is not None}
     if "coco" not in table:
-        raise UserError(f"{root} is not a workspace yet. Name the data: `synth init --coco DIR`.")
+        raise UserError(
+            f"{root} is not a workspace yet.", Remedy("Name the data: `synth init --coco DIR`.", "choose-data")
+        )
 
     sources = Sources.of(root, validated(DataSettings, table, workspace.settings_source, "data"), workspace.lexicon)
     if sources.novel == (nocaps.ALL_UNNAMED,):
@@ -102,7 +104,7 @@ def _unnamed_objects(sources: Sources, lexicon: Lexicon) -> list[str]:
 def _refuse_other_words(workspace: Workspace, protocol: ProtocolName) -> None:
     """Stored pairs keep their captions, so they would teach one word while the references have another."""
     try:
-        with closing(schema.connect(workspace.root / schema.CATALOG_FILE, "")) as catalog:
+        with closing(schema.connect(workspace.root / schema.CATALOG_FILE)) as catalog:
             [(stamp,)] = catalog.execute("SELECT value FROM facts WHERE name = 'stamp'")
     except (UserError, sqlite3.Error):
         return  # a catalog that is gone or damaged is simply made again
@@ -128,7 +130,7 @@ def _build_catalog(root: Path, sources: Sources, lexicon: Lexicon) -> int:
     found = survey(sources, lexicon)
     for problem in found.problems:
         if problem.severity == "warning":
-            events.warn(problem.message)
+            events.warn(problem.cause, problem.remedy)
     found.problems.raise_errors()
     if sources.coco:
         events.note(_what_was_found(found))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from synth.core import disk
 from synth.core.atomic import atomic_path, remove_leftovers
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.pairs import schema
 
 
@@ -67,7 +67,8 @@ def restore(store: Path) -> str:
     if not is_whole(backup):
         raise UserError(
             f"{store} is damaged, with its verdicts, and there is no good copy at {backup}. "
-            "Restore it from a copy of your own, or move both aside and run `synth generate`."
+            "Restore it from a copy of your own, or move both aside.",
+            Remedy("`synth generate` then makes pairs again."),
         )
     with opened(backup) as connection:
         counts = "SELECT (SELECT count(*) FROM pairs), (SELECT count(*) FROM pairs WHERE status != 'unreviewed')"
@@ -83,5 +84,5 @@ def restore(store: Path) -> str:
     return (
         f"{store} was {fault}. Its last good copy, {backup}, is used in its place: {pairs:,} pairs, {reviewed:,} of "
         f"them reviewed. Any pair or verdict after {datetime.fromtimestamp(backup.stat().st_mtime):%Y-%m-%d %H:%M:%S} "
-        "is lost; `synth generate` makes pairs again."
+        "is lost. Generating makes the pairs again."
     )

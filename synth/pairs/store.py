@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.pairs import rules, standing
 from synth.pairs.database import Database
 from synth.pairs.records import CuratedPair, Pair, Signal
@@ -80,8 +80,8 @@ class PairStore:
             return self.current_set() or ""
         names = [info.name for info in self.sets()]
         if set_name not in names:
-            remedy = f"Choose {', '.join(names)}." if names else "Run `synth generate` first."
-            raise UserError(f"There is no set of pairs named '{set_name}'. {remedy}")
+            remedy = Remedy(f"Choose {', '.join(names)}." if names else "Run `synth generate` first.")
+            raise UserError(f"There is no set of pairs named '{set_name}'.", remedy)
         return set_name
 
     def version(self, set_name: str | None = None) -> tuple[int, int]:

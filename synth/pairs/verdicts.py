@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.pairs import origins, rules, standing
 from synth.pairs.database import Database
 from synth.pairs.origins import Origin
@@ -236,5 +236,6 @@ def _refuse_unknown(connection: sqlite3.Connection, pair_ids: list[str]) -> None
     if unknown := [repr(pair_id) for (pair_id,) in rows]:
         more = f" and {len(unknown) - 5:,} more" if len(unknown) > 5 else ""
         raise UserError(
-            f"No pair has the id {', '.join(unknown[:5])}{more}, so nothing was saved. `synth list` shows the ids."
+            f"No pair has the id {', '.join(unknown[:5])}{more}, so nothing was saved.",
+            Remedy("`synth list` shows the ids."),
         )

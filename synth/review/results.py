@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.catalog import Catalog
 from synth.data.coco import id_or_none, read_json
 from synth.data.records import PhotoId
@@ -83,7 +83,9 @@ def _dullness(row: ResultRow) -> tuple[bool, bool]:
 
 @lru_cache(maxsize=32)
 def _read_predictions(path: Path, _modified: int, novel: NameMatcher) -> dict[PhotoId, tuple[str, frozenset[str]]]:
-    refusal = UserError(f"{path} is not a list of image_id and caption. Run `captioner eval` again.")
+    refusal = UserError(
+        f"{path} is not a list of image_id and caption.", Remedy("Run `captioner eval` again.", "evaluate")
+    )
     entries = read_json(path)
     if not isinstance(entries, list):
         raise refusal

@@ -4,7 +4,7 @@ import torch
 
 from captioner.families.model import Model
 from captioner.training.corpus import Corpus
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 
 
 def fit_probes(model: Model, corpus: Corpus) -> None:
@@ -18,7 +18,10 @@ def fit_probes(model: Model, corpus: Corpus) -> None:
         if photo.id not in boxed and (photo.id in generated or not novel.named(*photo.captions))
     ]
     if not others:
-        raise UserError("Every paired photo shows one of the kinds. Add photos of other things: `synth add --library`.")
+        raise UserError(
+            "Every paired photo shows one of the kinds.",
+            Remedy("Add photos of other things: `synth add --library`.", "library"),
+        )
     labels = [[name in photo.labels for name in names] for photo in corpus.partial]
     rows = [*(photo.row for photo in corpus.partial), *(photo.row for photo in others)]
     targets = torch.cat([torch.tensor(labels).float(), torch.zeros(len(others), len(names))])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.coco import CocoFile, NotCoco, read_coco
 from synth.data.folders import unread_message
 from synth.data.layout import coco_files, is_named_like_annotations
@@ -89,7 +89,8 @@ def split_lists_in(root: Path, formats: Iterable[str]) -> list[str]:
 
 def read_annotations(root: Path, problems: Problems, formats: Iterable[str] = FORMATS) -> Annotations:
     if not root.is_dir():
-        raise UserError(f"{root} is not a folder. Give `synth init --coco` the folder with the annotations and photos.")
+        advice = "Give `synth init --coco` the folder with the annotations and photos."
+        raise UserError(f"{root} is not a folder.", Remedy(advice, "choose-data"))
     folder, found = Folder(root), Annotations([], {}, [])
     for name in formats:
         wanted = [part for part in FORMATS[name].holds if part not in found.format_of]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.additions import Additions
 from synth.data.catalog import Catalog
 from synth.data.library import Library
@@ -125,7 +125,10 @@ def _library_files(library: Path | str | None, root: Path, own_folders: set[Path
     if library in (None, NO_LIBRARY):
         return []
     if not (files := library_files(Path(library).expanduser().resolve(), root, own_folders)):
-        raise UserError(f"{library} holds no photos but those of added objects. Give --library photos of other things.")
+        raise UserError(
+            f"{library} holds no photos but those of added objects.",
+            Remedy("Give --library photos of other things.", "library"),
+        )
     return files
 
 

@@ -10,7 +10,7 @@ from statistics import median
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.catalog import Catalog
 from synth.data.problems import counted
 from synth.data.records import PhotoId, Rect
@@ -89,14 +89,16 @@ class CandidateRanker:
         names = (self._lexicon.canonical(name) for name in given)
         chosen = [*dict.fromkeys(singular_of(name) if singular_of(name) in self._subjects else name for name in names)]
         if not (chosen := [*filter(None, chosen)]) or self._name in chosen:
-            raise UserError(f"--candidates takes the other classes that '{self._name}' can replace, such as dog,cat.")
+            raise UserError(f"Candidates are the other classes that '{self._name}' can replace, such as dog,cat.")
         for candidate in chosen if self._captions else ():
             matcher = self._lexicon.matcher_of(candidate, synonyms=True)
             if candidate not in self._subjects and not matcher.photos_naming(self._captions):
                 others = sorted({*self._lexicon.names(), *self._annotated, *self._subjects} - {candidate})
                 near = difflib.get_close_matches(candidate, others, n=1, cutoff=0.75)
-                remedy = f"Did you mean '{near[0]}'?" if near else "Choose another, or leave out --candidates."
-                raise UserError(f"No paired caption names the candidate '{candidate}', so it has no hosts. {remedy}")
+                cause = f"No paired caption names the candidate '{candidate}', so it has no hosts."
+                if near:
+                    raise UserError(f"{cause} Did you mean '{near[0]}'?")
+                raise UserError(cause, Remedy("Choose another, or leave out --candidates."))
         return chosen
 
     def for_heaps(self, looks: Mapping[PhotoId, float]) -> list[Candidate]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.dataset import read_dataset
 from synth.data.library import Library, LibraryPhoto
 from synth.data.own_photos import content_key, files_below, held_back, save_copy, scaled_copy
@@ -32,7 +32,10 @@ class LibraryFile:
 def library_files(folder: Path, root: Path, own_folders: Collection[Path]) -> list[LibraryFile]:
     """The folder's photos with their captions, less those in an added object's folder inside it."""
     if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder. Give --library a folder of other photos from the same places.")
+        raise UserError(
+            f"{folder} is not a folder.",
+            Remedy("Give --library a folder of other photos from the same places.", "library"),
+        )
     inner = [own for own in own_folders if own.is_relative_to(folder)]
     files = [file for file in files_below(folder, root) if not any(map(file.is_relative_to, inner))]
     captioned = _captioned(folder)

@@ -114,5 +114,5 @@ def test_bad_source_photos_are_left_out_and_listed(altered, pairs_of, recipe, wo
 
 
 def test_a_second_run_on_the_same_set_is_refused(workspace):
-    with FileLock(workspace.root / "pairs/.paper-0.lock"), pytest.raises(UserError, match="Another `synth generate`"):
+    with FileLock(workspace.root / "pairs/.paper-0.lock"), pytest.raises(UserError, match="Another process"):
         generate(workspace, recipe="paper")
