@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from captioner.engines.local import DESCRIPTION_FILE, LocalEngine
+from captioner.engines.choosing import chosen_engine, is_for_transformers
+from captioner.engines.local import DESCRIPTION_FILE
 from captioner.index.store import Index
 from captioner.library.caption_file import CaptionFile
 from captioner.library.describing import Describer
@@ -13,18 +14,22 @@ from captioner.library.descriptions import Description
 from captioner.library.sidecars import SUFFIX, TextFiles
 from captioner.library.updating import Destination, Written, write_captions
 from captioner.names import store
-from captioner.settings import NameSettings
+from captioner.settings import CaptioningSettings, NameSettings
 from captioner.training.runs import BASE, DEFAULT_RUN
 from captioner.training.status import warn_if_stale
 from captioner.training.trained import base_overrides, trained_model
 from synth.core import events
 from synth.core.errors import UserError
+from synth.core.layering import merged
 from synth.data.folders import Places, as_paths, photos_in, unread_message
 from synth.workspace import Workspace, nearest_root
 
 
 class Captioner:
-    """A trained model, or without a folder the pretrained base. It is loaded when a caption is first needed."""
+    """A trained model, any model of transformers, a server, or by default the pretrained base.
+
+    A model is loaded when a caption is first needed.
+    """
 
     def __init__(
         self,
@@ -34,14 +39,20 @@ class Captioner:
         workspace: Workspace | None = None,
         overrides: Mapping[str, Any] | None = None,
         names: Path | str | None = None,
+        model: Path | str | None = None,
+        server: str | None = None,
+        prompt: str | None = None,
     ) -> None:
         """`folder` holds a model, or taught names, or both. `names` is a folder of names to use with it instead.
 
         A workspace supplies its settings, the folder from which paths count, and its names if `folder` is left out.
-        `overrides` are as `--set`.
+        `overrides` are as `--set`. `model` is one of transformers, by its name on the hub or its folder; with
+        `server`, an OpenAI-compatible one's address, it is a model of that server. `prompt` asks for another style.
         """
         overrides = overrides or {}
         path = None if folder is None else Path(folder).expanduser()
+        if path and model is None and is_for_transformers(path):
+            path, model = None, path
         taught_in = Path(names).expanduser() if names else path or (workspace and workspace.root / store.FOLDER)
         if names and not Path(taught_in or "", store.FILE).is_file():
             raise UserError(f"{taught_in} has no {store.FILE}. Name the folder '{store.FOLDER}' of a workspace.")
@@ -51,7 +62,7 @@ class Captioner:
             warn_if_stale(path)
         taught = store.Taught.read(taught_in) if taught_in else store.Taught()
         threshold = NameSettings.of(workspace.user_settings if workspace else {}, overrides).threshold
-        engine = LocalEngine(path, device, workspace, overrides)
+        engine = chosen_engine(path, device, workspace, overrides, model=str(model or ""), server=server, prompt=prompt)
         self.folder, self.names = path, [each.name for each in taught.names]
         self._root = workspace.root if workspace else nearest_root()
         self.kinds = {each.name: each.kind for each in taught.names}
@@ -59,16 +70,30 @@ class Captioner:
 
     @classmethod
     def for_workspace(
-        cls, workspace: Workspace, run: str = DEFAULT_RUN, step: str | None = None, device: str | None = None
+        cls,
+        workspace: Workspace,
+        run: str = DEFAULT_RUN,
+        step: str | None = None,
+        device: str | None = None,
+        *,
+        names: Path | str | None = None,
+        prompt: str | None = None,
     ) -> Self:
-        """With its taught names, and the run's newest model or else the pretrained base."""
-        names = workspace.root / store.FOLDER
+        """With its taught names, and the run's newest model or else the pretrained base.
+
+        `captioning.server` comes before those, unless a run or a step is named.
+        """
+        own = workspace.root / store.FOLDER
+        names = names or (own if (own / store.FILE).is_file() else None)
+        if CaptioningSettings.of(workspace.user_settings).server and (run, step) == (DEFAULT_RUN, None):
+            return cls(None, device, workspace=workspace, names=names, prompt=prompt)
         return cls(
             trained_model(workspace, run, step),
             device,
             workspace=workspace,
-            overrides=base_overrides(workspace, run) if step == BASE else None,
-            names=names if (names / store.FILE).is_file() else None,
+            overrides=merged(base_overrides(workspace, run), {"captioning": {"server": ""}}) if step == BASE else None,
+            names=names,
+            prompt=prompt,
         )
 
     def caption(self, photo: Path | str, must: Sequence[str] | str = ()) -> str:

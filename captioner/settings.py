@@ -124,6 +124,16 @@ class NameSettings(Section):
 
 class CaptioningSettings(Section):
     model: str = Field("HuggingFaceTB/SmolVLM-256M-Instruct", min_length=1)  # captions where no step is trained
+    prompt: str = ""  # as --prompt
+    server: str = ""  # as --server. In psnoc.toml, it must be on this machine.
+    server_model: str = ""  # unset, the server's only one
+    requests: int = Field(4, ge=1, le=256)  # that a server gets at a time
+    timeout: PositiveFloat = 120  # the seconds for which a server may give no answer
+    longest_side: int = Field(768, ge=64)  # in pixels, of a photo for --model NAME or a server
+
+    @classmethod
+    def of(cls, *layers: Mapping[str, Any]) -> Self:
+        return validated(cls, merged(*layers).get("captioning", {}), "psnoc.toml or --set", "captioning")
 
 
 class Settings(synth.settings.Settings):

@@ -41,7 +41,18 @@ def command(
         list[str] | None, Option(metavar="PATTERN", help="Pass over files and folders like this, such as 'drafts*'.")
     ] = None,
     model: Annotated[
-        Path | None, Option(metavar="DIR", help="A model's folder, or one of taught names; needs no workspace.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="A model on the Hugging Face hub, a model's folder, or one of taught names. With --server, its model.",
+        ),
+    ] = None,
+    server: Annotated[
+        str | None, Option(metavar="URL", help="Send the photos to this OpenAI-compatible server, such as Ollama.")
+    ] = None,
+    prompt: Annotated[str | None, Option(metavar="TEXT", help="Ask for another style, length or language.")] = None,
+    names: Annotated[
+        Path | None, Option(metavar="DIR", help="A folder of taught names. Default: the workspace's.")
     ] = None,
     step: StepOption = None,
     run: RunOption = DEFAULT_RUN,
@@ -50,19 +61,26 @@ def command(
 ) -> None:
     """Caption photos and folders, using the taught names. With no trained model, the pretrained one does it."""
     from captioner.api import Captioner
+    from captioner.engines.choosing import is_for_transformers
     from captioner.library.formats import format_of, json_array
 
     if not txt and (prefix or suffix != ".txt"):
         raise UserError("--prefix and --suffix are for text files. Add --txt, or leave them out.")
     if out:
         format_of(out)  # a mistake need not wait for the model
+    path = Path(model).expanduser() if model and server is None else None
+    own = path if path and path.is_dir() and not is_for_transformers(path) else None  # psnoc's model, or taught names
+    is_foreign = server is not None or bool(model and not own)
+    if is_foreign and (step or run != DEFAULT_RUN):
+        raise UserError("--run and --step choose a trained model. Leave them out, or --model and --server.")
     names_a_run = model is None and (step not in (None, BASE) or run != DEFAULT_RUN)
-    in_workspace = folder or names_a_run or (nearest_root() and (model is None or overrides))
+    in_workspace = folder or names_a_run or (nearest_root() and (own is None or overrides))
     workspace = Workspace.open(folder, overrides) if in_workspace else None
-    if workspace and model is None:
-        captioner = Captioner.for_workspace(workspace, run, step, device)
+    if workspace and not (own or is_foreign):
+        captioner = Captioner.for_workspace(workspace, run, step, device, names=names, prompt=prompt)
     else:
-        captioner = Captioner(model, device, workspace=workspace, overrides=overrides)
+        choice: dict[str, Any] = {"model": None if own else model, "server": server, "prompt": prompt}
+        captioner = Captioner(own, device, workspace=workspace, overrides=overrides, names=names, **choice)
     if out or txt or xmp:
         written = captioner.write(
             photos,
@@ -93,12 +111,13 @@ def command(
     if problems:
         events.warn(f"Left without a caption, as listed above: {counted(len(problems), 'photo')}.")
         raise Exit(1)
-    if model is None and unsure:
+    has_own_names = own is None and names is None
+    if has_own_names and unsure:
         output.next_step("captioner confirm")
-    elif model is None and captioner.names:
+    elif has_own_names and captioner.names:
         output.next_step("captioner teach NAME --not PHOTO for a false name, or --photos PHOTO for a missed one")
     elif captioner.folder is None:
-        has_data = workspace and workspace.has_data
+        has_data = workspace and workspace.has_data and not is_foreign
         output.next_step("captioner train all" if has_data else "captioner teach NAME --photos DIR")
     elif workspace:
         output.next_step(f"copy {captioner.folder} anywhere, and run `captioner caption PHOTO --model DIR`")

@@ -11,15 +11,20 @@ if TYPE_CHECKING:
 class Request(NamedTuple):
     must: tuple[str, ...] = ()  # objects or phrases, each to be named in any of its forms
     one_of: tuple[tuple[str, ...], ...] = ()  # a word of each group is used, unless the model can say none
+    names: tuple[tuple[str, str], ...] = ()  # each with its kind, from left to right; they may stand for those words
 
 
 class Caption(NamedTuple):
     text: str
     doubtful: bool = False  # it may be false, so people should read it first
+    problem: str | None = None  # why this photo has none, with the remedy. A fault of the whole run is raised instead.
 
 
 class Engine(Protocol):
     """It loads its model when it is first asked for a caption."""
+
+    first_batch: int = 1  # the number of photos that take no longer than one does
+    takes_names: bool = False  # whether a request may have `names`, for a sentence that psnoc cannot put them into
 
     @property
     def fingerprint(self) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from captioner.engines.engine import Caption, Request
+from captioner.engines.engine import Caption, Engine, Request
 from captioner.settings import CaptioningSettings
 from synth.core.errors import UserError
 from synth.core.layering import merged, validated
@@ -27,7 +27,7 @@ MOST_WARM = 2  # so that two models can be compared photo by photo
 _warm: dict[str, "Search"] = {}  # the one that was used last comes last
 
 
-class LocalEngine:
+class LocalEngine(Engine):
     def __init__(
         self,
         folder: Path | None,

@@ -57,11 +57,11 @@ class Describer:
     def described(
         self, files: Sequence[str], must: Sequence[str], seconds_a_batch: float = math.inf
     ) -> Iterator[Description]:
-        """In order. Batches begin at one photo and grow, so the first captions come at once and the rest come fast.
+        """In order. Batches begin small and grow, so the first captions come at once and the rest come fast.
 
         A caption that the user has edited takes the place of the engine's.
         """
-        remaining, captioned, size, edits = iter(files), 0, 1, self._index.edits()
+        remaining, captioned, size, edits = iter(files), 0, self._engine.first_batch, self._index.edits()
         with events.progress("Captioning", len(files)) as advance, closing(Reader(files)) as reader:
             start = time.monotonic()
             while batch := self._next_batch(remaining, reader, tuple(must), size):
@@ -72,7 +72,7 @@ class Describer:
                     self._index.save()
                     captioned += len(waiting)
                     in_time = seconds_a_batch * len(waiting) / max(time.monotonic() - start, 0.001)
-                    size = math.ceil(min(max(1, captioned // 2), in_time))
+                    size = math.ceil(min(max(self._engine.first_batch, captioned // 2), in_time))
                 yield from descriptions
                 advance(len(descriptions))
                 start = time.monotonic()
@@ -134,22 +134,25 @@ class Describer:
             Request(tuple(each for each in must if each not in said)),
         )
         while job.caption is None and (text := self._index.get(photo, "caption", self._source(job))) is not None:
-            _take(job, Caption(text, self._index.has(photo, "doubtful", self._source(job))))
+            _take(job, Caption(text, self._index.has(photo, "doubtful", self._source(job))), self._engine.takes_names)
 
     def _caption(self, jobs: Sequence[_Job]) -> None:
         for job in jobs:
             if job.pixels is not None and not job.findings and (blank := blank_caption(job.pixels)):
                 self._store(job, Caption(blank))
-        while jobs := [job for job in jobs if job.caption is None]:
+        while jobs := [job for job in jobs if job.caption is None and not job.problem]:
             pixels = [job.pixels for job in jobs if job.pixels is not None]
             for job, answer in zip(jobs, self._engine.caption(pixels, [job.request for job in jobs]), strict=True):
                 self._store(job, answer)
 
     def _store(self, job: _Job, answer: Caption) -> None:
+        if answer.problem:  # it is not stored, so the next run tries again
+            job.problem = f"{job.file} has no caption: {answer.problem}"
+            return
         self._index.put(job.photo, "caption", self._source(job), answer.text)
         if answer.doubtful:
             self._index.put(job.photo, "doubtful", self._source(job), "yes")
-        _take(job, answer)
+        _take(job, answer, self._engine.takes_names)
 
     def _source(self, job: _Job) -> str:
         return _source(self._engine.fingerprint, job.request)
@@ -183,14 +186,20 @@ class Describer:
         )
 
 
-def _take(job: _Job, answer: Caption) -> None:
-    """The ordinary caption serves if it has a place for each name. If not, the engine must name their kinds."""
-    text, needed = named_caption(answer.text, [each for each in job.findings if each.sure])
+def _take(job: _Job, answer: Caption, takes_names: bool) -> None:
+    """The ordinary caption serves if it has a place for each name. If not, the engine must name their kinds.
+
+    An engine that takes names is also told those, since psnoc can place them only in English.
+    """
+    said = {name for name, _ in job.request.names if name in answer.text}
+    unsaid = [each for each in job.findings if each.sure and each.name.name not in said]
+    text, needed = named_caption(answer.text, unsaid)
     caption = answer._replace(text=text)
     if not needed:
         job.caption = caption
     elif not job.request.one_of:
-        job.request, job.fallback = job.request._replace(one_of=needed), caption
+        names = tuple((each.name.name, each.name.kind) for each in unsaid if takes_names)
+        job.request, job.fallback = job.request._replace(one_of=needed, names=names), caption
     else:
         job.caption = job.fallback
 
@@ -198,7 +207,7 @@ def _take(job: _Job, answer: Caption) -> None:
 @lru_cache(maxsize=1024)
 def _source(fingerprint: str, request: Request) -> str:
     """Stored captions go by this, so its form must stay as it is."""
-    return _digest([fingerprint, [*request, None]])
+    return _digest([fingerprint, [request.must, request.one_of, request.names or None]])
 
 
 def _digest(value: object) -> str:

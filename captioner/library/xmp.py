@@ -39,7 +39,7 @@ class Packet:
             self._tree = etree.fromstring(data, etree.XMLParser(resolve_entities=False)).getroottree()
         except etree.XMLSyntaxError as error:
             raise NotXmp(error.msg) from None
-        self._rdf = next(self._tree.iter(_tag("rdf:RDF")), None)
+        self._rdf: Any = next(self._tree.iter(_tag("rdf:RDF")), None)
         if self._rdf is None or self._tree.docinfo.doctype:
             raise NotXmp("it has no rdf:RDF" if self._rdf is None else "it has a DOCTYPE")
         self._has_declaration = b"<?xml" in data[:8]

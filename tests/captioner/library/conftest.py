@@ -10,14 +10,14 @@ from click.testing import CliRunner
 from PIL import Image
 
 from captioner.cli import main
-from captioner.engines.engine import Caption
+from captioner.engines.engine import Caption, Engine
 
 
-class ColourEngine:
-    batch_size = 8
+class ColourEngine(Engine):
+    batch_size, fingerprint = 8, "one"
 
     def __init__(self):
-        self.fingerprint, self.seen, self.meanwhile = "one", 0, lambda: None
+        self.seen, self.meanwhile = 0, lambda: None
 
     def caption(self, photos, requests):
         self.meanwhile()
@@ -61,7 +61,7 @@ def edit(path, old, new):
 def engine(tmp_path, monkeypatch):
     """In an empty folder with three photos."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("captioner.api.LocalEngine", lambda *_: made)
+    monkeypatch.setattr("captioner.engines.choosing.LocalEngine", lambda *_: made)
     monkeypatch.setattr("captioner.library.user_files.SECONDS_TO_SETTLE", 0)
     monkeypatch.setattr("captioner.library.updating.MOST_TIME_SAVING", 1e9)
     for shade, name in enumerate(("pics/a.png", "pics/b.png", "pics/trip/c.png"), 1):
