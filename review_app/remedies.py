@@ -22,6 +22,9 @@ def button(label: str, view: str, event: str, **fields: object) -> Button:
 OFFERS: dict[str, tuple[str, list[Button]]] = {
     # Names and captions
     "teach": ("", [link("Teach a name", "teach")]),
+    "draw-box": ("", [button("Draw its box", "teach", "open-crop")]),
+    "remove-photo": ("", [button("Remove that photo", "teach", "remove")]),
+    "mend-table": ("Mend it, or move it away.", []),
     # Data and kinds
     # Pairs
     # Training

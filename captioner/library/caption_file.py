@@ -18,7 +18,7 @@ from captioner.library.matching import RowMatcher
 from captioner.library.shelf import Shelf
 from captioner.library.user_files import EditedMeanwhile, UserFile
 from synth.core.atomic import remove_leftovers
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 
 MOST_TRIES = 5  # of a save, while the user keeps saving too
 _CONFIDENCES = re.compile(r"(?:[\[\]\s;,]|0[.,]\d+(?!\d)|1(?:[.,]0)?(?!\d))*")  # as a spreadsheet may spell ours
@@ -47,7 +47,8 @@ class CaptionFile:
         try:
             document = self._format(file.text, self._path)
         except UserError as error:
-            raise UserError(f"{error} It is untouched: mend it, or choose another --out.") from None
+            remedy = Remedy("Mend it, or choose another --out.", "mend-table")
+            raise UserError(f"{error} It is untouched.", remedy) from None
         self._file, self._document, self._verdicts = file, document, dict[Row, bool]()
         self._saved = file.text if self._shelf and file.text else document.rendered()
         if self._shelf:

@@ -14,7 +14,7 @@ from captioner.names.recognising import UNSURE, Recogniser
 from captioner.names.scenes import SMALL_SIDE, RecognitionModels, Scene
 from captioner.names.store import Corners, Exemplar, Name, Role, Source, crop_path, packed
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.photos import read_photo
 from synth.data.problems import counted, listed
 from synth.vision.boxes import SAME_THING, iou
@@ -69,7 +69,7 @@ class Lesson:
         denied = {exemplar.source.photo for exemplar in name.having("not")}
         photos = [scene.photo for scene in scenes]
         if passed := [photo.file for photo in photos if photo.digest in denied and photo.file not in insisted]:
-            self.changes.append(f"Passed over, since they were given to --not before: {listed(passed)}")
+            self.changes.append(f"Passed over, since they are known not to show {name.name}: {listed(passed)}")
         scenes = [scene for scene in scenes if scene.photo.digest not in had and scene.photo.file not in passed]
         options = zip(scenes, subject_boxes(scenes, name.kind, name.coarse_embeddings()), strict=True)
         if not (found := {scene: boxes for scene, boxes in options if boxes}) and not had:
@@ -136,7 +136,7 @@ class Lesson:
             if member or unclear:
                 self._accept(scene, boxes[0])
             if unclear:
-                self._ask_for_a_box(scene, boxes, "The photos differ much, so the first of these boxes is a guess")
+                self._ask_for_a_box(scene, boxes, "The photos differ much, so the box in this one is a guess")
         return {scene: found[scene] for scene, member in zip(found, members, strict=True) if not (member or unclear)}
 
     def _join(self, scene: Scene, boxes: list[int], is_correction: bool, is_insisted: bool) -> None:
@@ -151,7 +151,9 @@ class Lesson:
                 cause = f"Left out, since the {name.kind} there looks unlike that in the other photos"
                 self._ask_for_a_box(scene, [*dict.fromkeys([box, *boxes])], cause)
                 return
-            events.warn(f"{file} looks little like the other photos. If it is a mistake, give it to --not.")
+            about = {"name": name.name, "photo": scene.photo.digest}
+            remedy = Remedy("If it is a mistake, give it to --not.", "remove-photo", about)
+            events.warn(f"{file} looks little like the other photos of {name.name}.", remedy)
         if is_correction:
             named = any(each.sure and each.name is name for each in self._recogniser().sightings(scene))
             before = "was named already" if named else "was missed"
@@ -168,10 +170,12 @@ class Lesson:
     def _ask_for_a_box(self, scene: Scene, boxes: Sequence[int], cause: str) -> None:
         typed = {box: ",".join(f"{each:.2f}" for each in scene.corners(box)) for box in boxes[:CHOICES_SHOWN]}
         self.choices += [(scene.crop(box), Path(scene.photo.file).name, text) for box, text in typed.items()]
-        events.warn(
-            f"{cause}: {scene.photo.file}. The sheet ends with its likeliest crops. If {self.name.name} is in one, "
+        advice = (
+            f"The sheet ends with its likeliest crops. If {self.name.name} is in one, "
             f"teach that file again with its box: --box {' or '.join(typed.values())}"
         )
+        about = {"name": self.name.name, "photo": scene.photo.digest, "box": typed[boxes[0]]}
+        events.warn(f"{cause}: {scene.photo.file}.", Remedy(advice, "draw-box", about))
 
     def _likeliest(self, scene: Scene) -> list[tuple[float, int]]:
         """The confidence in each box that resembles the subject at all."""
@@ -187,8 +191,7 @@ class Lesson:
     def _require_a_photo(self, scene: Scene) -> None:
         if not self.name.having("photo"):
             raise UserError(
-                f"{scene.photo.file} is the last photo of {self.name.name}. "
-                "Add others first, or use `captioner forget`."
+                f"{scene.photo.file} is the last photo of {self.name.name}. Add others first, or forget the name."
             )
 
     def _at(self, scene: Scene, box: int) -> list[Exemplar]:

@@ -17,7 +17,7 @@ from captioner.names.store import FOLDER, Corners, Finding, Taught, View, crop_p
 from captioner.names.teach import TaughtName, teach
 from captioner.settings import NameSettings
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.data.crop_sheet import write_crop_sheet
 from synth.data.folders import Places, as_paths, photos_in
 from synth.data.photos import read_photo
@@ -43,7 +43,7 @@ def questions(workspace: Workspace, places: Places = (), *, device: str | None =
     """The most telling first. Without `places`, about the photos that were captioned in the workspace."""
     taught, threshold = Taught.read(workspace.root / FOLDER), NameSettings.of(workspace.user_settings).threshold
     if not taught.names:
-        raise UserError("No name has been taught here. Run `captioner teach NAME --photos DIR` first.")
+        raise UserError("No name has been taught here.", Remedy("Run `captioner teach NAME --photos DIR`.", "teach"))
     with Index.opened(workspace.root) as index:
         finder = Finder(index, taught, threshold, device)
         files = [*photos_in(paths)] if (paths := as_paths(places)) else index.files_with("unsure")

@@ -1,12 +1,14 @@
 """Lists, renames and forgets names: those from `captioner teach`, and objects from `synth add`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
-from captioner.names.store import FOLDER, Taught, crop_path, sheet_path
-from captioner.names.wording import checked_name
+from captioner.names.store import FOLDER, Exemplar, Taught, crop_path, sheet_path
+from captioner.names.wording import checked_kind, checked_name
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.atomic import write_bytes
+from synth.core.errors import Remedy, UserError
 from synth.workspace import Workspace
 
 
@@ -16,6 +18,13 @@ class KnownName:
     kind: str | None  # an added object has none
     photos: int
     source: Literal["teach", "add"]
+
+
+@dataclass(frozen=True)
+class ForgottenPhoto:
+    name: str
+    exemplars: dict[int, Exemplar]  # by their places, since a name's first photos count for more
+    crops: dict[Path, bytes]
 
 
 def list_names(workspace: Workspace) -> list[KnownName]:
@@ -38,23 +47,47 @@ def examples_of(workspace: Workspace) -> dict[str, list[dict[str, Any]]]:
     }
 
 
-def forget_photo(workspace: Workspace, name: str, photo: str) -> None:
+def forget_photo(workspace: Workspace, name: str, photo: str) -> ForgottenPhoto:
     """`photo` is a file's name, or the digest that tells two such apart. It then counts neither for nor against."""
     from captioner.names.sheets import write_sheet
 
     with Taught.changing(folder := workspace.root / FOLDER) as taught:
-        if (entry := taught.find(name)) is None:
-            raise UserError(f"'{name}' has not been taught. {taught.hint(name)}")
+        entry = taught.named(name)
         meant = {each.source.photo for each in entry.exemplars if photo in (each.source.photo, each.source.file)}
         if len(meant) != 1:
             raise UserError(
-                f"{entry.name} has {'several photos' if meant else 'no photo'} called '{photo}'. "
-                "`captioner names --json` lists each one's file and digest."
+                f"{entry.name} has {'several photos' if meant else 'no photo'} called '{photo}'.",
+                Remedy("`captioner names --json` lists each one's file and digest."),
             )
+        dropped = {place: each for place, each in enumerate(entry.exemplars) if each.source.photo in meant}
+        crops = (crop_path(folder, each.source) for each in dropped.values())
+        forgotten = ForgottenPhoto(entry.name, dropped, {path: path.read_bytes() for path in crops if path.is_file()})
         entry.exemplars = [each for each in entry.exemplars if each.source.photo not in meant]
         if not entry.having("photo"):
             raise UserError(f"That is the last photo of {entry.name}. Add others first, or forget the name.")
         write_sheet(folder, entry, {})
+    return forgotten
+
+
+def restore_photo(workspace: Workspace, forgotten: ForgottenPhoto) -> None:
+    """Undo `forget_photo`. It replaces what the name has learnt from that photo since."""
+    from captioner.names.sheets import write_sheet
+
+    with Taught.changing(folder := workspace.root / FOLDER) as taught:
+        entry, photos = taught.named(forgotten.name), {each.source.photo for each in forgotten.exemplars.values()}
+        entry.exemplars = [each for each in entry.exemplars if each.source.photo not in photos]
+        for place, exemplar in forgotten.exemplars.items():
+            entry.exemplars.insert(place, exemplar)
+        for path, data in forgotten.crops.items():
+            write_bytes(path, data)
+        write_sheet(folder, entry, {})
+
+
+def change_kind(workspace: Workspace, name: str, kind: str) -> str:
+    """Returns the kind as it is kept."""
+    with Taught.changing(workspace.root / FOLDER) as taught:
+        taught.named(name).kind = kind = checked_kind(kind)
+    return kind
 
 
 def forget_name(workspace: Workspace, name: str) -> KnownName:
@@ -92,11 +125,10 @@ def rename_name(workspace: Workspace, old: str, new: str) -> KnownName:
 
 def _known(workspace: Workspace, typed: str) -> KnownName:
     taught = Taught.read(workspace.root / FOLDER)
-    if entry := taught.find(typed):
-        return KnownName(entry.name, entry.kind, len(entry.having("photo")), "teach")
-    if (name := workspace.lexicon.canonical(typed)) in (added := _added(workspace)):
+    if not taught.find(typed) and (name := workspace.lexicon.canonical(typed)) in (added := _added(workspace)):
         return KnownName(name, None, added[name], "add")
-    raise UserError(f"'{typed}' has not been taught. {taught.hint(typed)}")
+    entry = taught.named(typed)
+    return KnownName(entry.name, entry.kind, len(entry.having("photo")), "teach")
 
 
 def _added(workspace: Workspace) -> dict[str, int]:

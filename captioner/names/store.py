@@ -22,7 +22,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 from synth.core import events
 from synth.core.atomic import write_json
 from synth.core.disk import DiskError
-from synth.core.errors import UserError, refuse_newer_format
+from synth.core.errors import Remedy, UserError, refuse_newer_format
 from synth.core.text_files import read_text
 from synth.workspace import SETTINGS_FILE
 
@@ -148,9 +148,13 @@ class Taught(BaseModel):
         """Names that differ only in capitals are one name."""
         return next((name for name in self.names if _folded(name.name) == _folded(typed)), None)
 
-    def hint(self, typed: str) -> str:
+    def named(self, typed: str, advice: str = "") -> Name:
+        """It must have been taught."""
+        if found := self.find(typed):
+            return found
         near = get_close_matches(typed, [name.name for name in self.names], n=1)
-        return f"Did you mean '{near[0]}'?" if near else "`captioner names` lists the names."
+        hint = f"Did you mean '{near[0]}'?" if near else "`captioner names` lists the names."
+        raise UserError(f"'{typed}' has not been taught.", Remedy(f"{advice} {hint}".lstrip(), "teach"))
 
     def models_fingerprint(self) -> str:
         """Without the segmenter's revision, which may be recorded only after a whole folder has been looked at."""

@@ -14,7 +14,7 @@ from captioner.names.store import FOLDER, Article, Corners, Name, Taught
 from captioner.names.wording import checked_kind, checked_name, kind_in, proper_name
 from captioner.settings import NameSettings
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.layering import merged
 from synth.data.folders import Places, as_paths, is_clutter, photos_in, unread_message
 from synth.data.problems import counted
@@ -66,9 +66,9 @@ def teach(
     if both := {*map(Path.resolve, wanted)} & {*map(Path.resolve, unwanted)}:
         wanted = [path for path in wanted if path.resolve() not in both]  # a folder, less its stray photos
     if box and not (len(wanted or unwanted) == 1 and 0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
-        raise UserError("--box goes with one photo. Give its left, top, right and bottom edges, each from 0 to 1.")
-    if not wanted and not (stored := Taught.read(folder)).find(name):
-        raise UserError(f"'{name}' has not been taught. Give --photos a folder with its photos. {stored.hint(name)}")
+        raise UserError("A box goes with one photo. Give its left, top, right and bottom edges, each from 0 to 1.")
+    if not wanted:
+        Taught.read(folder).named(name, "Give --photos a folder with its photos.")
 
     # These are slow to import, and a mistake above need not wait for them.
     from captioner.names.lesson import Lesson, scenes_of
@@ -84,7 +84,8 @@ def teach(
         if (entry := taught.find(name)) is None:
             if kind is None:
                 kind = kind_in(name) or proposed_kind(scenes, models)
-                events.note(f"Taking '{kind}' as the kind of {name}. If that is wrong, teach it again with --kind.")
+                remedy = Remedy("If that is wrong, teach it again with --kind.")
+                events.note(f"Taking '{kind}' as the kind of {name}.", remedy)
             taught.names.append(entry := Name(name=name, kind=kind))
         entry.kind, entry.article = kind or entry.kind, article or entry.article
         lesson = Lesson(entry, [each for each in taught.names if each is not entry], models, threshold)
@@ -104,7 +105,7 @@ def teach(
         sheet = write_sheet(folder, entry, lesson.crops, lesson.choices)
         if make_if_absent(root):
             events.note(f"Made a workspace in {root}.")
-    if (count := len(entry.having("photo"))) < ENOUGH_PHOTOS:
+    if (count := len(entry.having("photo"))) < ENOUGH_PHOTOS and (wanted or not unwanted):
         events.warn(
             f"{entry.name} has only {counted(count, 'photo')}, which is too few: it will often be missed. "
             "Add more, from other sides and in other places."

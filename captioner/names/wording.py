@@ -36,7 +36,7 @@ def checked_kind(typed: str) -> str:
     """The kind goes into captions, so it is plain words."""
     kind = re.sub("^(?:an?|the) ", "", one_line(typed).lower())
     if not re.fullmatch(r"[^\W_](?:[^\W_]|[ '-])*", kind) or len(kind) > LONGEST:
-        raise UserError(f"{typed!a:.80} cannot be a kind. Give --kind an English word or two, such as dog or mug.")
+        raise UserError(f"{typed!a:.80} cannot be a kind. Give an English word or two, such as dog or mug.")
     return kind
 
 
