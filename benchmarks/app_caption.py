@@ -1,4 +1,4 @@
-"""Seconds from dropping a photo on the app's Try page to reading its caption, in Chromium.
+"""Seconds from dropping a photo on the app's Captions page to reading its caption, in Chromium.
 
 One name is taught first, through the app. Then photos of it and of other things are dropped, one at a time.
 The first also pays for loading the captioner.
@@ -36,15 +36,15 @@ def measure(page: Page, address: str, shared: Path, count: int) -> list[float]:
     drop(page, *(shared / "subjects/teach/dog2").iterdir())
     page.get_by_label("Name", exact=True).fill("Mochi")
     page.get_by_role("button", name="Teach", exact=True).click()
-    page.get_by_role("link", name="Try them on your photos").click()
+    page.get_by_role("link", name="Caption your photos").click()
 
     own, others = sorted((shared / "subjects/test/dog2").iterdir()), sorted((shared / "coco-sample/images").iterdir())
     times = []
     for photo in [others[0], *own, *others[1:]][:count]:
-        page.locator(".panel[data-ready] .try:not(:has(.job.running))").wait_for()
+        page.locator(".panel[data-ready] .album:not(:has(.running))").wait_for()
         started = time.perf_counter()
         drop(page, photo)
-        caption = page.locator(f".card[data-id='{photo.name}'] .said").element_handle()
+        caption = page.locator(f".photo[data-id='{photo.name}'] .said").element_handle()
         times.append(time.perf_counter() - started)
         print(f"{times[-1]:5.1f} s  {caption.inner_text()}", flush=True)
     return times
@@ -53,7 +53,7 @@ def measure(page: Page, address: str, shared: Path, count: int) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=SHARED)
-    parser.add_argument("--photos", type=int, choices=range(2, 13), default=8, help="one page holds 12")
+    parser.add_argument("--photos", type=int, choices=range(2, 25), default=8, help="one page holds 24")
     parser.add_argument("--no-bf16", action="store_true", help="run as a CPU without bf16 does")
     options = parser.parse_args()
     if (chromium := shutil.which("chromium")) is None:

@@ -121,11 +121,6 @@ class Captioner:
 
         return described()
 
-    def known(self, places: Places) -> list[Description]:
-        """The last caption of each photo that has had one, which may be `outdated`. This loads no model."""
-        with Index.opened(self._root) as index:
-            return [*self.describer(index).known(photos_in(as_paths(places)))]
-
     def write(
         self,
         places: Places,

@@ -3,9 +3,22 @@
 from types import ModuleType
 from typing import Any
 
-from review_app import jobs, payloads, remedies, session
+from review_app import jobs, orders, payloads, remedies, session
 from review_app.request import Event, Payload, Request
-from review_app.views import audit, gallery, groups, inspection, judging, overview, results, start, teach, train, trial
+from review_app.views import (
+    audit,
+    captions,
+    confirm,
+    gallery,
+    groups,
+    inspection,
+    judging,
+    overview,
+    results,
+    start,
+    teach,
+    train,
+)
 from synth.core.errors import UserError
 from synth.data.folders import is_clutter
 from synth.pairs.origins import Objection
@@ -19,7 +32,8 @@ _REVIEWING = {"inspect": inspection, "gallery": gallery, "groups": groups, "audi
 VIEWS: dict[str, ModuleType] = {
     "start": start,
     "teach": teach,
-    "try": trial,
+    "captions": captions,
+    "confirm": confirm,
     "train": train,
     **_REVIEWING,
     "results": results,
@@ -31,6 +45,7 @@ def answer(event: Event, memory: dict[str, Any]) -> Payload:
     latest_job = jobs.latest_id()
     try:
         _act(request)
+        orders.attend()
         failed = False
     except Objection as objection:
         request.dialog = {"kind": "objection", "text": str(objection)}

@@ -1,13 +1,9 @@
 """The app's jobs, in two lanes, so that a long training keeps nobody from teaching a name."""
 
-import json
-import subprocess
 import threading
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from review_app import session
+from review_app import orders, session
 from synth.core.errors import UserError
 from synth.core.layering import as_assignments
 from synth.jobs import records, running
@@ -26,11 +22,13 @@ _PLACES = {
 }
 
 _starting = threading.RLock()
-_worker: subprocess.Popen[bytes] | None = None
 
 
 def listed(lane: Lane | None = None) -> list[Job]:
-    return [job for job in records.jobs_in(session.root()) if lane in (None, _lane_of(job))]
+    """Latest first. An order that waits for the worker counts as running."""
+    waiting = {order.id: orders.as_job(order) for order in orders.waiting()}  # first, so that none slips through
+    found = {job.id: job for job in records.jobs_in(session.root())} | waiting
+    return [job for _, job in sorted(found.items(), reverse=True) if lane in (None, _lane_of(job))]
 
 
 def _lane_of(job: Job) -> Lane:
@@ -65,29 +63,9 @@ def start(*commands: Command, place: str) -> None:
     """`place` is where a page shows them: a section, perhaps with a part of it, as in "train/step2"."""
     with _starting:
         require_free("training")
-        if _worker and _worker.poll() is None and not is_busy("names"):
-            _worker.communicate()  # ends it, which leaves its memory to these commands
-        running.start(session.root(), [each.model_copy(update={"place": place}) for each in commands])
-
-
-def submit(title: str, *lessons: dict[str, Any], place: str, folder: Path | None = None) -> None:
-    """Have the worker teach the lessons and caption the folder, once it has done what it was given before."""
-    request = json.dumps({"lessons": lessons, "folder": folder}, default=str)
-    arguments = "caption" if folder else "teach", request
-    _tell_worker(Command(program="worker", arguments=arguments, title=title, place=place))
-
-
-def _tell_worker(command: Command) -> None:
-    global _worker
-    order = running.Order.new(session.root(), [command])
-    with _starting:
-        if _worker is None or _worker.poll() is not None:
-            _worker = running.spawn(order, ["review_app.worker", session.launch().to_json()], stdin=subprocess.PIPE)
-        assert _worker.stdin
-        with suppress(BrokenPipeError):  # it has died just now, which the wait reports
-            _worker.stdin.write(f"{order.to_json()}\n".encode())
         if not is_busy("names"):
-            running.wait_for_record(order, _worker)
+            orders.end_worker()  # which leaves its memory to these commands
+        running.start(session.root(), [each.model_copy(update={"place": place}) for each in commands])
 
 
 def control(action: str, job_id: str) -> None:
@@ -95,10 +73,11 @@ def control(action: str, job_id: str) -> None:
         if (job := next((each for each in listed() if each.id == job_id), None)) is None:
             raise UserError("That job is no longer listed.")
         if action == "cancel":
+            orders.withdraw(job.id)
             running.cancel(session.root(), job)
         elif job.state != "running":
             if action == "resume" and job.command.program == "worker":
-                _tell_worker(job.command)
+                orders.resubmit(job.command)
             elif action == "resume":
                 require_free(_lane_of(job))
                 running.resume(session.root(), job)

@@ -3,30 +3,29 @@
 import hashlib
 import re
 import shutil
-from collections import Counter
+from collections.abc import Container
 from pathlib import Path
 
-from captioner.names.roster import examples_of
 from review_app import session
-from review_app.transfers import refuse_too_large
 from synth.core.atomic import atomic_path, write_bytes
 from synth.core.errors import UserError
-from synth.data.folders import SUFFIXES
+from synth.data.folders import SUFFIXES, is_clutter
 from synth.data.photos import read_photo
 
-TRY = ".uploads/try"
+TRY = ".uploads/try"  # to be captioned
 TEACH = ".uploads/teach"  # with a folder for each photo, named by its digest
+MOST_FOLDERS_DEEP = 8
 
-_MARK = ".dropped"  # beside a photo that waits to be taught: how many names had it when it was dropped
+_MARK = ".waits"  # beside a photo that belongs to the next lesson on the Teach page
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f\ud800-\udfff/\\:*?"<>|]')
 
 
 def save(folder: Path, name: str, data: bytes) -> Path:
-    """Keep a photo under its own name, as far as that is safe and free. Anything but a photo is refused."""
-    refuse_too_large(name, len(data))
-    safe = Path(_UNSAFE.sub("_", name).lstrip(". ") or "photo")
+    """Keep a photo under its own name and folders, as far as they are safe and free. All but a photo is refused."""
+    *folders, last = (_safe(part) for part in name.split("/")[-MOST_FOLDERS_DEEP - 1 :])
+    safe = Path(last or "photo")
     stem, suffix = (safe.stem, safe.suffix) if safe.suffix.lower() in SUFFIXES else (safe.name, ".jpg")
-    path = folder / f"{stem[:50]}{suffix}"
+    path = folder.joinpath(*(each[:50] for each in folders), f"{stem[:50]}{suffix}")
     if path.is_file() and path.read_bytes() != data:
         path = path.with_stem(f"{path.stem}-{_digest(data)[:6]}")
     if not path.is_file():
@@ -40,38 +39,38 @@ def save(folder: Path, name: str, data: bytes) -> Path:
 
 
 def original(digest: str) -> Path | None:
-    """The whole photo behind a taught crop, if it came through the app."""
+    """The whole photo, if it was dropped on the Teach page."""
     return next((session.root() / TEACH / digest).glob("[!.]*"), None) if digest.isalnum() else None
 
 
-def keep(name: str, data: bytes, *, waits: bool = False) -> Path:
-    """Save a photo to teach from. One that `waits` belongs to the next lesson on the Teach page."""
+def keep(name: str, data: bytes) -> None:
+    """Save a photo for the next lesson."""
     folder = session.root() / TEACH / (digest := _digest(data))
+    write_bytes(folder / _MARK, b"")  # first, or a sweep could take the photo
     try:
-        path = original(digest) or save(folder, name, data)
+        original(digest) or save(folder, name.rpartition("/")[2], data)
     except UserError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
-    if waits:
-        write_bytes(path.with_name(_MARK), str(_uses()[digest]).encode())
-    return path
 
 
 def waiting() -> list[Path]:
-    """The dropped photos that no name has learnt from since, oldest first."""
-    uses, marks = _uses(), sorted(session.root().glob(f"{TEACH}/*/{_MARK}"), key=session.modified)
-    digests = (mark.parent.name for mark in marks if mark.read_bytes() == b"%d" % uses[mark.parent.name])
-    return [*filter(None, map(original, digests))]
+    """The photos of the next lesson, oldest first."""
+    marks = sorted(session.root().glob(f"{TEACH}/*/{_MARK}"), key=session.modified)
+    return [*filter(None, (original(mark.parent.name) for mark in marks))]
 
 
-def discard(*photos: Path | str | None) -> None:
-    """They wait no more, and go unless a name is known by them. A user's own photo is left alone."""
-    uses = _uses()
-    for folder in {Path(photo).parent for photo in photos if photo}:
-        if folder.parent == session.root() / TEACH:
-            (folder / _MARK).unlink(missing_ok=True)
-            if not uses[folder.name]:
-                shutil.rmtree(folder, ignore_errors=True)
+def release(*photos: Path) -> None:
+    """They wait no more."""
+    for photo in photos:
+        photo.with_name(_MARK).unlink(missing_ok=True)
+
+
+def sweep(needed: Container[str]) -> None:
+    """Delete the copies that neither wait nor have one of these digests."""
+    for folder in session.root().glob(f"{TEACH}/*"):
+        if folder.name not in needed and not (folder / _MARK).exists():
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def without_folders(text: str) -> str:
@@ -79,11 +78,12 @@ def without_folders(text: str) -> str:
     return re.sub(rf"(?:{re.escape(str(session.root()))}/)?(?:{TRY}|{TEACH}/\w+)/", "", text)
 
 
-def _uses() -> Counter[str]:
-    taught = examples_of(session.workspace()).values() if session.has_begun() else ()
-    return Counter(each["photo"] for examples in taught for each in examples if each["role"] == "photo")
+def _safe(part: str) -> str:
+    """It must also be one that a search for photos does not pass over."""
+    part = _UNSAFE.sub("_", part).lstrip(". ")
+    return f"_{part}" if is_clutter(part) else part
 
 
 def _digest(data: bytes) -> str:
-    """As `captioner.teach` names a photo."""
+    """As the index names a photo."""
     return hashlib.sha256(data).hexdigest()[:16]

@@ -113,7 +113,7 @@ class Index:
     def digests_if_known(self, stamps: Mapping[str, str]) -> dict[str, str]:
         """For many files, each with its present stamp. Without hashing."""
         files = {os.fsencode(self.real_path(file)): file for file in stamps}
-        paths, found = [*files], {}
+        paths, found = [*files], dict[str, str]()
         for start in range(0, len(paths), MOST_PARAMETERS):
             some = paths[start : start + MOST_PARAMETERS]
             query = f"SELECT path, stamp, photo FROM places WHERE path IN ({','.join('?' * len(some))})"

@@ -7,9 +7,9 @@ import hashlib
 import json
 import math
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -56,7 +56,7 @@ class Describer:
 
     def described(
         self, files: Sequence[str], must: Sequence[str], seconds_a_batch: float = math.inf
-    ) -> Iterator[Description]:
+    ) -> Generator[Description]:
         """In order. Batches begin small and grow, so the first captions come at once and the rest come fast.
 
         A caption that the user has edited takes the place of the engine's.
@@ -76,12 +76,6 @@ class Describer:
                 yield from descriptions
                 advance(len(descriptions))
                 start = time.monotonic()
-
-    def known(self, files: Iterable[str]) -> Iterator[Description]:
-        """What the index holds already. This reads no photo."""
-        for photo in filter(None, map(self._index.photo_if_known, self._index.in_bulk(files))):
-            if (last := LastDescription(*json.loads(self._index.get(photo, "last description", "") or "[]"))).caption:
-                yield replace(last.about(photo.file, None), outdated=last.source != self.source())
 
     def source(self, must: Sequence[str] = ()) -> str:
         """A last description with another one is out of date."""

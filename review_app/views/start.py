@@ -1,14 +1,14 @@
 """Start: where the work stands, and what to do next."""
 
-from review_app import payloads, runs, session, uploads
+from review_app import albums, payloads, runs, session
 from review_app.request import Payload, Request
-from review_app.views import trial
 from synth.data.problems import counted
 from synth.review.summary import replaceable, summarise
 
 
 def draw(request: Request) -> Payload:
-    names, captioned = ", ".join(session.taught()), len(trial.captions(session.root() / uploads.TRY))
+    photos, _ = albums.photos_or_problem(albums.folder_of(request))
+    names, captioned = ", ".join(session.taught()), sum(bool(each.caption) for each in photos)
     known = f"It knows {names}." if names else "Three photos of your pet or product are enough."
     tried = f"Captioned: {counted(captioned, 'photo')}." if captioned else "Read the captions, and correct them."
     return {
@@ -16,7 +16,7 @@ def draw(request: Request) -> Payload:
         "folder": session.root().name,
         "naming": [
             _stage("Teach a name", known, names, "teach", "Teach a name"),
-            _stage("Try it on your photos", tried, captioned, "try", "Caption photos"),
+            _stage("Caption your photos", tried, captioned, "captions", "Caption photos"),
         ],
         "training": _training_stages(request.set_name),
         "jobs": payloads.jobs(None),

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import captioner
+from captioner.index.store import Index
+from captioner.library.album import Album
 from captioner.names.roster import examples_of
 from captioner.names.store import Taught
 from synth import Workspace
@@ -42,5 +44,6 @@ def test_the_apps_captions_are_shown_as_outdated(unpack):
     shutil.copy("album/bolt.jpg", uploads)
     rows = "file,caption,names,confidence\r\nbolt.jpg,Bolt is here.,Bolt,0.9\r\ngone.jpg,A cow.,,\r\n"
     (uploads / "captions.csv").write_text(rows)
-    [shown] = captioner.Captioner(workspace=Workspace.open()).known(uploads)
-    assert (shown.caption, shown.names, shown.confidence, shown.outdated) == ("Bolt is here.", ["Bolt"], [0.9], True)
+    with Index.opened(Path.cwd()) as index:
+        [shown] = Album(uploads).photos(index, captioner.Captioner(workspace=Workspace.open()).describer)
+    assert (*shown.last[:3], shown.outdated) == ("Bolt is here.", ["Bolt"], [0.9], True)

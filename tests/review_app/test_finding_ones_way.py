@@ -6,7 +6,8 @@ pytestmark = pytest.mark.slow
 PAGES = {
     "Start": ".start",
     "Teach": ".teach",
-    "Try": ".try",
+    "Captions": ".album",
+    "Confirm names": ".confirm",
     "Train": ".train",
     "Inspect": ".inspect",
     "Gallery": ".gallery",
@@ -104,10 +105,10 @@ def test_with_host_a_visitor_gives_a_name_and_reaches_no_folder(review, pairs_wo
     tab.press("a")
     assert pairs_workspace.pairs.verdicts.history(pair)[0].reviewer == "visitor"
 
-    tab.go_to("Try", ".try")
-    assert "on this computer" not in tab.text(".try")
+    tab.go_to("Captions", ".album")
+    assert "on this computer" not in tab.text(".album")
     for event in ({"type": "browse"}, {"type": "choose-folder"}):
         answer = tab.page.evaluate("event => psnocPanel.send(event)", event | {"path": str(tmp_path)})
         assert answer["failed"] and answer["dialog"] is None
-    tab.open(f"/?view=try&folder={tmp_path}", ".message")
-    assert "only when the app listens on this machine alone" in tab.text()
+    tab.open(f"/?view=captions&folder={tmp_path}", ".album")
+    assert tab.page.url.endswith("folder=dropped")

@@ -82,7 +82,7 @@ def test_nothing_is_served_without_the_secret(review, tmp_path, host):
 
     answers = []
     stranger.on("response", lambda response: answers.append(response.status))
-    stranger.goto(f"http://127.0.0.1:{server.port}/?view=try&folder={tmp_path}", wait_until="networkidle")
+    stranger.goto(f"http://127.0.0.1:{server.port}/?view=captions&folder={tmp_path}", wait_until="networkidle")
     assert set(answers) == {403} and secret not in stranger.content()
     assert stranger.inner_text("body").startswith("Open the whole address")
     assert not stranger.evaluate(SOCKET_OPENS, f"ws://127.0.0.1:{server.port}/_stcore/stream")

@@ -7,7 +7,7 @@ from PIL import Image
 
 from review_app import uploads
 from review_app.transfers import Upload
-from review_app.views import trial
+from review_app.views import captions
 from synth.core.errors import UserError
 
 
@@ -20,7 +20,8 @@ def photo(colour):
     ("given", "kept"),
     [
         ("Søren 1.PNG", "Søren 1.PNG"),
-        ("../../up.png", "_.._up.png"),
+        ("../../up.png", "up.png"),
+        ("trip/../@eaDir/a.png", "trip/_@eaDir/a.png"),
         (".hidden.png", "hidden.png"),
         ("captions.csv", "captions.csv.jpg"),
         ("", "photo.jpg"),
@@ -38,22 +39,22 @@ def test_jpeg_xl_is_taken_under_its_own_name(tmp_path):
 
 def test_two_photos_of_one_name_are_both_kept_up_to_the_limit(app_root, monkeypatch):
     def drop(file, data):
-        trial.receive(Upload("", file, data))
+        captions.receive(Upload("", file, data))
 
-    monkeypatch.setattr(trial, "MOST_DROPPED", 2)
+    monkeypatch.setattr(captions, "MOST_DROPPED", 2)
     with pytest.raises(UserError, match=r"^cut\.png cannot be read"):
         drop("cut.png", photo("red")[:-30])
     for colour in ("red", "red", "blue"):
         drop("a.png", photo(colour))
-    with pytest.raises(UserError, match="more than 2 photos"):
+    with pytest.raises(UserError, match="more than 2 dropped photos"):
         drop("b.png", photo("green"))
     assert sorted(path.read_bytes() for path in app_root.glob(".uploads/try/*")) == sorted(map(photo, ("red", "blue")))
 
 
-def test_only_dropped_photos_wait_and_only_the_apps_copies_are_discarded(app_root):
-    (own := app_root / "own.png").write_bytes(photo("green"))
-    uploads.keep("correction.png", photo("blue"))
-    uploads.keep("a.png", photo("red"), waits=True)
-    assert [path.name for path in uploads.waiting()] == ["a.png"]
-    uploads.discard(*uploads.waiting(), own, uploads.original(".."))
-    assert sorted(path.name for path in app_root.rglob("*.png")) == ["correction.png", "own.png"]
+def test_a_copy_stays_while_it_waits_or_is_needed(app_root):
+    for colour in ("red", "green", "blue"):
+        uploads.keep(f"pets/{colour}.png", photo(colour))
+    red, green, blue = sorted(uploads.waiting(), key=lambda path: path.name, reverse=True)
+    uploads.release(red, green)
+    uploads.sweep({green.parent.name})
+    assert uploads.waiting() == [blue] and {*app_root.rglob("*.png")} == {green, blue}

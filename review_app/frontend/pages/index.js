@@ -1,5 +1,7 @@
 // Every page, and the way to it.
 
+import { captionsPage, exportDialog } from "./captions.js";
+import { confirmPage } from "./confirm.js";
 import { galleryPage } from "./gallery.js";
 import { groupsPage } from "./groups.js";
 import { inspectPage } from "./inspect.js";
@@ -9,7 +11,6 @@ import { resultsPage } from "./results.js";
 import { startPage } from "./start.js";
 import { cropDialog, teachPage } from "./teach.js";
 import { trainPage } from "./train.js";
-import { tryPage } from "./try.js";
 
 // By a payload's `page`. Each is a function of (data, ui) that returns an element.
 export const PAGES = {
@@ -17,7 +18,8 @@ export const PAGES = {
   start: startPage,
 
   teach: teachPage,
-  try: tryPage,
+  captions: captionsPage,
+  confirm: confirmPage,
 
   inspect: inspectPage,
   gallery: galleryPage,
@@ -29,11 +31,15 @@ export const PAGES = {
 };
 
 // The pages' own dialogs, by `kind`. Each is a function of (dialog, ui, data) that returns [title, ...content].
-export const DIALOGS = { crop: cropDialog };
+export const DIALOGS = { crop: cropDialog, export: exportDialog };
 
 // The three jobs, each with the titles of its views. Those in `withSet` depend on the set of pairs.
 export const NAVIGATION = [
-  { title: "Names and captions", short: "Names", pages: { teach: "Teach", try: "Try" } },
+  {
+    title: "Names and captions",
+    short: "Names",
+    pages: { teach: "Teach", captions: "Captions", confirm: "Confirm names" },
+  },
   {
     title: "Pairs and review",
     short: "Pairs",

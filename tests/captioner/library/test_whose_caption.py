@@ -186,15 +186,6 @@ def test_what_was_counted_is_saved(counted):
     assert len(table()) == done[0] <= counted + 1
 
 
-def test_known_reads_no_photo_and_tells_outdated_captions(engine):
-    assert [*Captioner().known("pics")] == []
-    described = [*Captioner().describe("pics/trip")]
-    assert [*Captioner().known("pics")] == described
-    engine.fingerprint = "two"
-    [last] = Captioner().known("pics")
-    assert (last.caption, last.outdated, engine.seen) == (described[0].caption, True, 1)
-
-
 def test_a_damaged_index_is_set_aside_and_the_captions_stay_psnocs(engine, tmp_path):
     make_if_absent(tmp_path)
     caption("pics", "--out", "c.csv")
