@@ -78,9 +78,8 @@ def measure(page, address, root):
         page.locator(".said").nth(number).click()
         page.keyboard.type(" Edited.")
         timed("save an edit", lambda: page.keyboard.press("Enter"))
-    for shown in ("edited", "doubtful") * 4:
+    for shown in ("edited", "doubtful", "edited", "") * 2:
         timed("filter", lambda shown=shown: page.get_by_label("Show").select_option(shown))
-    timed("filter", lambda: page.get_by_label("Show").select_option(""))
     for words in ("dog", "a man", "red bus", "kitchen", "table", "pizza", "on the"):
         page.get_by_label("Words").fill(words)
         timed("search for words", lambda: page.keyboard.press("Enter"))

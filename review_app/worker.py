@@ -45,7 +45,7 @@ class Worker:
                 getattr(self, work)(**request)
         except Exception:
             traceback.print_exc()
-        self._clear_records(work)
+        self._clear_records()
 
     def teach(self, **lesson: Any) -> None:
         taught = captioner.teach(**lesson, workspace=session.workspace())
@@ -106,13 +106,15 @@ class Worker:
             orders.file(Order.new(session.root(), order.commands, order.follows or order.id))
         return self._gave_way
 
-    def _clear_records(self, work: str) -> None:
+    def _clear_records(self) -> None:
         """Those with nothing more to say, or a few dozen answers would crowd out every other job."""
+        order, [command] = self._order, self._order.commands
         for job in records.jobs_in(session.root()):
-            is_spent = job.id != self._order.id or self._gave_way
-            is_quiet = job.state == "done" and all(kind == "note" for kind, _ in job.messages)
-            if job.command.program == "worker" and job.name == work and is_spent and is_quiet:
-                records.remove(session.root(), job.id)
+            if job.command.program == "worker" and job.name == command.arguments[0] and job.state != "running":
+                is_replaced = job.command.place == command.place and job.chain != (order.follows or order.id)
+                is_quiet = job.state == "done" and all(kind == "note" for kind, _ in job.messages)
+                if is_replaced or (is_quiet and (job.id != order.id or self._gave_way)):
+                    records.remove(session.root(), job.id)
 
 
 def _what_changed(folder: Path, names_before: dict[str, Sequence[str]]) -> str:

@@ -101,15 +101,17 @@ class Album:
         self._identify(index)
         values, edits = index.get_all(self._digests.values(), "last description", ""), index.edits()
         self._parsed = {each: self._parsed.get(each) or LastDescription(*json.loads(each)) for each in values.values()}
-        photos, source, nothing = [], describer.source(), LastDescription()
+        photos, source, nothing = [], None, LastDescription()
+        with suppress(UserError):  # a server that is down cannot name its model, and captioning will say so
+            source = describer.source()
         respelt_before, self._respelt = self._respelt, {}
         for file, stamp in index.in_bulk(self._stamps.items()):
             digest = self._digests.get(file, "")
             last = self._parsed[values[digest]] if digest in values else nothing
-            if (last.names or last.unsure) and last.spelling != describer.spelling:
+            if source and (last.names or last.unsure) and last.spelling != describer.spelling:
                 key = digest, values[digest], source, describer.spelling
                 last = respelt_before.get(key) or describer.respelt(Photo(file, digest, stamp), last)
                 self._respelt[key] = last
-            outdated = bool(last.caption) and last.source != source
+            outdated = bool(source and last.caption) and last.source != source
             photos.append(AlbumPhoto(file, digest or None, last, edits.get(digest), outdated))
         return photos

@@ -34,13 +34,15 @@ def test_one_worker_outlives_failures_until_a_command_needs_its_memory():
     orders.submit("teach", "Refused", "teach", **WITHOUT_PHOTOS)
     orders.submit("teach", "Crashing", "caption", **WITHOUT_PHOTOS, no_such_argument=1)
     orders.submit("teach", "Refused again", "teach", **WITHOUT_PHOTOS)
-    assert {(job.state, job.pid) for job in ended(3)} == {("failed", orders._worker.pid)}
+    while [job.command.title for job in ended()] != ["Refused again", "Crashing"]:  # it replaces the first one
+        time.sleep(0.05)
+    assert {(job.state, job.pid) for job in ended()} == {("failed", orders._worker.pid)}
     again, crashing = payloads.jobs("names", "teach", "caption")
     assert "'Mochi' has not been taught" in again["error"]["text"] and "Traceback" not in again["log"]
     assert "no_such_argument" in crashing["error"]["text"] and "Traceback" in crashing["log"]
 
     jobs.start(Command(program="synth", arguments=("generate",)), place="pairs")
-    assert orders._worker.poll() == 0 and ended(4)[0].name == "generate"
+    assert orders._worker.poll() == 0 and ended(3)[0].name == "generate"
 
 
 def test_a_job_can_be_cancelled_or_die_and_is_resumed_by_a_new_worker(app_root):
@@ -49,7 +51,7 @@ def test_a_job_can_be_cancelled_or_die_and_is_resumed_by_a_new_worker(app_root):
         orders.submit("teach", "Teach Mochi", "teach", name="Mochi", photos=[photo])
         [first] = jobs.listed("names")
         orders.submit("teach", "Withdrawn", "teach", **WITHOUT_PHOTOS)
-        orders.submit("teach", "Queued", "teach", **WITHOUT_PHOTOS)
+        orders.submit("teach", "Queued", "elsewhere", **WITHOUT_PHOTOS)
         for job in jobs.listed()[1:]:
             jobs.control("cancel", job.id)
         assert [(job.command.title, job.state) for job in ended(2)] == [
@@ -64,5 +66,5 @@ def test_a_job_can_be_cancelled_or_die_and_is_resumed_by_a_new_worker(app_root):
         assert (second.state, second.command) == ("running", first.command) and second.pid != first.pid
         psutil.Process(second.pid).kill()
         assert [job.state for job in ended()] == ["died"]
-    orders.submit("teach", "Refused", "teach", **WITHOUT_PHOTOS)
+    orders.submit("teach", "Refused", "elsewhere", **WITHOUT_PHOTOS)
     assert [job.state for job in ended(2)] == ["failed", "died"]

@@ -49,6 +49,16 @@ def test_an_album_follows_the_folder_and_the_index_without_captioning(engine):
     assert engine.seen == 3
 
 
+def test_captions_can_be_read_while_the_engine_is_away(engine, monkeypatch):
+    def away(_):
+        raise UserError("The server does not answer.")
+
+    caption("pics")
+    monkeypatch.setattr(type(engine), "fingerprint", property(away), raising=False)
+    shown = read(Album(Path("pics")))["a.png"]
+    assert (shown.caption, shown.outdated) == ("Shade 1, by model one.", False)
+
+
 def test_a_folder_with_too_many_photos_is_refused(engine, monkeypatch):
     monkeypatch.setattr(album_module, "MOST_PHOTOS", 2)
     with pytest.raises(UserError, match="has over 2 photos"):
