@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from synth.core.errors import UserError
-from synth.pairs import rules
+from synth.pairs import rules, standing
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,14 +46,21 @@ def object_if_changed(connection: sqlite3.Connection, origin: Origin, pair_ids: 
     raise Objection(message)
 
 
+def refuse_superseded(connection: sqlite3.Connection, audit: int) -> None:
+    """A verdict in an older audit would change the set behind the newer one's back, and so void it."""
+    newer = "SELECT 1 FROM audits old JOIN audits new USING (set_name) WHERE old.id = ? AND new.id > old.id"
+    if connection.execute(newer, (audit,)).fetchone():
+        raise UserError("A new audit has been started in another tab. This page now shows that one.")
+
+
 def object_if_overruling(connection: sqlite3.Connection, reviewer: str, pair_ids: Sequence[str], status: str) -> None:
     """The opposite verdict may stand by a rule, or by another reviewer."""
     opposed = connection.execute(
-        """SELECT reviewer, group_kind, group_key FROM json_each(?1) CROSS JOIN verdicts ON pair_id = value
+        f"""SELECT reviewer, group_kind, group_key FROM json_each(?1) CROSS JOIN verdicts ON pair_id = value
            CROSS JOIN actions ON actions.id = action
            WHERE status != ?2 AND (reviewer != ?3 OR group_kind IS NOT NULL) AND action = (
                SELECT max(action) FROM verdicts JOIN standing_actions ON standing_actions.id = action
-               WHERE pair_id = value)""",
+               WHERE pair_id = value AND {standing.BINDS})""",
         (json.dumps(pair_ids), status, reviewer),
     ).fetchall()
     if opposed:

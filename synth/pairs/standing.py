@@ -18,6 +18,11 @@ STATUSES: tuple[Status, ...] = ("unreviewed", "accepted", "flagged")
 
 PAIR_JSON = TypeAdapter(Pair)
 
+# Whether a row of `verdicts`, joined with its action, still binds. A word's rule lets go once the word is gone.
+BINDS = """(group_kind IS NOT 'word' OR EXISTS (
+    SELECT 1 FROM pairs worded CROSS JOIN traits USING (row)
+    WHERE worded.id = pair_id AND instr(words, ' ' || json_extract(group_key, '$[1]') || ' ')))"""
+
 
 @dataclass(frozen=True, slots=True)
 class ReviewedPair:
@@ -66,8 +71,8 @@ def derive_status(connection: sqlite3.Connection, pair_ids: Iterable[str]) -> No
     """Copy the latest standing verdict to each pair's row in every set."""
     for pair_id in pair_ids:
         latest = connection.execute(
-            """SELECT status, reason FROM verdicts JOIN standing_actions ON id = action
-               WHERE pair_id = ? ORDER BY action DESC LIMIT 1""",
+            f"""SELECT status, reason FROM verdicts JOIN standing_actions ON id = action
+                WHERE pair_id = ? AND {BINDS} ORDER BY action DESC LIMIT 1""",
             (pair_id,),
         ).fetchone()
         connection.execute(

@@ -108,34 +108,41 @@ class VerdictLog:
             raise UserError(f"That caption has {len(text):,} characters. Keep it to {LONGEST_CAPTION:,}.")
         if not plain_words(text):
             raise UserError("That caption has no words. To leave a caption out, flag it.")
-        return self._judge_caption(pair_id, caption_key, "edited", " ".join(text.split()), reviewer, audit)
+        return self._judge_caption([pair_id], caption_key, "edited", " ".join(text.split()), reviewer, audit)
 
     def flag_caption(
         self, pair_id: str, caption_key: str, reviewer: str | None = None, *, audit: int | None = None
     ) -> int:
-        return self._judge_caption(pair_id, caption_key, "flagged", None, reviewer, audit)
+        return self._judge_caption([pair_id], caption_key, "flagged", None, reviewer, audit)
+
+    def flag_shared_caption(self, pair_ids: list[str], caption_key: str, reviewer: str | None = None) -> int:
+        """In all these pairs, as one action."""
+        return self._judge_caption(pair_ids, caption_key, "flagged", None, reviewer, None)
 
     def restore_caption(
         self, pair_id: str, caption_key: str, reviewer: str | None = None, *, audit: int | None = None
     ) -> int:
         """Go back to the caption as it was generated."""
-        return self._judge_caption(pair_id, caption_key, "kept", None, reviewer, audit)
+        return self._judge_caption([pair_id], caption_key, "kept", None, reviewer, audit)
 
     def undo(
         self, reviewer: str | None = None, *, action: int | None = None, audit: int | None = None
     ) -> Undone | None:
         """Take back the reviewer's own `action`, or else their latest: in `audit`, or outside any.
 
-        With an origin, the latest is that of its tab. None if there is nothing to take back.
+        With an origin, the latest is its tab's, and without `audit` it may be of any. None if there is none.
         """
         reviewer, origin = reviewer or default_reviewer(), self._origin
         own = "id IN (SELECT action FROM origins WHERE tab = :tab)" if origin else "reviewer = :reviewer"
-        condition = f"{own} AND audit IS :audit" if action is None else "id = :action AND reviewer = :reviewer"
+        latest = own if origin and audit is None else f"{own} AND audit IS :audit"
+        condition = latest if action is None else "id = :action AND reviewer = :reviewer"
         with self._database.writing() as connection:
             if (done := origins.action_of(connection, origin)) is not None:
                 return _undone(
                     connection, *connection.execute("SELECT undoes FROM actions WHERE id = ?", (done,)).fetchone()
                 )
+            if origin and audit is not None:
+                origins.refuse_superseded(connection, audit)
             found = connection.execute(
                 f"SELECT id FROM standing_actions WHERE {condition} ORDER BY id DESC LIMIT 1",
                 {"reviewer": reviewer, "audit": audit, "action": action, "tab": origin and origin.tab},
@@ -160,11 +167,11 @@ class VerdictLog:
         """Every verdict on the pair and its captions, oldest first."""
         with self._database.reading() as connection:
             rows = connection.execute(
-                """SELECT reviewer, time, status, reason, caption_key, group_kind,
-                          EXISTS (SELECT 1 FROM actions undo WHERE undo.undoes = action)
-                   FROM (SELECT action, status, reason, NULL AS caption_key FROM verdicts WHERE pair_id = ?1
-                         UNION ALL SELECT action, status, NULL, caption_key FROM caption_verdicts WHERE pair_id = ?1)
-                   JOIN actions ON id = action ORDER BY action""",
+                f"""SELECT reviewer, time, status, reason, caption_key, group_kind,
+                           EXISTS (SELECT 1 FROM actions undo WHERE undo.undoes = action) OR NOT {standing.BINDS}
+                    FROM (SELECT pair_id, action, status, reason, NULL AS caption_key FROM verdicts
+                          UNION ALL SELECT pair_id, action, status, NULL, caption_key FROM caption_verdicts)
+                    JOIN actions ON id = action WHERE pair_id = ? ORDER BY action""",
                 (pair_id,),
             )
             return [
@@ -173,24 +180,24 @@ class VerdictLog:
             ]
 
     def _judge_caption(
-        self, pair_id: str, key: str, status: CaptionStatus, text: str | None, reviewer: str | None, audit: int | None
+        self, ids: list[str], key: str, status: CaptionStatus, text: str | None, reviewer: str | None, audit: int | None
     ) -> int:
         with self._database.writing() as connection:
             if (action := origins.action_of(connection, self._origin)) is not None:
                 return action
-            _refuse_unknown(connection, [pair_id])
+            _refuse_unknown(connection, ids)
             if self._origin:
-                origins.object_if_changed(connection, self._origin, [pair_id])
-            records = connection.execute("SELECT record FROM pairs JOIN records USING (row) WHERE id = ?", (pair_id,))
-            pairs = [PAIR_JSON.validate_json(record) for (record,) in records]
-            if key not in {caption.key for pair in pairs for caption in pair.captions}:
-                raise UserError(f"Pair {pair_id} has no caption with the key {key}. Look at the pair again.")
+                origins.object_if_changed(connection, self._origin, ids)
             action = self._append_action(connection, reviewer, audit=audit)
-            connection.execute(
-                "INSERT INTO caption_verdicts VALUES (?, ?, ?, ?, ?)", (pair_id, action, key, status, text)
-            )
-            standing.derive_captions(connection, pair_id)
-            rules.apply_to(connection, [pair_id])
+            for pair_id in ids:
+                rows = connection.execute("SELECT record FROM pairs JOIN records USING (row) WHERE id = ?", (pair_id,))
+                if key not in {each.key for (record,) in rows for each in PAIR_JSON.validate_json(record).captions}:
+                    raise UserError(f"Pair {pair_id} has no caption with the key {key}. Look at the pair again.")
+                connection.execute(
+                    "INSERT INTO caption_verdicts VALUES (?, ?, ?, ?, ?)", (pair_id, action, key, status, text)
+                )
+                standing.derive_captions(connection, pair_id)
+            rules.apply_to(connection, ids)
         return action
 
     def _append_action(
@@ -202,6 +209,8 @@ class VerdictLog:
         audit: int | None = None,
         group: tuple[str, str] | None = None,
     ) -> int:
+        if self._origin and audit is not None:
+            origins.refuse_superseded(connection, audit)
         action = connection.execute(
             "INSERT INTO actions (reviewer, time, undoes, audit, group_kind, group_key) VALUES (?, ?, ?, ?, ?, ?)",
             (reviewer or default_reviewer(), now(), undoes, audit, *(group or (None, None))),

@@ -15,6 +15,7 @@ from synth.pairs.verdicts import now
 from synth.review import claims
 
 Z_95 = 1.959964
+FEWEST_DRAWS = 20  # before a set is called too noisy: looking after every draw, one bad pair would do it
 
 Advice = Literal["stop", "audit", "curate", "restart"]
 
@@ -40,7 +41,7 @@ class AuditEstimate:
             return "restart"
         if self.high <= target or self.judged >= self.population:
             return "stop"
-        return "curate" if self.low > target else "audit"
+        return "curate" if self.low > target and self.judged >= FEWEST_DRAWS else "audit"
 
 
 def wilson_interval(noisy: int, judged: int) -> tuple[float, float]:

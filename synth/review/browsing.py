@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from synth.core.errors import UserError
-from synth.pairs import standing
+from synth.pairs import rules, standing
 from synth.pairs.records import Pair
 from synth.pairs.standing import PAIR_JSON, STATUSES, CaptionState, ReviewedPair, Status
 from synth.pairs.store import PairStore
+from synth.pairs.traits import host_key
 from synth.pairs.verdicts import REASONS, Verdict
 from synth.words.tokens import plain_words
 
@@ -78,6 +79,16 @@ class Browser:
             pair = PAIR_JSON.validate_json(record)
             captions = standing.caption_states(connection, pair)
         return PairDetail(pair, status, reason, captions, self._store.verdicts.history(pair_id))
+
+    def sharing_caption(self, pair: Pair, key: str) -> list[str]:
+        """The host's other pairs that would still train on this caption of `pair`."""
+        wanted = {each for each in pair.captions if each.key == key}
+        source, values = rules.coverage("host", host_key(pair))
+        query = f"SELECT row FROM {source} AND set_name = ? AND selected = 1 AND status != 'flagged' AND id != ?"
+        with self._store.database.reading() as connection:
+            rows = connection.execute(query, (*values, self._set_name, pair.id)).fetchall()
+            others = (reviewed_row(connection, row) for (row,) in rows)
+            return [each.pair.id for each in others if wanted.intersection(each.captions)]
 
     def set_with(self, pair_id: str) -> str | None:
         """A set that has the pair."""

@@ -6,7 +6,7 @@ from itertools import islice
 
 from synth.pairs import rules
 from synth.pairs.records import Pair
-from synth.pairs.standing import ReviewedPair
+from synth.pairs.standing import BINDS, ReviewedPair
 from synth.pairs.store import PairStore
 from synth.pairs.traits import donor_key, host_key, offending_words, word_key
 from synth.pairs.verdicts import VerdictLog
@@ -112,9 +112,9 @@ class Groups:
         """The rules that stand, latest first, each with the number of this set's pairs that it covers."""
         with self._store.database.reading() as connection:
             rows = connection.execute(
-                """SELECT max(id), group_kind, group_key,
+                f"""SELECT max(id), group_kind, group_key,
                           (SELECT count(*) FROM verdicts CROSS JOIN pairs ON pairs.id = pair_id
-                           WHERE action = rule.id AND set_name = ? AND selected = 1),
+                           WHERE action = rule.id AND set_name = ? AND selected = 1 AND {BINDS}),
                           (SELECT reason FROM verdicts WHERE action = rule.id), reviewer, time
                    FROM standing_actions rule WHERE group_kind IS NOT NULL
                    GROUP BY group_kind, group_key ORDER BY 1 DESC""",

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from synth.pairs.standing import version
+from synth.pairs.standing import BINDS, version
 from synth.pairs.store import PairStore
 from synth.review import claims
 from synth.review.learning import learned_risk, trait_matrix
@@ -20,8 +20,8 @@ VERDICTS_PER_REFIT = 0.02  # the model is fitted again once the verdicts have gr
 REST_BETWEEN_LOADS = 20
 
 # A pair flagged with its group was not looked at, so it teaches nothing about its other traits.
-_JUDGED_ALONE = """(SELECT group_kind IS NULL FROM verdicts CROSS JOIN standing_actions ON standing_actions.id = action
-                    WHERE pair_id = pairs.id ORDER BY action DESC LIMIT 1)"""
+_JUDGED_ALONE = f"""(SELECT group_kind IS NULL FROM verdicts CROSS JOIN standing_actions ON standing_actions.id = action
+                    WHERE pair_id = pairs.id AND {BINDS} ORDER BY action DESC LIMIT 1)"""
 
 
 class ReviewQueue:
@@ -83,8 +83,9 @@ class ReviewQueue:
     def _read_verdicts(self, connection: sqlite3.Connection, latest_action: int) -> None:
         for pair_id, status, judged_alone in connection.execute(
             f"""SELECT id, status, {_JUDGED_ALONE} FROM pairs WHERE +set_name = ? AND id IN (
-                    SELECT pair_id FROM verdicts
-                    WHERE action IN (SELECT coalesce(undoes, id) FROM actions WHERE id > ?))""",
+                    WITH since AS (SELECT coalesce(undoes, id) FROM actions WHERE id > ?)
+                    SELECT pair_id FROM verdicts WHERE action IN since
+                    UNION SELECT pair_id FROM caption_verdicts WHERE action IN since)""",  # an edit may meet a rule
             (self._set_name, self._action),
         ):
             if (place := self._places.get(pair_id)) is not None:
