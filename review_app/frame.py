@@ -1,5 +1,6 @@
 """What every page shares: the choice of view and set, errors, jobs and the folder dialog."""
 
+import logging
 from types import ModuleType
 from typing import Any
 
@@ -9,11 +10,14 @@ from review_app.views import (
     audit,
     captions,
     confirm,
+    data,
     gallery,
     groups,
     inspection,
     judging,
+    kinds,
     overview,
+    pairs,
     results,
     start,
     teach,
@@ -34,8 +38,11 @@ VIEWS: dict[str, ModuleType] = {
     "teach": teach,
     "captions": captions,
     "confirm": confirm,
-    "train": train,
+    "kinds": kinds,
+    "data": data,
+    "pairs": pairs,
     **_REVIEWING,
+    "train": train,
     "results": results,
 }
 
@@ -49,9 +56,9 @@ def answer(event: Event, memory: dict[str, Any]) -> Payload:
         failed = False
     except Objection as objection:
         request.dialog = {"kind": "objection", "text": str(objection)}
-    except (UserError, OSError) as error:
-        notice = {"kind": "failed", **remedies.of_error(error)}
-        is_verdict = request.view in _REVIEWING and "view" not in event and event["type"] != "job"
+    except Exception as error:
+        notice = {"kind": "failed", **_explained(error)}
+        is_verdict = request.view in _REVIEWING and event.get("view", request.view) in _REVIEWING and "job" not in event
         request.notices.append(notice | {"text": f"Not saved. {notice['text']}"} if is_verdict else notice)
     common: Payload = {"sets": [], "seen": 0, "failed": failed, "reasons": REASONS, "private": session.is_private()}
     common["started"] = None if (started := jobs.latest_id()) == latest_job else started
@@ -63,22 +70,39 @@ def answer(event: Event, memory: dict[str, Any]) -> Payload:
                 memory["loss"] = loss
                 request.warn(loss)
         page = _draw(request)
-    except (UserError, OSError) as error:
+    except Exception as error:
         page = _instead_of_the_page(request, error)
     said = {name: getattr(request, name) for name in ("address", "notices", "dialog", "download", "reviewer")}
     return common | said | {"reviews": request.view in _REVIEWING} | page
 
 
-def _instead_of_the_page(request: Request, error: UserError | OSError) -> Payload:
-    found = remedies.of_error(error)
+def _explained(error: Exception) -> Payload:
+    """Even after a fault of ours, the page must answer, or the tab would wait for good."""
+    if isinstance(error, UserError | OSError):
+        return remedies.of_error(error)
+    logging.getLogger(__name__).error("The app failed.", exc_info=error)
+    return remedies.explained(f"psnoc itself failed: {error!r:.200}. The terminal that runs the app has the details.")
+
+
+def _instead_of_the_page(request: Request, error: Exception) -> Payload:
+    found = _explained(error)
     again = remedies.link("Start again", request.view if request.view in VIEWS else "start", pairs="", run="")
     return payloads.message("This page cannot be shown", found["text"], *found["buttons"] or [again])
 
 
 def _act(request: Request) -> None:
     event = request.event
+    is_undo = event["type"] == "undo"  # which is meant for what came before the open edit
+    if is_undo:
+        _dispatch(request)
     if "edit" in event:
         judging.save_edit(request, event["edit"])
+    if not is_undo:
+        _dispatch(request)
+
+
+def _dispatch(request: Request) -> None:
+    event = request.event
     match event["type"]:
         case "go":
             request.address = {name: value for name, value in event["to"].items() if value}
@@ -91,11 +115,6 @@ def _act(request: Request) -> None:
             request.dialog["folders"] = inside[:MOST_FOLDERS_SHOWN]
         case "job":
             jobs.control(event["action"], event["job"])
-        case "top-up":
-            train.generate(request, "Top up the pairs", "--top-up")
-            request.address = {"view": "train", "pairs": request.address["pairs"]}
-        case "repaint":
-            train.generate(request, "Paint missing pictures", "--repaint")
         case _ if act := getattr(VIEWS.get(event.get("view", request.view)), "act", None):
             act(request)
 
@@ -111,7 +130,7 @@ def _draw(request: Request) -> Payload:
         if request.set_name is None or request.browser.is_empty():
             text = f"{payloads.WHAT_A_PAIR_IS} Make some, and they show up here."
             return payloads.message(
-                "There are no pairs yet", text, remedies.link("Make pairs", "train"), command="synth generate"
+                "There are no pairs yet", text, remedies.link("Make pairs", "pairs"), command="synth generate"
             )
         if not request.reviewer:
             return payloads.message(

@@ -26,8 +26,29 @@ OFFERS: dict[str, tuple[str, list[Button]]] = {
     "remove-photo": ("", [button("Remove that photo", "teach", "remove")]),
     "mend-table": ("Mend it, or move it away.", []),
     # Data and kinds
+    "begin": ("", [link("Add a kind", "kinds"), link("Choose captioned data", "data")]),
+    "choose-data": ("", [link("Choose the data", "data")]),
+    "choose-novel": ("Choose among the objects that the data holds.", [link("Choose the objects", "data")]),
+    "read-data": ("Nothing will be lost.", [button("Read the data again", "data", "read-again")]),
+    "data-moved": ("If it has moved, choose its new folder. Nothing will be lost.", [link("Choose the data", "data")]),
+    "additions-lost": ("Restore it. Or move it aside, read the data and add the kinds again.", []),
+    "add-kind": ("Photos with no captions can teach a kind.", [link("Add a kind", "kinds")]),
+    "add-photos": ("", [link("Add photos of it", "kinds")]),
+    "library": ("The library needs photos of other things.", [link("Add to the library", "kinds")]),
     # Pairs
+    "generate": ("", [link("Make pairs", "pairs")]),
+    "fewer-pairs": ("Lower K, or make room on the disk.", []),
+    "flag-and-top-up": ("Flag them, and top up.", []),
+    "review": ("", [link("Review the pairs", "inspect")]),
     # Training
+    "train": ("", [link("Go to training", "train")]),
+    "evaluate": ("Evaluate the step again.", [link("Go to training", "train")]),
+    "new-run": ("", [button("Start a new run", "train", "new-run")]),
+    "train-anew": ("", [button("Train it anew", "train", "restart"), button("Start a new run", "train", "new-run")]),
+    "lower-rate": ("Lower the step's rate in psnoc.toml.", [button("Train it anew", "train", "restart")]),
+    # The machine
+    "free-memory": ("Close other programs, and try again.", []),
+    "make-room": ("Make room on the disk, and try again.", []),
 }
 
 

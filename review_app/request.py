@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from review_app import session, transfers
+from captioner.training.runs import DEFAULT_RUN
+from review_app import runs, session, transfers
 from synth.pairs.origins import Origin
 from synth.pairs.verdicts import VerdictLog
-from synth.review.browsing import Browser
+from synth.review.browsing import Browser, one_of
 from synth.review.groups import Groups
+from synth.review.summary import TopUp, top_up_of
 
 Event = dict[str, Any]
 Payload = dict[str, Any]
@@ -53,12 +55,24 @@ class Request:
         return name or None
 
     @property
+    def run(self) -> str:
+        return one_of(self.address.get("run"), runs.names(), "run") or DEFAULT_RUN
+
+    @property
     def browser(self) -> Browser:
         return Browser(session.store(), self.set_name)
 
     @property
     def groups(self) -> Groups:
         return Groups(session.store(), self.set_name)
+
+    @property
+    def top_up(self) -> TopUp:
+        return top_up_of(session.store(), self.set_name)
+
+    def move_to(self, view: str) -> None:
+        """For a button on another page, whose job shows on this one. The chosen set and run go along."""
+        self.address = {name: self.address[name] for name in ("pairs", "run") if name in self.address} | {"view": view}
 
     def log(self, *, of_edit: bool = False) -> VerdictLog:
         """An edit that comes along with an event is an action of its own, on the pair as it was when typing began."""

@@ -66,14 +66,18 @@ def evaluate(
             report = {"run": run, "step": folder.step, "split": split, **_scores(catalog, split, said, java)}
             report["signature"] = _signature(catalog, model, split, record.weights if record else "base")
             in_split = [photo.id for photo in catalog.photos(split) if photo.id in said]
-            write_json(
-                folder.path / f"predictions-{split}.json", [{"image_id": i, "caption": said[i]} for i in in_split]
-            )
+            write_json(folder.path / f"predictions-{split}.json", _predictions(in_split, said))
+            if kept := [photo.id for photo in catalog.photos("kept") if photo.id in said]:
+                write_json(folder.path / "predictions-kept.json", _predictions(kept, said))
             if submission := _submission(catalog, in_split, said):
                 write_json(folder.path / f"nocaps-{split}.json", submission)
                 events.note(f"{folder.path / f'nocaps-{split}.json'} is the file for nocaps' evaluation server.")
             write_json(folder.path / f"scores-{split}.json", report)
         return processes.gather(report)[0]
+
+
+def _predictions(photos: Sequence[PhotoId], said: Mapping[PhotoId, str]) -> list[dict[str, Any]]:
+    return [{"image_id": key, "caption": said[key]} for key in photos]
 
 
 def _submission(catalog: Catalog, photos: Sequence[PhotoId], said: Mapping[PhotoId, str]) -> list[dict[str, Any]]:

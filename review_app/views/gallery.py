@@ -1,5 +1,7 @@
 """Gallery: a filtered grid, worst first."""
 
+from math import nan
+
 from review_app import payloads
 from review_app.request import Payload, Request
 from review_app.views import judging
@@ -42,7 +44,9 @@ def _wanted(request: Request) -> PairFilter:
     try:
         low, high = sorted(map(float, typed("score", "0,1").split(",")))
     except ValueError:
-        raise UserError("The address's score must be two numbers, as in score=0.2,0.8.") from None
+        low = high = nan
+    if not 0 <= low <= high <= 1:
+        raise UserError("The address's score must be two numbers from 0 to 1, as in score=0.2,0.8.")
     wanted = PairFilter(
         typed("object"), typed("candidate"), typed("status"), typed("reason"), (low, high), typed("words", "")
     )

@@ -31,6 +31,8 @@ def act(request: Request) -> None:
             walk.revisit_skipped(tab)
         case "caption":
             judging.judge_caption(request)
+        case "shared-caption":
+            judging.flag_shared_caption(request)
         case "open-group":
             judging.open_group(request, event["kind"], event["key"])
         case "open-word":
@@ -80,7 +82,7 @@ def _finished(request: Request) -> Payload:
     return payloads.message(
         "Every pair has a verdict",
         text,
-        remedies.link("Top up and train", "train"),
+        remedies.link("Top up", "pairs") if request.top_up.missing else remedies.link("Train", "train"),
         *retrace,
         command="captioner train step2",
     )

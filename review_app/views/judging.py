@@ -1,8 +1,9 @@
 """Events that several pages share: verdicts, undo, and the dialog that flags a group."""
 
-from review_app import payloads, session
+from review_app import payloads, remedies, session
 from review_app.request import Event, Request
 from synth.data.problems import counted
+from synth.pairs.origins import Objection
 from synth.review.captions import has_none_left, names_its_object
 
 
@@ -14,11 +15,16 @@ def judge(request: Request, pair_ids: list[str]) -> None:
 
 def save_edit(request: Request, edit: Event) -> None:
     """Whatever else an event does, it brings the caption that is being edited."""
-    request.log(of_edit=True).edit_caption(
-        edit["pair"], edit["caption"], edit["text"], request.reviewer, audit=edit.get("audit")
-    )
-    detail = request.browser.detail(edit["pair"])
-    if detail and not names_its_object(detail, edit["caption"], session.workspace().lexicon):
+    pair, key, before = edit["pair"], edit["caption"], request.browser.detail(edit["pair"])
+    try:
+        request.log(of_edit=True).edit_caption(pair, key, edit["text"], request.reviewer, audit=edit.get("audit"))
+    except Objection as objection:
+        theirs = {each.text for each, _ in before.captions if each.key == key} - {edit["was"]} if before else ()
+        raise Objection(" ".join([str(objection), *(f"The caption now reads “{text}”" for text in theirs)])) from None
+    detail = request.browser.detail(pair)
+    if before and detail and detail.status == "flagged" != before.status:
+        request.warn("Saved, but the caption now has a word that a rule stands against, so the pair is flagged.")
+    elif detail and not names_its_object(detail, key, session.workspace().lexicon):
         request.warn(f"Saved, but the caption no longer names the {detail.pair.novel}, so it teaches nothing about it.")
     else:
         request.say("Saved the caption.")
@@ -28,12 +34,22 @@ def judge_caption(request: Request) -> None:
     event, log = request.event, request.log()
     change = log.flag_caption if event["status"] == "flagged" else log.restore_caption
     change(event["pair"], event["caption"], request.reviewer, audit=event.get("audit"))
-    if event["status"] != "flagged":
-        request.say("Restored the caption.")
-    elif (detail := request.browser.detail(event["pair"])) and has_none_left(detail):
-        request.warn("Flagged its last caption, so the pair leaves training.")
+    if event["status"] != "flagged" or (detail := request.browser.detail(event["pair"])) is None:
+        return request.say("Restored the caption.")
+    # In an audit, a flag on other pairs would change the set that is being measured.
+    others = [] if event.get("audit") else request.browser.sharing_caption(detail.pair, event["caption"])
+    in_all = remedies.button("Flag it in all", "inspect", "shared-caption", pairs=others, caption=event["caption"])
+    also = f" It is still in {counted(len(others), 'other pair')} of this host." if others else ""
+    if has_none_left(detail):
+        request.warn(f"Flagged its last caption, so the pair leaves training.{also}", *[in_all] * bool(others))
     else:
-        request.say("Flagged the caption. The picture stays, with its other captions.")
+        request.say(f"Flagged the caption. The picture stays, with its other captions.{also}", *[in_all] * bool(others))
+
+
+def flag_shared_caption(request: Request) -> None:
+    pairs = request.event["pairs"]
+    request.log().flag_shared_caption(pairs, request.event["caption"], request.reviewer)
+    request.say(f"Flagged the caption in {counted(len(pairs), 'more pair')}.")
 
 
 def undo(request: Request) -> None:
@@ -51,6 +67,8 @@ def open_group(request: Request, kind: str, key: str) -> None:
 def flag_group(request: Request) -> None:
     event = request.event
     group = request.groups.find(event["kind"], event["key"], examples=0)
+    if group.is_rule and not request.log().has_acted():
+        return request.warn(f"A rule on {group.label} was made meanwhile. It stands, and nothing of yours was saved.")
     request.groups.flag(group, event["reason"], request.reviewer, request.log())
     _tell(request, f"{group.label}, with {counted(group.count + group.already_flagged, 'pair')}", event["reason"])
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from functools import lru_cache
 
+from captioner.training.runs import BASE
 from review_app import payloads, remedies, runs, session
 from review_app.request import Payload, Request
 from synth.data.catalog import Catalog
@@ -15,36 +16,35 @@ MOST_STEPS = 5
 
 
 def draw(request: Request) -> Payload:
-    root, typed = session.root(), request.address.get
-    if not (splits := [split for split in SPLITS if evaluated_steps(root, split)]):
+    typed, run = request.address.get, request.run
+    evaluated = {split: files for split in SPLITS if (files := evaluated_steps(session.root(), split))}
+    own = {split: [name for name in files if name.startswith(f"{run}:")] for split, files in evaluated.items()}
+    if not evaluated or (typed("run") and not any(own.values()) and not typed("steps")):
+        title = f"Nothing {f'of the run “{run}” ' * bool(evaluated)}has been evaluated yet"
         text = "Each step that you train and evaluate shows up here."
-        return payloads.message(
-            "Nothing has been evaluated yet", text, remedies.link("Train", "train"), command="captioner eval"
-        )
-    split = one_of(typed("split"), splits, "evaluated split") or splits[0]
-    files, comparison = evaluated_steps(root, split), _comparison(session.workspace().catalog, split)
+        return payloads.message(title, text, remedies.link("Train", "train"), command="captioner eval")
+    split = one_of(typed("split"), evaluated, "evaluated split") or max(evaluated, key=lambda each: bool(own[each]))
+    files, comparison = evaluated[split], _comparison(session.workspace().catalog, split)
     asked = [step for each in typed("steps", "").split(",") if (step := one_of(each, files, "evaluated step"))]
-    steps = (asked or list(files))[:MOST_STEPS]
-    novel, outcome = (
-        one_of(typed("object"), comparison.objects, "object"),
-        one_of(typed("outcome"), OUTCOMES, "outcome"),
-    )
+    steps = (asked or own[split] or list(files))[:MOST_STEPS]
+    novel = one_of(typed("object"), comparison.objects, "object")
+    outcome = one_of(typed("outcome"), OUTCOMES, "outcome")
     request.keep("object", novel)
     request.keep("outcome", outcome)
     paths = [files[step] for step in steps]
     rows = comparison.rows(paths, novel, outcome)
     page, pages = page_within(request.page_number, len(rows), PHOTOS_PER_PAGE)
+    has_several_runs = len({name.partition(":")[0] for name in files}) > 1
     return {
         "page": "results",
+        "split": split,
         "steps": steps,
-        "choices": {"steps": list(files), "split": splits, "object": comparison.objects, "outcome": OUTCOMES},
-        "stale": {
-            name: each["detail"]
-            for run in {name.partition(":")[0] for name in steps}
-            for each in runs.steps(run)
-            if each["state"] == "stale" and (name := f"{run}:{each['step']}") in steps
-        },
+        "titles": {name: _title(name, has_several_runs) for name in files},
+        "choices": {"steps": list(files), "split": [*evaluated], "object": comparison.objects, "outcome": OUTCOMES},
+        "stale": {name: found for name in steps if (found := _staleness(*name.split(":")))},
         "most_steps": MOST_STEPS,
+        "model": runs.model_label(run),
+        "has_references": comparison.has_references,
         "tallies": comparison.tallies(paths, novel),
         "rows": [
             {
@@ -57,6 +57,17 @@ def draw(request: Request) -> Payload:
         "matching": len(rows),
         "paging": (page, pages),
     }
+
+
+def _title(name: str, with_run: bool) -> str:
+    run, step = name.split(":")
+    title = "before training" if step == BASE else f"after {runs.title_of(step)}"
+    return f"{run}: {title}" if with_run else title[0].upper() + title[1:]
+
+
+def _staleness(run: str, step: str) -> Payload | None:
+    found = next((each for each in runs.steps(run) if each["step"] == step and each["state"] == "stale"), None)
+    return found and {"text": found["detail"], "buttons": [remedies.link("Train it again", "train", run=run)]}
 
 
 @lru_cache(maxsize=len(SPLITS))

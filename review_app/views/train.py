@@ -1,86 +1,103 @@
-"""Make and train: the data, the pairs, the three steps and their evaluation."""
+"""Train: a run's three steps and their evaluation, and the model to take away."""
 
-from captioner.training.runs import DEFAULT_RUN, family_of_run
-from review_app import jobs, payloads, runs, session
+from itertools import count
+
+from captioner.settings import PRETRAINED_FAMILY
+from captioner.training.runs import BASE, EARLIER, StepFolder, family_of_run
+from review_app import jobs, payloads, remedies, runs, session
 from review_app.request import Payload, Request
 from synth.core.errors import UserError
+from synth.data.schema import ADDITIONS_FILE
 from synth.jobs.records import Command
-from synth.review.browsing import one_of
-from synth.review.summary import replaceable, summarise
-from synth.settings import PAPER_NOVEL_OBJECTS
-
-STEP_TITLES = {"step1": "step I", "step2": "step II", "step3": "step III", "all": "steps I, II and III"}
+from synth.review.results import KEPT_FILE
+from synth.review.summary import summarise
 
 
 def act(request: Request) -> None:
     event = request.event
     match event["type"]:
-        case "init":
-            folder, preset = session.server_folder(event["folder"]), session.launch().overrides.get("preset")
-            splits = (folder / "splits" / "train.txt").is_file() and folder / "splits"
-            options = {"coco": folder, "splits": splits, "novel": event["novel"].strip()}
-            session.begin()
-            jobs.start(
-                jobs.command("Read the data", "synth", "init", **options, preset=event["preset"] or preset),
-                place="data",
-            )
-        case "generate":
-            if (k := event["k"].strip()) and not (k.isdecimal() and int(k)):
-                raise UserError(f"K must be a whole number from 1 up, not '{k:.20}'.")
-            generate(request, "Generate pairs", k=k, recipe=event["recipe"])
         case "train":
-            step, _, variant = event["step"].partition("-")
-            is_other_set = step in ("step2", "all") and request.set_name != session.store().current_set()
-            options = {"variant": variant, "family": event["family"], "pairs": is_other_set and request.set_name}
-            train = jobs.command(f"Train {STEP_TITLES[step]}", "captioner", "train", step, **options, run=_run(request))
-            trained = ("step1", "step2", "step3") if step == "all" else (event["step"],)
-            jobs.start(train, *(_evaluation(request, each) for each in trained), place="train")
+            _train(request, event["step"], event.get("family"))
+        case "restart":  # from that step on
+            request.keep("run", event.get("run", request.run))
+            request.move_to("train")
+            _restart(request, event["step"])
         case "evaluate":
-            jobs.start(_evaluation(request, event["step"]), place="train")
+            family = family_of_run(session.workspace(), request.run)
+            jobs.start(*_evaluations(request.run, family, event["step"]), place=_place(request, event["step"]))
+        case "new-run":
+            name = event.get("new", "").strip() or _free_name()
+            if StepFolder(session.root(), name, BASE).run in runs.names() or EARLIER in name:
+                raise UserError(f"The name '{name}' is taken. Choose another.")
+            (session.root() / "runs" / name).mkdir(parents=True)
+            request.keep("run", name)
+            request.move_to("train")
+        case "download":
+            request.send_file(*runs.packed_model(request.run))
 
 
-def generate(request: Request, title: str, *flags: str, **options: object) -> None:
-    jobs.start(
-        jobs.command(title, "synth", "generate", *flags, **options, pairs=request.set_name),
-        place="repaint" if "--repaint" in flags else "pairs",
-    )
+def _free_name() -> str:
+    return next(name for number in count(2) if (name := f"run-{number}") not in runs.names())
 
 
-def _evaluation(request: Request, step: str) -> Command:
-    title = f"Evaluate {STEP_TITLES[step.partition('-')[0]]}"
-    return jobs.command(title, "captioner", "eval", "--no-java", step=step, run=_run(request))
+def _place(request: Request, step: str = "all") -> str:
+    return f"train/{request.run}/{step}"
 
 
-def _run(request: Request) -> str:
-    return one_of(request.address.get("run"), runs.names(), "run") or DEFAULT_RUN
+def _train(request: Request, step: str, family: str | None) -> None:
+    run, (name, _, variant) = request.run, step.partition("-")
+    record = None if step == "all" else StepFolder(session.root(), run, step).record()
+    options = {"variant": variant, "family": family, "from": record and record.spec.parent}
+    title = "Train steps I, II and III" if step == "all" else f"Train {runs.title_of(step)}"
+    evaluations = _evaluations(run, family or family_of_run(session.workspace(), run), step)
+    jobs.start(_training(request, title, name, **options), *evaluations, place=_place(request, step))
+
+
+def _restart(request: Request, first: str) -> None:
+    run, (name, _, variant) = request.run, first.partition("-")
+    options: dict[str, object] = {"variant": variant, "from": name == "step2" and f"{run}:step1"}
+    title = "Train anew" if name == "step1" else f"Train anew from {runs.title_of(first)}"
+    training = _training(request, title, "step3" if name == "step3" else "all", "--restart", **options)
+    evaluations = _evaluations(run, family_of_run(session.workspace(), run), first if name == "step3" else "all")
+    jobs.start(training, *evaluations, place=_place(request))
+
+
+def _training(request: Request, title: str, step: str, *flags: str, **options: object) -> Command:
+    """The set is named as step II recorded it, or else only if it is not the current one."""
+    chosen, second = request.set_name, StepFolder(session.root(), request.run, "step2").record()
+    is_named = chosen != session.store().current_set() or bool(second and second.spec.pairs == chosen)
+    pairs = step in ("step2", "all") and is_named and chosen
+    return jobs.command(title, "captioner", "train", step, *flags, **options, pairs=pairs, run=request.run)
+
+
+def _evaluations(run: str, family: str, step: str) -> list[Command]:
+    """Added kinds are seen before and after. Other objects are seen after each step."""
+    steps, root = ["step1", "step2", "step3"] if step == "all" else [step], session.root()
+    if family == PRETRAINED_FAMILY and session.workspace().catalog.added():
+        before = session.modified(StepFolder(root, run, BASE).path / KEPT_FILE)
+        steps = [BASE] * (before < session.modified(root / ADDITIONS_FILE)) + steps[-1:]
+    return [
+        jobs.command(f"Evaluate {runs.title_of(each)}", "captioner", "eval", "--no-java", step=each, run=run)
+        for each in steps
+    ]
 
 
 def draw(request: Request) -> Payload:
-    page = {
-        "page": "train",
-        "jobs": payloads.jobs("training", "data", "pairs", "train"),
-        "paper_objects": PAPER_NOVEL_OBJECTS,
-    }
+    shown_jobs = payloads.jobs("training", "train")
     if not session.has_data():
-        return page
-    workspace, store, set_name = session.workspace(), session.store(), request.set_name
-    run, summary, catalog = _run(request), summarise(store, set_name), workspace.catalog
-    return page | {
-        "data": {
-            "novel": catalog.novel(),
-            "added": catalog.added(),
-            **{part: catalog.count(part) for part in ("paired", "partial", "val", "test")},
-        },
-        "pairs": {
-            "total": summary.total,
-            "curated": summary.curated,
-            "missing": replaceable(store, set_name),
-            "k": max(
-                (report["k"] for report in store.reports(set_name).values()), default=workspace.settings.generate.k
-            ),
-        },
-        "runs": runs.names(),
+        text = "Give it photos of a new kind of object, or a folder of captioned photos."
+        return payloads.message("There is nothing to train on yet", text, *remedies.OFFERS["begin"][1])
+    workspace, run = session.workspace(), request.run
+    return {
+        "page": "train",
+        "jobs": shown_jobs,
+        "run": run,
+        "runs": [name for name in runs.names() if EARLIER not in name or name == run],
+        "free_name": _free_name(),
+        "curated": summarise(session.store(), request.set_name).curated,
+        "has_kinds": bool(workspace.catalog.added()),
         "family": family_of_run(workspace, run),
         "has_begun": any((session.root() / "runs" / run).glob("step*")),
+        "model": runs.model_label(run),
         "steps": [step | {"curves": runs.curves(run, step["step"])} for step in runs.steps(run)],
     }

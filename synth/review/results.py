@@ -17,6 +17,7 @@ Split = Literal["test", "val"]
 Outcome = Literal["hit", "miss", "false mention"]
 SPLITS: tuple[Split, ...] = ("test", "val")
 OUTCOMES: tuple[Outcome, ...] = ("hit", "miss", "false mention")
+KEPT_FILE = "predictions-kept.json"  # beside those of the split
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,7 @@ class Prediction:
 class ResultRow:
     photo_id: PhotoId
     references: list[str]
+    shows: list[str]  # the novel objects
     predictions: list[Prediction]  # one for each step
 
 
@@ -39,22 +41,26 @@ def evaluated_steps(root: Path, split: Split) -> dict[str, Path]:
 
 
 class Comparison:
-    """A split's photos. As for F1, a photo shows an object if one of its references names it."""
+    """The kept photos of added kinds, and a split's. As for F1, these show an object if a reference names it."""
 
     def __init__(self, catalog: Catalog, split: Split) -> None:
-        self._novel, self._references = catalog.f1_matcher(), catalog.captions(split)
-        self._shown = {photo: self._novel.named(*captions) for photo, captions in self._references.items()}
+        self._novel, kept, generated = catalog.f1_matcher(), catalog.labels("kept"), catalog.generated_captions()
+        # A caption that psnoc wrote for a library photo is no reference.
+        written = {photo: [] if photo in generated else texts for photo, texts in catalog.captions(split).items()}
+        self._references = {photo: list[str]() for photo in kept} | written
+        self._shown = kept | {photo: self._novel.named(*texts) for photo, texts in written.items()}
+        self.has_references = any(written.values())
         self.objects = list(self._novel.forms)
 
     def rows(self, steps: Sequence[Path], novel: str | None = None, outcome: Outcome | None = None) -> list[ResultRow]:
         """Photos where the last step has that outcome for that object. Those where the steps differ come first."""
-        saved = [_read_predictions(path, path.stat().st_mtime_ns, self._novel) for path in steps]
+        saved = [self._saved(path) | self._saved(path.with_name(KEPT_FILE)) for path in steps]
         rows = []
         for photo, references in self._references.items():
             predictions = [self._judged(photo, step.get(photo), novel) for step in saved]
             concerned = novel is None or any(prediction.outcomes for prediction in predictions)
             if concerned and (outcome is None or any(outcome in last.outcomes.values() for last in predictions[-1:])):
-                rows.append(ResultRow(photo, references, predictions))
+                rows.append(ResultRow(photo, references, sorted(self._shown[photo]), predictions))
         return sorted(rows, key=_dullness)
 
     def tallies(self, steps: Sequence[Path], novel: str | None = None) -> list[Counter[Outcome]]:
@@ -63,6 +69,9 @@ class Comparison:
             Counter(found for row in rows for found in row.predictions[place].outcomes.values())
             for place in range(len(steps))
         ]
+
+    def _saved(self, path: Path) -> dict[PhotoId, tuple[str, frozenset[str]]]:
+        return _read_predictions(path, path.stat().st_mtime_ns, self._novel) if path.is_file() else {}
 
     def _judged(self, photo: PhotoId, saved: tuple[str, frozenset[str]] | None, novel: str | None) -> Prediction:
         if saved is None:

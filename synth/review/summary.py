@@ -21,6 +21,12 @@ class ReviewSummary:
     audit: AuditEstimate | None
 
 
+@dataclass(frozen=True, slots=True)
+class TopUp:
+    missing: int  # pairs that a top-up would try to make
+    hopeless: dict[str, str]  # the objects for whose flags the last one fell short already, each with its shortfall
+
+
 def summarise(store: PairStore, set_name: str | None = None) -> ReviewSummary:
     name = store.resolve(set_name)
     in_log = """AS log CROSS JOIN standing_actions ON standing_actions.id = action
@@ -59,13 +65,20 @@ def summarise(store: PairStore, set_name: str | None = None) -> ReviewSummary:
     )
 
 
-def replaceable(store: PairStore, set_name: str | None = None) -> int:
-    """How many pairs a top-up would make."""
-    name, reports = store.resolve(set_name), store.reports(set_name)
+def top_up_of(store: PairStore, set_name: str | None = None) -> TopUp:
+    name, reports, missing, hopeless = store.resolve(set_name), store.reports(set_name), 0, {}
     with store.database.reading() as connection:
         counts = connection.execute(
             """SELECT novel, count(*), sum(status != 'flagged' AND captions_left > 0) FROM pairs
                WHERE set_name = ? AND selected = 1 GROUP BY novel""",
             (name,),
-        )
-        return sum(max(0, min(total, reports.get(novel, {}).get("k", total)) - good) for novel, total, good in counts)
+        ).fetchall()
+    for novel, total, good in counts:
+        report = reports.get(novel, {})
+        if (lacking := min(total, report.get("k", total)) - good) <= 0:
+            continue
+        if report.get("shortfall") and report["replaced"] == total - good:
+            hopeless[novel] = report["shortfall"]
+        else:
+            missing += lacking
+    return TopUp(missing, hopeless)

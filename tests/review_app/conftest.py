@@ -60,6 +60,10 @@ class Server:
         self.process.wait()
         self.process.stdout.close()
 
+    def restart(self):
+        self.kill()
+        self.start()
+
     def run(self, *arguments):
         result = CliRunner().invoke(main, ["--workspace", str(self.workspace.root), *arguments])
         assert result.exit_code == 0, result.stderr
@@ -101,8 +105,26 @@ class Tab:
         self.ready()
 
     def click(self, label):
-        self.page.locator(".panel").get_by_role("button", name=label).first.click()
+        self.page.locator(".panel, dialog").last.get_by_role("button", name=label).first.click()
         self.ready()
+
+    def drop(self, zone, *paths):
+        """Drag files or folders from the desktop."""
+        (target := self.page.locator(zone)).scroll_into_view_if_needed()
+        box, devtools = target.bounding_box(), self.page.context.new_cdp_session(self.page)
+        dragged = {"items": [], "files": [*map(str, paths)], "dragOperationsMask": 1}
+        for kind in ("dragEnter", "dragOver", "drop"):
+            devtools.send(
+                "Input.dispatchDragEvent", {"type": kind, "x": box["x"] + 9, "y": box["y"] + 9, "data": dragged}
+            )
+
+    def wait_for_failure(self):
+        """Returns its message, which is on screen and names no command or flag."""
+        expect(problem := self.page.locator(".job.failed .problem p")).to_be_visible(timeout=JOB_PATIENCE_MS)
+        expect(self.page.locator(".job.failed")).to_be_in_viewport()
+        self.ready()
+        assert not re.search(r"`| --", problem.inner_text()), problem.inner_text()
+        return problem.inner_text()
 
     def wait_for_jobs(self, last_title):
         """Until the latest job is that one, and has ended. It must have ended well."""

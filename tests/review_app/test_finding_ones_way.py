@@ -8,6 +8,9 @@ PAGES = {
     "Teach": ".teach",
     "Captions": ".album",
     "Confirm names": ".confirm",
+    "Add a kind": ".kinds",
+    "Captioned data": ".data",
+    "Make pairs": ".pairs",
     "Train": ".train",
     "Inspect": ".inspect",
     "Gallery": ".gallery",
@@ -49,6 +52,8 @@ def test_the_address_holds_the_view(review, pairs_workspace):
     tab.page.get_by_label("Words in a caption").fill("!!!")
     tab.press("Enter")
     assert tab.cards == []
+    tab.open("/?view=gallery&score=nan,nan", ".message")
+    assert "two numbers from 0 to 1" in tab.text()
     tab.open("/?view=gallery&object=unicorn", ".message")
     assert "There is no object 'unicorn'" in tab.text()
     tab.click("Start again")

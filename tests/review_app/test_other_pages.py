@@ -23,6 +23,9 @@ def test_gallery_and_groups(review, pairs_workspace):
     expect(tab.page.locator(".card").first).to_be_in_viewport(ratio=1)
     tab.page.locator(".card .picture").nth(1).click()
     tab.page.locator(".card .picture").nth(3).click(modifiers=["Shift"])
+    tab.click("Next page")
+    assert "3 selected" in tab.text(".toolbar") and tab.cards == worst_first[24:]
+    tab.click("Previous page")
     tab.press("5")
     assert server.judged() == dict.fromkeys(worst_first[1:4], "wrong-box")
 
@@ -32,9 +35,11 @@ def test_gallery_and_groups(review, pairs_workspace):
     assert server.judged() == dict.fromkeys(worst_first, "accepted")
     tab.press("u")
 
+    tab.page.get_by_label("Words in a caption").fill(novel)
     tab.page.get_by_role("combobox", name="Status").select_option("flagged")
     expect(tab.page.locator(".card")).to_have_count(3)
-    assert "status=flagged" in tab.page.url
+    expect(tab.page.get_by_label("Words in a caption")).to_have_value(novel)
+    assert "status=flagged" in tab.page.url and f"words={novel}" in tab.page.url
     tab.ready()
     tab.page.locator(".card a").first.click()
     tab.ready(".inspect")

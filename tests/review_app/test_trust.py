@@ -188,8 +188,7 @@ def test_rules_overlap_outlast_single_flags_and_bind_a_top_up(review, pairs_work
     tab.wait_for_jobs("Top up the pairs")
     new = [each for key, each in server.listed().items() if key not in before]
     assert new and saying() == worded and pair.host_id not in {each["host_id"] for each in new}
-    tab.go_to("Overview", ".overview")
-    assert "top" not in tab.text(".overview").lower() and "K: How many pairs" in tab.text(".overview")
+    assert "Top up: replace" not in tab.text(".overview") and "K: How many pairs" in tab.text(".overview")
 
 
 def test_links_and_undo_carry_their_set(review, pairs_workspace):
@@ -226,7 +225,7 @@ def test_on_a_full_disk_the_page_stays_and_says_so(review, pairs_workspace):
 def test_reviewing_while_a_terminal_generates_and_adds(review, pairs_workspace):
     server, new_tab = review(pairs_workspace)
     tab, root = new_tab(), pairs_workspace.root
-    tab.open("/?view=train", ".train")
+    tab.open("/?view=pairs", ".pairs")
     command = [sys.executable, "-m", "synth", "generate", "--recipe", "paper", "--k", "400", "--workers", "1"]
     with subprocess.Popen(command, cwd=root) as generating:
         expect(tab.page.locator(".job")).to_contain_text("synth generate --recipe paper --k 400")
@@ -240,5 +239,5 @@ def test_reviewing_while_a_terminal_generates_and_adds(review, pairs_workspace):
     assert len(server.listed()) > 10 * len(pairs_workspace.catalog.novel()) * 3
 
     server.run("add", "tile", "--photos", str(cut_outs(root.parent / "tiles", range(3))), "--candidates", "cake")
-    tab.go_to("Train", ".train")
-    assert "zebra, tile." in tab.text(".train")
+    tab.go_to("Add a kind", ".kinds")
+    assert tab.text(".kind h3") == "tile"

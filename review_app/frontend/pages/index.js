@@ -2,11 +2,14 @@
 
 import { captionsPage, exportDialog } from "./captions.js";
 import { confirmPage } from "./confirm.js";
+import { dataPage } from "./data.js";
 import { galleryPage } from "./gallery.js";
 import { groupsPage } from "./groups.js";
 import { inspectPage } from "./inspect.js";
+import { kindsPage } from "./kinds.js";
 import { messagePage } from "./message.js";
 import { overviewPage } from "./overview.js";
+import { pairsPage } from "./pairs.js";
 import { resultsPage } from "./results.js";
 import { startPage } from "./start.js";
 import { cropDialog, teachPage } from "./teach.js";
@@ -21,6 +24,9 @@ export const PAGES = {
   captions: captionsPage,
   confirm: confirmPage,
 
+  kinds: kindsPage,
+  data: dataPage,
+  pairs: pairsPage,
   inspect: inspectPage,
   gallery: galleryPage,
   groups: groupsPage,
@@ -43,8 +49,17 @@ export const NAVIGATION = [
   {
     title: "Pairs and review",
     short: "Pairs",
-    pages: { inspect: "Inspect", gallery: "Gallery", groups: "Groups", audit: "Audit", overview: "Overview" },
-    withSet: ["inspect", "gallery", "groups", "audit", "overview"],
+    pages: {
+      kinds: "Add a kind",
+      data: "Captioned data",
+      pairs: "Make pairs",
+      inspect: "Inspect",
+      gallery: "Gallery",
+      groups: "Groups",
+      audit: "Audit",
+      overview: "Overview",
+    },
+    withSet: ["pairs", "inspect", "gallery", "groups", "audit", "overview"],
   },
   {
     title: "Training and results",

@@ -103,7 +103,7 @@ function equation(data, ui) {
       h(
         "div",
         null,
-        button("Paint it again", null, () => ui.send({ type: "repaint" })),
+        button("Paint it again", null, () => ui.send({ type: "repaint", view: "pairs" })),
       ),
     jobsAt(data, ui, "repaint"),
   ];

@@ -1,9 +1,11 @@
 // Counts and charts. Each object, status and reason links to its pairs in the gallery.
 
 import { h } from "../shared/dom.js";
-import { bar, button, command, estimateBox, link } from "../shared/elements.js";
+import { bar, command, estimateBox, link } from "../shared/elements.js";
 import { term, WORDS } from "../shared/glossary.js";
+import { jobsAt, jobsElsewhere } from "../shared/jobs.js";
 import { counted, number, spaced } from "../shared/text.js";
+import { topUp } from "./pairs.js";
 
 export function overviewPage(data, ui) {
   const { summary, curation } = data;
@@ -93,15 +95,10 @@ export function overviewPage(data, ui) {
         section(
           "What step II trains on",
           h("p", null, `Policy ${curation.policy}: ${policy}. Change it with curation.policy in psnoc.toml.`),
-          data.missing > 0 && [
-            button(
-              `Top up: replace ${counted(data.missing, "flagged pair")}`,
-              null,
-              () => ui.send({ type: "top-up" }),
-              { kind: "primary" },
-            ),
-            command(data.top_up),
-          ],
+          topUp(data, ui),
+          data.top_up.missing > 0 && command(data.command),
+          jobsAt(data, ui, "pairs"),
+          jobsElsewhere(data, ui, "pairs"),
         ),
         section(
           "Noise in the curated set",

@@ -1,18 +1,20 @@
 // Photos down the side, evaluated steps across the top.
 
 import { h } from "../shared/dom.js";
-import { button, pager, picture } from "../shared/elements.js";
+import { button, explanation, pager, picture } from "../shared/elements.js";
 import { filter, labelled, menu, refine } from "../shared/forms.js";
 import { counted, number } from "../shared/text.js";
+import { downloadButton } from "./train.js";
 
 export function resultsPage(data, ui) {
+  const truth = data.has_references ? "References" : "It shows";
   const badge = (outcome, text) => h(`span.badge.${outcome.split(" ")[0]}`, null, text);
   const heading = (step, place) =>
     h(
       "th",
       null,
-      h("div", null, step),
-      data.stale[step] && h("p.caution", null, `Stale: ${data.stale[step]}.`),
+      h("div", null, data.titles[step]),
+      data.stale[step] && explanation(ui, "caution", data.stale[step]),
       ["hit", "miss", "false mention"].map((outcome) =>
         badge(outcome, `${number(data.tallies[place][outcome] ?? 0)} ${outcome}`),
       ),
@@ -20,27 +22,32 @@ export function resultsPage(data, ui) {
   const prediction = ({ caption, outcomes }, place) =>
     h(
       "td",
-      { dataset: { heading: data.steps[place] } },
+      { dataset: { heading: data.titles[data.steps[place]] } },
       caption === null ? h("p.muted", null, "No caption was saved.") : h("p", null, caption),
       Object.entries(outcomes).map(([object, outcome]) => badge(outcome, `${object}: ${outcome}`)),
     );
   const row = (result) =>
     h(
       "tr",
-      null,
+      { key: result.photo_id },
       h("td", { title: `Photo ${result.photo_id}` }, picture(ui, result.picture, `Photo ${result.photo_id}`)),
       result.predictions.map(prediction),
       h(
         "td.muted",
-        { title: result.references.join("\n"), dataset: { heading: "References" } },
-        result.references.slice(0, 2).map((text) => h("p", null, text)),
+        { title: result.references.join("\n"), dataset: { heading: truth } },
+        result.references.length
+          ? result.references.slice(0, 2).map((text) => h("p", null, text))
+          : h("p", null, result.shows.length ? `${result.shows.join(", ")} (a kept photo)` : "None of the kinds"),
       ),
     );
   const stepButton = (step) => {
     const on = data.steps.includes(step);
     const steps = data.choices.steps.filter((each) => data.steps.includes(each) !== (each === step));
     const disabled = !steps.length || steps.length > data.most_steps;
-    return button(step, null, () => refine(data, ui, { steps: steps.join() }), { ariaPressed: `${on}`, disabled });
+    return button(data.titles[step], null, () => refine(data, ui, { steps: steps.join() }), {
+      ariaPressed: `${on}`,
+      disabled,
+    });
   };
   return h(
     "div.results",
@@ -56,10 +63,11 @@ export function resultsPage(data, ui) {
       ),
       filter(data, ui, "Object", "object", data.choices.object),
       filter(data, ui, "Outcome of the last step", "outcome", data.choices.outcome),
-      labelled(
-        "Split",
-        menu("Split", data.choices.split, data.address.split, (split) => refine(data, ui, { split, steps: "" })),
-      ),
+      data.choices.split.length > 1 &&
+        labelled(
+          "Split",
+          menu("Split", data.choices.split, data.split, (split) => refine(data, ui, { split, steps: "" })),
+        ),
     ),
     h(
       "div.row.toolbar",
@@ -72,8 +80,9 @@ export function resultsPage(data, ui) {
           ? "A hit names a novel object that is there, a miss leaves it out, and a false mention makes it up."
           : "Loosen the filters.",
       ),
+      downloadButton(data, ui),
       pager(data, ui),
     ),
-    h("table", null, h("tr", null, h("th"), data.steps.map(heading), h("th", null, "References")), data.rows.map(row)),
+    h("table", null, h("tr", null, h("th"), data.steps.map(heading), h("th", null, truth)), data.rows.map(row)),
   );
 }

@@ -1,42 +1,51 @@
-// Where the work stands, on each of the two ways through psnoc. The first stage that is not done has the button.
+// The three jobs, and where each stands. The first stage that is not done has the button.
 
 import { h } from "../shared/dom.js";
-import { link } from "../shared/elements.js";
+import { explanation, link, sheet } from "../shared/elements.js";
 import { jobList } from "../shared/jobs.js";
 
+const WAYS = {
+  names: ["Names and captions", "Caption your photos, with your own pets and products by name. No training."],
+  pairs: ["Pairs and review", "Prepare a new kind of object, by pasting it into other photos."],
+  training: ["Training and results", "Teach the captioner that object, and take the model away."],
+};
+
 export function startPage(data, ui) {
-  const way = (title, text, stages) => {
-    const next = stages.find((stage) => !stage.done);
-    const row = (stage, place) =>
+  return sheet(
+    "start",
+    "What did you come for?",
+    `Everything is kept in the folder “${data.folder}”.`,
+    h(
+      "div.ways",
+      null,
+      Object.entries(data.ways).map(([name, way]) => wayCard(ui, WAYS[name], way)),
+    ),
+    jobList(data.jobs, ui),
+  );
+}
+
+function wayCard(ui, [title, text], { stages, problem }) {
+  const next = stages.find((stage) => !stage.done);
+  const row = (stage, place) =>
+    h(
+      `li.${stage.done ? "done" : stage === next ? "next" : "later"}`,
+      null,
+      h("span.mark", { ariaLabel: stage.done ? "Done" : undefined }, stage.done ? "✓" : place + 1),
       h(
-        `li.${stage.done ? "done" : stage === next ? "next" : "later"}`,
+        "div.gap",
         null,
-        h("span.mark", { ariaLabel: stage.done ? "Done" : undefined }, stage.done ? "✓" : place + 1),
-        h(
-          "div.gap",
-          null,
-          h("strong", null, stage.done ? link(ui, stage.page, {}, stage.title) : stage.title),
-          h("p.muted", null, stage.standing),
-        ),
-        stage === next && link(ui, stage.page, {}, stage.action, { className: "button primary" }),
-      );
-    return h("section.box.way", null, h("h2", null, title), h("p.muted", null, text), h("ol", null, stages.map(row)));
-  };
+        h("strong", null, stage.done ? link(ui, stage.page, {}, stage.title) : stage.title),
+        h("p.muted", null, stage.standing),
+      ),
+    );
+  const last = stages.at(-1);
   return h(
-    "div.start.sheet",
+    "section.box.way",
     null,
-    h(
-      "div",
-      null,
-      h("h1", null, "Teach a captioner something new"),
-      h("p.muted", null, `Everything is kept in the folder “${data.folder}”.`),
-    ),
-    h(
-      "div.halves.even",
-      null,
-      way("Your own pet or product", "A name from a few photos, in about a minute.", data.naming),
-      way("A new kind of object", "The paper's method, on photos with captions and boxes.", data.training),
-    ),
-    data.jobs.length > 0 && h("section", null, h("h2", null, "Jobs"), jobList(data.jobs, ui)),
+    h("div", null, h("h2", null, title), h("p.muted", null, text)),
+    problem ? h("div", null, explanation(ui, "caution", problem)) : h("ol", null, stages.map(row)),
+    next
+      ? link(ui, next.page, {}, next.action, { className: "button primary" })
+      : last && link(ui, last.page, {}, last.title, { className: "button" }),
   );
 }

@@ -12,6 +12,10 @@ export function button(label, key, onclick, { kind = "", ...properties } = {}) {
   return h(`button.${kind}`, { type: "button", onclick, dataset: key ? { key } : {}, ...properties }, hint, label);
 }
 
+// A page that is read from top to bottom, under a title and a line on what it is for.
+export const sheet = (kind, title, purpose, ...content) =>
+  h(`div.sheet.${kind}`, null, h("div", null, h("h1", null, title), h("p.muted", null, purpose)), content);
+
 export const submit = (label, properties) => h("button.primary", { type: "submit", ...properties }, label);
 
 // Buttons that Python describes. Each is an event with a `label`, and perhaps a `key`.
@@ -116,7 +120,10 @@ export function estimateBox(audit) {
       audit.high <= audit.target
         ? `Safe to stop: the noise rate is under the target of ${target}.`
         : "Safe to stop: every curated pair has been seen.",
-    audit: `Keep auditing: the interval still spans the target of ${target}.`,
+    audit:
+      audit.low > audit.target
+        ? "Keep auditing: these are too few draws to tell."
+        : `Keep auditing: the interval still spans the target of ${target}.`,
     curate: `Not yet: the noise rate is over the target of ${target}. Flag more, then audit again.`,
     restart: "The curated set has changed since this audit.",
   }[audit.advice];

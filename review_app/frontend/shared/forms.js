@@ -30,7 +30,7 @@ export function choiceField(draft, name, label, choices, fallback, help) {
 }
 
 // A path can be typed, or found by clicking. It is the draft's `folder`.
-export function folderField(ui, draft, label, fallback, onFolder = (folder) => draft.set({ folder })) {
+export function folderField(ui, draft, label, fallback, onFolder = (folder) => draft.set({ folder }), properties = {}) {
   const browse = () => {
     ui.onFolder = onFolder;
     ui.send({ type: "browse", path: draft.values.folder || fallback || "." });
@@ -38,7 +38,7 @@ export function folderField(ui, draft, label, fallback, onFolder = (folder) => d
   return h(
     "div.row.folder-field",
     null,
-    labelled(label, textField(draft, "folder", fallback, { required: true })),
+    labelled(label, textField(draft, "folder", fallback, { required: true, ...properties })),
     button("Browse…", null, browse),
   );
 }

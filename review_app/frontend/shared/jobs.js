@@ -23,6 +23,13 @@ export const jobsAt = (data, ui, ...places) =>
     ui,
   );
 
+// The running jobs of other pages, for which this section's buttons wait.
+export const jobsElsewhere = (data, ui, section) =>
+  jobList(
+    data.jobs.filter((job) => job.place.split("/")[0] !== section),
+    ui,
+  );
+
 function jobCard(job, ui) {
   const { task, state } = job;
   const act = (label, action) =>

@@ -17,7 +17,7 @@ export function nameOfTab() {
 
 export function rememberedReviewer() {
   const stored = document.cookie.match(`(?:^|; )${REVIEWER_COOKIE}=([^;]+)`);
-  return stored && decodeURIComponent(stored[1]);
+  return stored && decodeURIComponent(stored[1]).trim();
 }
 
 export function rememberReviewer(name) {

@@ -111,7 +111,7 @@ def add_object(
     own = additions.photos_of(name)
     dropped = additions.dropped(name).union(*(crops_called(label, own) for label in drop))
     additions.save_dropped(name, dropped.difference(*(crops_called(label, own) for label in restore)))
-    _write_sheet(root, name)
+    write_sheet(root, name)
     return _summary(Workspace(root, workspace.overrides).catalog, name, gathered, withdrawn, ranked)
 
 
@@ -139,7 +139,7 @@ def _compare_all(workspace: Workspace, name: str, chosen: Sequence[str] | None) 
     comparisons = {each: Comparison(catalog, workspace.settings, each) for each in affected}
     for each, comparison in comparisons.items():
         if comparison.search() and each != name:
-            _write_sheet(catalog.root, each)
+            write_sheet(catalog.root, each)
     caption_the_rest(catalog.root)
     ranked = {}
     for each, comparison in comparisons.items():
@@ -148,10 +148,6 @@ def _compare_all(workspace: Workspace, name: str, chosen: Sequence[str] | None) 
         if (names := tuple(one.name for one in ranked[each])) != catalog.lexicon.entry(each).candidates:
             extend_lexicon(lexicon_file, each, candidates=names)
     return ranked[name]
-
-
-def _write_sheet(root: Path, name: str) -> None:
-    write_sheet(sheet_path(root, name), Additions(root).photos_of(name), Additions(root).dropped(name))
 
 
 def _summary(catalog: Catalog, name: str, gathered: Gathered, withdrawn: int, ranked: list[Candidate]) -> AddedObject:

@@ -1,12 +1,20 @@
-"""Renaming and forgetting an object from `synth add`."""
+"""Changes to an object from `synth add` that need no model."""
+
+from pathlib import Path
 
 from synth.core.errors import UserError
 from synth.data.additions import Additions
 from synth.data.catalog import Catalog
 from synth.intake.adding.add_object import checked_name
-from synth.intake.adding.sheet import sheet_path
+from synth.intake.adding.sheet import CropKey, sheet_path, write_sheet
 from synth.pairs.store import PairStore
 from synth.words.lexicon import extend_lexicon
+
+
+def set_dropped(root: Path, name: str, crop: CropKey, is_dropped: bool) -> None:
+    dropped = Additions(root).dropped(name)
+    Additions(root).save_dropped(name, dropped | {crop} if is_dropped else dropped - {crop})
+    write_sheet(root, name)
 
 
 def forget_object(catalog: Catalog, pairs: PairStore, name: str) -> None:
