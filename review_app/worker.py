@@ -26,7 +26,7 @@ from synth.jobs.recording import as_ordered
 from synth.jobs.running import Order
 
 SECONDS_A_BATCH = 5  # after which its captions show, and other work can come between
-SECONDS_BETWEEN_SAVES = 0.5
+SECONDS_BETWEEN_SAVES = 2  # after each, the server reads the whole folder's captions again
 
 
 class Worker:

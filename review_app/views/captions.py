@@ -10,7 +10,7 @@ from pathlib import Path
 
 from captioner.index.store import Index
 from captioner.library.album import AlbumPhoto
-from review_app import albums, answers, orders, progress, remedies, session, transfers, uploads
+from review_app import albums, answers, jobs, orders, progress, remedies, session, transfers, uploads
 from review_app.request import Payload, Request
 from synth.core import events
 from synth.core.errors import UserError
@@ -56,6 +56,8 @@ def act(request: Request) -> None:
             progress.require_all_taught()
             shutil.rmtree(albums.dropped(), ignore_errors=True)
             albums.photos_of(albums.dropped(), rescan=True)
+            if jobs.is_busy("names"):
+                _caption(albums.dropped())  # which supersedes a pass that would find each photo missing
         case "filter":
             for name, value in {**event["filters"], "page": ""}.items():
                 request.keep(name, value.strip() or None)

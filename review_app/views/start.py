@@ -23,10 +23,15 @@ def _naming_stages(request: Request) -> list[Payload]:
     photos, _ = albums.photos_or_problem(albums.folder_of(request))
     names, captioned = ", ".join(session.taught()), sum(bool(each.caption) for each in photos)
     known = f"It knows {names}." if names else "Three photos of your pet or product are enough."
-    tried = f"Captioned: {counted(captioned, 'photo')}." if captioned else "Read the captions, and correct them."
+    tried = (
+        f"Captioned: {counted(captioned, 'photo')}." if captioned else "Read the captions, fix them and export them."
+    )
+    unsure = sum(bool(each.last.unsure) for each in photos)
+    asking = f"It is unsure of {counted(unsure, 'photo')}." if unsure else "Where it is unsure of a name, it asks."
     return [
         _stage("Teach a name", known, names, "teach", "Teach a name"),
         _stage("Caption your photos", tried, captioned, "captions", "Caption photos"),
+        _stage("Confirm names", asking, names and captioned and not unsure, "confirm", "Answer the questions"),
     ]
 
 

@@ -194,9 +194,10 @@ def test_filters_pages_and_two_tabs_on_one_caption(app):
 def test_a_dropped_folder_keeps_its_shape_and_a_photo_dropped_meanwhile_is_queued(app):
     draw("pics/trip/a.png", 4)
     draw("late.png", 5)
+    os.truncate("late.png", 24_999_999)  # just under the limit
     Path("hold-2").touch()
     (tab := app()).open("/?view=captions", ".album")
-    tab.page.get_by_label("Photos, as a folder").set_input_files("pics")
+    tab.drop(".drop", Path("pics").resolve())
     tab.ready(".activity.running")
     drop(tab, "late.png")
     expect(tab.page.locator(".photo")).to_have_count(5)
@@ -208,7 +209,7 @@ def test_a_dropped_folder_keeps_its_shape_and_a_photo_dropped_meanwhile_is_queue
     assert texts.read("pics/trip/a.txt") == b"A dog in shade 4, by one.\n"
     assert b"A dog in shade 5" in ZipFile(io.BytesIO(download(tab, "XMP"))).read("late.png.xmp")
     tab.click("Clear the dropped photos")
-    tab.page.locator(".dialog").get_by_role("button", name="Clear").click()
+    tab.click("Clear")
     expect(tab.page.locator(".photo")).to_have_count(0)
 
 
@@ -244,7 +245,7 @@ def test_names_change_on_their_cards_and_the_captions_follow_at_once(app):
     tab.press("Enter")
     assert "toy, from 2 photos" in tab.text(".name")
     tab.click("Forget Søren")
-    tab.page.locator(".dialog").get_by_role("button", name="Forget").click()
+    tab.click("Forget")
     expect(tab.page.locator(".name")).to_have_count(1)
     Path("away").rename("pics")
     tab.go_to("Captions", ".photo")

@@ -39,14 +39,19 @@ def test_from_look_alikes_through_the_questions_to_sidecars(review, shared, tmp_
     (tmp_path / "notes.jpg").write_text("not a photo")
     (tmp_path / "huge.jpg").write_bytes(bytes(25_000_001))
     lesson = sorted((dogs / "teach/tan094").iterdir())
+    stray = shared / "coco-sample/images/000000000785.jpg"
     tab.page.get_by_label("Name", exact=True).fill(NAME)
     tab.page.get_by_label("Photos", exact=True).set_input_files(
-        [*lesson, tmp_path / "notes.jpg", tmp_path / "huge.jpg"]
+        [*lesson, stray, tmp_path / "notes.jpg", tmp_path / "huge.jpg"]
     )
     expect(tab.page.locator(".notice.failed")).to_have_text([NOT_A_PHOTO, TOO_LARGE])
     tab.click("Teach")
     settle(tab)
     assert "dog, from 3 photos" in tab.text(".name")
+    assert tab.text(".job.done .caution p").endswith(f"the other photos: {stray.name}.")
+    tab.click("Draw its box")
+    assert f"Drag a box around {NAME}" in tab.text(".dialog")
+    tab.press("Escape")
     tab.click(f"Fix {lesson[0].name}")
     tab.page.get_by_label("Left").fill("1")
     tab.click("Teach with this box")
@@ -99,7 +104,7 @@ def test_from_look_alikes_through_the_questions_to_sidecars(review, shared, tmp_
     assert not any("libtorch" in each.path for each in app.memory_maps())
     tab.go_to("Teach", ".name")
     tab.click(f"Forget {NAME}")
-    tab.page.locator(".dialog").get_by_role("button", name="Forget").click()
+    tab.click("Forget")
     expect(tab.page.locator(".name")).to_have_count(0)
     assert list(root.glob(".uploads/teach/*")) == list(root.glob("taught-from/crops/*")) == []
     server.kill()

@@ -24,7 +24,7 @@ function steadyRows({ rows, address }, ui) {
 export function captionList(data, ui) {
   const row = (each) =>
     h(
-      `div.photo.${each.doubtful ? "doubtful" : ""}`,
+      "div.photo",
       { dataset: { id: each.file } },
       each.problem ? h("div.picture.missing", null, "Cannot be read") : picture(ui, each.picture, each.file),
       h(

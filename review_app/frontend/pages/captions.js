@@ -2,7 +2,7 @@
 
 import { buttonRow, closer } from "../shared/dialogs.js";
 import { h } from "../shared/dom.js";
-import { button, link, pager, submit } from "../shared/elements.js";
+import { button, link, pager, sheet, submit } from "../shared/elements.js";
 import { dropZone, folderField, form, labelled, menu } from "../shared/forms.js";
 import { counted, number } from "../shared/text.js";
 import { activity, running, troubles } from "./activity.js";
@@ -22,22 +22,15 @@ export function captionsPage(data, ui) {
   const { counts } = data;
   const places = data.rows.map((row) => `answer-${row.photo}`);
   const elsewhere = data.jobs.filter((job) => job.name !== "teach" && !places.includes(job.place));
-  return h(
-    "div.album.sheet",
-    null,
-    h(
-      "div",
-      null,
-      h("h1", null, "Read and fix captions"),
-      h(
-        "p.muted",
-        null,
-        "Click a caption to edit it. ",
-        data.names.length
-          ? "Mark a wrong or a missed name, and it learns from that."
-          : [link(ui, "teach", {}, "Teach a name"), ", and the captions will use it."],
-      ),
-    ),
+  return sheet(
+    "album",
+    "Read and fix captions",
+    [
+      "Click a caption to edit it. ",
+      data.names.length
+        ? "Mark a wrong or a missed name, and it learns from that."
+        : [link(ui, "teach", {}, "Teach a name"), ", and the captions will use it."],
+    ],
     sources(data, ui),
     counts.photos > 0 && filters(data, ui),
     h(
@@ -67,7 +60,7 @@ function sources(data, ui) {
     : counts.photos > 0 && button("Clear the dropped photos", null, clear);
   if (folder && counts.photos > 0 && !draft.values.unfolded)
     return h(
-      "div.row.source",
+      "div.row.chosen-folder",
       null,
       h("code.clipped", { title: folder }, folder),
       button("Choose other photos", null, () => draft.set({ unfolded: true }), { kind: "small" }),

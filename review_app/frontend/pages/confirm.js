@@ -1,7 +1,7 @@
 // One question large, beside the photos of its name, and the whole round as a grid in which the rest settle.
 
 import { h } from "../shared/dom.js";
-import { button, link, picture } from "../shared/elements.js";
+import { button, link, picture, sheet } from "../shared/elements.js";
 import { counted, number } from "../shared/text.js";
 import { activity, running, troubles } from "./activity.js";
 
@@ -19,19 +19,10 @@ export function confirmPage(data, ui) {
   const update = () => ui.send({ type: "update" });
   const idle =
     data.outdated > 0 && button(`Bring ${number(data.outdated)} up to date`, null, update, { kind: "small" });
-  return h(
-    "div.confirm.sheet",
-    null,
-    h(
-      "div",
-      null,
-      h("h1", null, "Confirm names"),
-      h(
-        "p.muted",
-        null,
-        "A caption leaves out a name that it is unsure of. Each answer also settles the photos like it.",
-      ),
-    ),
+  return sheet(
+    "confirm",
+    "Confirm names",
+    "A caption leaves out a name that it is unsure of. Each answer also settles the photos like it.",
     current ? question(current, data, ui) : ending(data, ui, count("open")),
     data.has_names &&
       data.captioned > 0 &&

@@ -2,7 +2,7 @@
 
 import { buttonRow, closer } from "../shared/dialogs.js";
 import { h } from "../shared/dom.js";
-import { button, explanation, link, picture, submit } from "../shared/elements.js";
+import { button, explanation, link, picture, sheet, submit } from "../shared/elements.js";
 import { dropZone, form, labelled, textField } from "../shared/forms.js";
 import { jobList } from "../shared/jobs.js";
 import { counted } from "../shared/text.js";
@@ -24,15 +24,10 @@ export function teachPage(data, ui) {
     );
   const onCards = data.names.map(({ place }) => place);
   const others = data.jobs.filter((job) => job.name !== "teach");
-  return h(
-    "div.teach.sheet",
-    null,
-    h(
-      "div",
-      null,
-      h("h1", null, "Teach a name"),
-      h("p.muted", null, "Use three or more photos of one pet or thing, from different sides and in different places."),
-    ),
+  return sheet(
+    "teach",
+    "Teach a name",
+    "Use three or more photos of one pet or thing, from different sides and in different places.",
     h(
       "section.box.stack",
       null,
@@ -96,7 +91,7 @@ function nameCard({ name, kind, place, crops }, data, ui) {
   });
   const crop = ({ photo, file, corners, role, can_fix: canFix, picture: preview }) =>
     h(
-      `div.card.crop.${role === "not" ? "denied" : ""}`,
+      "div.card.crop",
       { dataset: { id: `${photo} ${corners}` } },
       picture(ui, preview, file),
       role === "not" && h("span.badge.flagged", null, "not it"),
