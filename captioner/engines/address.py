@@ -32,7 +32,8 @@ class Address:
             raise UserError(f"The server's address has no valid host and port. {remedy}.") from None
         if parts.username is not None or parts.query or parts.fragment:
             raise UserError(f"The server's address has a login or a query. {remedy}, and put a key in {OWN_KEY}.")
-        if parts.scheme not in ("", "http", "https") or not re.fullmatch(r"[\w.:-]+", host) or host.isdecimal():
+        is_host = re.fullmatch(r"[\w.:-]+", host) and not host.isdecimal()
+        if parts.scheme not in ("", "http", "https") or not is_host or not parts.path.isprintable():
             raise UserError(f"The server's address is not an http or https one. {remedy}.")
         scheme = parts.scheme or ("https" if port == 443 or (port is None and not _is_local(host)) else "http")
         port = None if port == {"http": 80, "https": 443}[scheme] else port

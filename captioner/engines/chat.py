@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from captioner.engines.address import OWN_KEY, Address
 from captioner.engines.replies import Reply
+from synth.core.errors import UserError
 
 T = TypeVar("T")
 RETRIES = 3  # by the client, with growing pauses, after a lost connection or a status such as 429 or 503
@@ -136,14 +137,18 @@ class Chat:
     def _client(self) -> openai.AsyncOpenAI:
         """A proxy from the environment is used only where it cannot read the photos."""
         address = self._address
-        http = openai.DefaultAsyncHttpxClient(
-            follow_redirects=False,
-            trust_env=address.scheme == "https" and not address.is_local,
-            event_hooks={"request": [self._set_headers]},
-        )
-        return openai.AsyncOpenAI(
-            base_url=str(address), api_key="unused", http_client=http, max_retries=RETRIES, timeout=None
-        )
+        try:
+            http = openai.DefaultAsyncHttpxClient(
+                follow_redirects=False,
+                trust_env=address.scheme == "https" and not address.is_local,
+                event_hooks={"request": [self._set_headers]},
+            )
+            return openai.AsyncOpenAI(
+                base_url=str(address), api_key="unused", http_client=http, max_retries=RETRIES, timeout=None
+            )
+        except Exception as error:  # of the HTTP library, TLS or a proxy's missing package
+            remedy = "Check the address, and any HTTPS_PROXY or SSL_CERT_FILE"
+            raise UserError(f"{address} cannot be asked: {self._shown(str(error))}. {remedy}.") from None
 
     async def _set_headers(self, request: Any) -> None:
         for name in {"authorization"} if self._address.is_openais else {*request.headers} - _PLAIN_HEADERS:

@@ -10,7 +10,7 @@ from PIL.Image import Image
 from captioner.engines.engine import Request
 from captioner.engines.nudging import Nudge
 from captioner.engines.prompting import Prompter
-from captioner.engines.replies import Reply
+from captioner.engines.replies import Reply, answer_in
 from synth.core.errors import UserError
 from synth.core.hardware import compute_dtype, is_out_of_memory
 from synth.core.pretrained import Pretrained
@@ -48,6 +48,7 @@ class Generator:
         dtype = compute_dtype(device) if device.type == "cpu" else "auto"
         self._network = source.network(transformers.AutoModelForImageTextToText, device, dtype)
         self.batch_size = 4 if device.type == "cpu" else 16
+        self._thinks_unasked = False  # its template does not begin the thinking, but the model was seen to
         ends = self._network.generation_config.eos_token_id, self._tokenizer.eos_token_id, self._tokenizer.sep_token_id
         self._ends = {token for each in ends for token in (each if isinstance(each, list) else [each])} - {None}
 
@@ -73,7 +74,7 @@ class Generator:
         network, inputs = self._network, self._inputs(pictures, request, prompter)
         opening = self._tokenizer.decode(inputs["input_ids"][0, -4:]) if "input_ids" in inputs else ""
         thinks = opening.rstrip().endswith("<think>")
-        most = FOR_THINKING if thinks else FOR_A_PROMPT if prompter.prompt else FOR_A_SENTENCE
+        most = FOR_THINKING if thinks or self._thinks_unasked else FOR_A_PROMPT if prompter.prompt else FOR_A_SENTENCE
         wanted = prompter.wanted(request)
         nudge = Nudge(self._tokenizer, self._ends, wanted, prompter, thinks)
         options = {"do_sample": False, "max_new_tokens": most} | ({"num_beams": 1} if wanted else {})
@@ -83,6 +84,9 @@ class Generator:
         for tokens in getattr(output, "sequences", output)[:, nudge.start :].tolist():
             text = "<think>" * thinks + self._tokenizer.decode(tokens, skip_special_tokens=True)
             replies.append(Reply(text, is_cut=len(tokens) >= most and self._ends.isdisjoint(tokens)))
+        if most < FOR_THINKING and any(each.is_cut and answer_in(each.text) != each.text for each in replies):
+            self._thinks_unasked = True
+            return self._generated(pictures, request, prompter)
         return replies
 
     def _inputs(self, pictures: Sequence[Image], request: Request, prompter: Prompter) -> Any:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from captioner.engines.engine import Caption
 
-_THINKING = re.compile(r"(?is).*(?:</think(?:ing)?>|\[/think\]|◁/think▷)|(?:<think(?:ing)?>|\[think\]|◁think▷).*")
+_THINKING = re.compile(r"(?is)\A.*(?:</think(?:ing)?>|\[/think\]|◁/think▷)|(?:<think(?:ing)?>|\[think\]|◁think▷).*")
 _TAGS = re.compile(r"<\|\w+\|>|</?(?:answer|s|end_of_\w+)>|```\w*|[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|__|`)(?=\S)(.+?)(?<=\S)\1(?![\w*])")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")

@@ -90,6 +90,16 @@ def test_a_batch_is_padded_and_halved_when_memory_runs_out(tiny_qwen, monkeypatc
     assert generator.replies(pictures, Request(), prompter) == alone and len({*alone}) > 1
 
 
+def test_a_model_that_thinks_gets_room_for_its_answer(tiny_llava, tiny_tokenizer, monkeypatch):  # noqa: F811
+    def generate(self, input_ids, max_new_tokens, logits_processor, **_):
+        logits_processor[0](input_ids, None)
+        return torch.cat([input_ids, torch.tensor([tokens[:max_new_tokens]])], dim=1)
+
+    tokens = tiny_tokenizer.encode(f"<think>{'Hm. ' * 99}</think>A bus.</turn>")
+    monkeypatch.setattr(transformers.LlavaForConditionalGeneration, "generate", generate)
+    assert Captioner(model=tiny_llava).caption("pics/a.png") == "A bus."
+
+
 def test_a_wrong_model_gets_one_message():
     transformers.GPT2Config().save_pretrained("text")
     for model, told in (("text", "not an image-text-to-text"), ("llava:7b", "--server"), ("pics/gone", "no folder")):
