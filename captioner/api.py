@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from captioner.engines.choosing import chosen_engine, is_for_transformers
+from captioner.engines.choosing import chosen_engine, is_for_transformers, is_psnocs
 from captioner.engines.local import DESCRIPTION_FILE
 from captioner.index.store import Index
 from captioner.library.caption_file import CaptionFile
@@ -53,6 +53,8 @@ class Captioner:
         path = None if folder is None else Path(folder).expanduser()
         if path and model is None and is_for_transformers(path):
             path, model = None, path
+        elif model and not path and server is None and is_psnocs(named := Path(model).expanduser()):
+            path, model = named, None
         taught_in = Path(names).expanduser() if names else path or (workspace and workspace.root / store.FOLDER)
         if names and not Path(taught_in or "", store.FILE).is_file():
             raise UserError(f"{taught_in} has no {store.FILE}. Name the folder '{store.FOLDER}' of a workspace.")

@@ -61,7 +61,7 @@ def command(
 ) -> None:
     """Caption photos and folders, using the taught names. With no trained model, the pretrained one does it."""
     from captioner.api import Captioner
-    from captioner.engines.choosing import is_for_transformers
+    from captioner.engines.choosing import is_psnocs
     from captioner.library.formats import format_of, json_array
 
     if not txt and (prefix or suffix != ".txt"):
@@ -69,7 +69,7 @@ def command(
     if out:
         format_of(out)  # a mistake need not wait for the model
     path = Path(model).expanduser() if model and server is None else None
-    own = path if path and path.is_dir() and not is_for_transformers(path) else None  # psnoc's model, or taught names
+    own = path if path and is_psnocs(path) else None
     is_foreign = server is not None or bool(model and not own)
     if is_foreign and (step or run != DEFAULT_RUN):
         raise UserError("--run and --step choose a trained model. Leave them out, or --model and --server.")
@@ -143,4 +143,4 @@ def _print_counts(written: "Written", into: str, as_json: bool) -> None:
     if written.kept:
         output.say(f"Kept the text that was there for {written.kept:,}. Add --overwrite to replace it.")
     if written.doubtful:
-        output.say(f"Doubtful, so worth reading first: {written.doubtful:,}. Captions on the screen show which.")
+        output.say(f"Doubtful, so read them first: {written.doubtful:,}. The same run to the screen marks them.")

@@ -23,6 +23,11 @@ def is_for_transformers(folder: Path) -> bool:
     return (folder / "config.json").is_file() and not (folder / DESCRIPTION_FILE).is_file()
 
 
+def is_psnocs(folder: Path) -> bool:
+    """Any other folder should hold a trained model or taught names, and is refused if it does not."""
+    return folder.is_dir() and not is_for_transformers(folder)
+
+
 def chosen_engine(
     folder: Path | None,
     device: str | None,

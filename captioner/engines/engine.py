@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 class Request(NamedTuple):
     must: tuple[str, ...] = ()  # objects or phrases, each to be named in any of its forms
     one_of: tuple[tuple[str, ...], ...] = ()  # a word of each group is used, unless the model can say none
-    names: tuple[tuple[str, str], ...] = ()  # each with its kind, from left to right; they may stand for those words
+    names: tuple[tuple[str, str], ...] = ()  # each with its kind, from left to right, to be put into `draft`
+    draft: str = ""  # the engine's own answer to the request without `one_of` and `names`
 
 
 class Caption(NamedTuple):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 DEFAULT_PROMPT = "Describe this photo in one sentence."  # what psnoc tunes with, so it also suits an exported model
 PROMPTING_VERSION = 1  # raise it when a change to the prompts or to reading replies should renew old captions
+# Of a caption into which the model has put names: its likeness to the draft, and the characters added beside a name.
+LEAST_LIKENESS, MOST_ADDED = 0.5, 20
 
 Forms = tuple[str, ...]  # any of them will do
 
@@ -43,19 +46,20 @@ class Prompter:
 
     def question(self, request: Request, left_out: Sequence[str] = ()) -> str:
         """`left_out` has the words that an earlier answer lacked."""
-        parts = [self.prompt or DEFAULT_PROMPT]
         if request.names:
-            named = ", ".join(f'the {kind} is called "{name}"' for name, kind in request.names)
-            parts.append(f"{'From left to right' if request.names[1:] else 'In it'}, {named}. Use each name as given.")
-        if words := [*request.must, *(group[0] for group in request.one_of if not request.names)]:
-            parts.append(f"Include {_quoted(words)}.")
+            named = ", ".join(f"the {kind} is called {name}" for name, kind in request.names)
+            order = "From left to right" if request.names[1:] else "In this photo"
+            task = "Put each name into the caption below. Keep its language, and change nothing else"
+            return f"{order}, {named}. {task}. Answer with the caption only.\n\n{request.draft}"
+        parts = [self.prompt or DEFAULT_PROMPT]
+        if words := [forms[0] for forms in self.wanted(request)]:
+            parts.append(f"Mention {_quoted(words)}.")  # asked for "the word", a small model looks for it in the photo
         if left_out:
             parts.append(f"Your answer must contain {_quoted(left_out)}, exactly as written here.")
         return " ".join(parts)
 
     def wanted(self, request: Request) -> list[Forms]:
-        names = tuple(name for name, _ in request.names)
-        return [*((each,) for each in request.must), *((*group, *names) for group in request.one_of)]
+        return [] if request.names else [*((each,) for each in request.must), *request.one_of]
 
     def says(self, text: str, forms: Forms) -> bool:
         """Some scripts have no spaces between words."""
@@ -65,7 +69,9 @@ class Prompter:
         return [each for each in request.must if not self.says(text, (each,))]
 
     def completed(self, caption: Caption, request: Request) -> Caption:
-        """What the model would not say is added in brackets, which suits any language."""
+        """What the model would not say is added in brackets, which suits any language. A bad revision is dropped."""
+        if request.names and (caption.problem or not self._is_named_draft(caption.text, request)):
+            return Caption(request.draft)
         if caption.problem or not (missing := self.left_out(caption.text, request)):
             return caption
         body = caption.text.rstrip(".!。")
@@ -76,6 +82,12 @@ class Prompter:
             if not self._lexicon.canonical(phrase):
                 raise UserError(f"'{phrase}' cannot be said in a caption. Give --must a name with a letter or a digit.")
 
+    def _is_named_draft(self, text: str, request: Request) -> bool:
+        """A small model answers with something else, such as "The dog is called Mochi"."""
+        longest = len(request.draft) + sum(len(name) + MOST_ADDED for name, _ in request.names)
+        is_alike = SequenceMatcher(None, request.draft, text, autojunk=False).ratio() >= LEAST_LIKENESS
+        return len(text) <= longest and is_alike and not self.left_out(text, request)
+
     def _matcher_of(self, phrase: str) -> NameMatcher:
         return self._lexicon.matcher_of(phrase)
 
@@ -85,7 +97,7 @@ class Prompter:
 
 
 def _quoted(words: Sequence[str]) -> str:
-    return f"the word{'s' * (len(words) > 1)} " + " and ".join(f'"{each}"' for each in words)
+    return " and ".join(f'"{each}"' for each in words)
 
 
 def _is_unspaced(phrase: str) -> bool:

@@ -51,7 +51,8 @@ class ServerEngine(Engine):
         lacking = {
             number: words
             for number, each in enumerate(captions)
-            if not each.problem and (words := prompter.left_out(each.text, requests[number]))
+            if not (each.problem or requests[number].names)
+            and (words := prompter.left_out(each.text, requests[number]))
         }
         insisting = [prompter.question(requests[number], words) for number, words in lacking.items()]
         for number, second in zip(lacking, self._captions([pictures[n] for n in lacking], insisting), strict=True):

@@ -183,7 +183,7 @@ class Describer:
 def _take(job: _Job, answer: Caption, takes_names: bool) -> None:
     """The ordinary caption serves if it has a place for each name. If not, the engine must name their kinds.
 
-    An engine that takes names is also told those, since psnoc can place them only in English.
+    An engine that takes names puts them in by itself, since psnoc can place them only in English.
     """
     said = {name for name, _ in job.request.names if name in answer.text}
     unsaid = [each for each in job.findings if each.sure and each.name.name not in said]
@@ -193,7 +193,8 @@ def _take(job: _Job, answer: Caption, takes_names: bool) -> None:
         job.caption = caption
     elif not job.request.one_of:
         names = tuple((each.name.name, each.name.kind) for each in unsaid if takes_names)
-        job.request, job.fallback = job.request._replace(one_of=needed, names=names), caption
+        job.request = job.request._replace(one_of=needed, names=names, draft=answer.text if names else "")
+        job.fallback = caption
     else:
         job.caption = job.fallback
 

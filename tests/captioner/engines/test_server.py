@@ -208,7 +208,13 @@ def test_a_word_that_must_be_said_is_asked_for_again_and_at_last_added(server):
     [
         ((), ["A brown dog is asleep."], "Mochi is asleep.", "one sentence"),
         ((), ["A sofa.", "A dog on a sofa."], "Mochi on a sofa.", '"dog"'),
-        (("--prompt", "Auf Deutsch."), ["Ein Hund schläft.", "Mochi schläft."], "Mochi schläft.", 'called "Mochi"'),
+        (("--prompt", "Auf Deutsch."), ["Ein Hund schläft.", "Mochi schläft."], "Mochi schläft.", "Ein Hund schläft."),
+        (
+            ("--prompt", "A few words."),
+            ["Sofa, asleep.", "The dog is called Mochi."],
+            "Sofa, asleep, in a photo with Mochi.",
+            "Mochi",
+        ),
     ],
 )
 def test_a_taught_name_gets_into_the_caption_in_any_language(flags, answers, named, asked, server, monkeypatch):
