@@ -28,15 +28,14 @@ from captioner.library.descriptions import LastDescription
 from synth.terminal import output
 from synth.workspace import Workspace, make_if_absent
 
-# From the key or the choice to the frame after the page's rows have changed.
+# From a key or an input to the frame after the page's rows have changed.
 STOPWATCH = """panel => {
     const rows = () => panel.querySelector(".photos").textContent + panel.querySelectorAll(".photo textarea").length;
     window.watch = () => {
         let [before, start] = [rows(), null];
         window.took = null;
-        for (const name of ["keydown", "change"]) panel.ownerDocument.addEventListener(
-            name, (event) => { start ??= event.timeStamp; }, { once: true, capture: true });
-        panel.addEventListener("change", (event) => { start ??= event.timeStamp; }, { once: true, capture: true });
+        for (const name of ["keydown", "input"])
+            document.addEventListener(name, (event) => { start ??= event.timeStamp; }, { once: true, capture: true });
         const check = () => rows() === before
             ? requestAnimationFrame(check) : setTimeout(() => { window.took = performance.now() - start; });
         check();
@@ -81,8 +80,7 @@ def measure(page, address, root):
     for shown in ("edited", "doubtful", "edited", "") * 2:
         timed("filter", lambda shown=shown: page.get_by_label("Show").select_option(shown))
     for words in ("dog", "a man", "red bus", "kitchen", "table", "pizza", "on the"):
-        page.get_by_label("Words").fill(words)
-        timed("search for words", lambda: page.keyboard.press("Enter"))
+        timed("search, from the last letter", lambda words=words: page.get_by_label("Words").fill(words))
     for label in ("A table", ".txt files", "XMP sidecars"):
         page.get_by_role("button", name="Export…").click()
         page.get_by_label(label).check()
@@ -108,7 +106,7 @@ def main():
         with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True) as server:
             try:
                 page = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS).new_page()
-                page.set_default_timeout(120_000)
+                page.set_default_timeout(60_000)
                 times = measure(page, re.search(r"http://\S+", server.stdout.readline())[0], root)
             finally:
                 server.kill()

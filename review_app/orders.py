@@ -15,12 +15,12 @@ from synth.jobs import records, running
 from synth.jobs.records import Command, Job
 from synth.jobs.running import Order
 
-Work = Literal["teach", "answer", "update", "write", "caption"]
+Work = Literal["teach", "answer", "update", "write", "pack", "caption"]
 
 FOLDER = f"{records.FOLDER}/waiting"
 LESSONS = ("teach", "answer")
-# Captions are brought up to date once all is taught, and written once they are up to date. New ones may take hours.
-_RANKS = {"teach": 0, "answer": 0, "update": 1, "write": 2, "caption": 3}
+# Captions are brought up to date once all is taught, and exported once they are up to date. New ones may take hours.
+_RANKS = {"teach": 0, "answer": 0, "update": 1, "write": 2, "pack": 2, "caption": 3}
 
 _starting = threading.RLock()
 _worker: subprocess.Popen[bytes] | None = None

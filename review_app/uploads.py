@@ -14,6 +14,7 @@ from synth.data.photos import read_photo
 
 TRY = ".uploads/try"  # to be captioned
 TEACH = ".uploads/teach"  # with a folder for each photo, named by its digest
+EXPORTS = ".uploads/exports"  # with a folder for each download, until its page has fetched it
 MOST_FOLDERS_DEEP = 8
 
 _MARK = ".waits"  # beside a photo that belongs to the next lesson on the Teach page

@@ -19,6 +19,7 @@ from captioner.names.roster import forget_photo
 from captioner.names.store import FOLDER, Corners, Taught
 from review_app import albums, orders, session
 from synth.core import events
+from synth.core.atomic import write_bytes
 from synth.core.errors import UserError
 from synth.data.problems import counted, listed
 from synth.jobs import records
@@ -84,6 +85,12 @@ class Worker:
         said += [f"Kept the text that was there for {written.kept:,}."] if written.kept else []
         events.note(" ".join(said))
 
+    def pack(self, folder: str, format: Format, into: str) -> None:
+        with Index.opened(session.root()) as index:
+            name, data = albums.export(Path(folder), index).download(format)
+        write_bytes(Path(into, name), data)
+        events.note(f"Packed {name}.")
+
     def _describe(self, photos: Sequence[AlbumPhoto]) -> None:
         with Index.opened(session.root()) as index:
             files, next_save = [each.file for each in photos], 0.0
@@ -110,10 +117,11 @@ class Worker:
         """Those with nothing more to say, or a few dozen answers would crowd out every other job."""
         order, [command] = self._order, self._order.commands
         for job in records.jobs_in(session.root()):
-            if job.command.program == "worker" and job.name == command.arguments[0] and job.state != "running":
+            if job.command.program == "worker" and job.state != "running":
                 is_replaced = job.command.place == command.place and job.chain != (order.follows or order.id)
                 is_quiet = job.state == "done" and all(kind == "note" for kind, _ in job.messages)
-                if is_replaced or (is_quiet and (job.id != order.id or self._gave_way)):
+                is_spent = self._gave_way if job.id == order.id else job.name == command.arguments[0]
+                if is_replaced or (is_quiet and is_spent):
                     records.remove(session.root(), job.id)
 
 

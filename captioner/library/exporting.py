@@ -67,7 +67,7 @@ class Export:
 
     def _xmps(self) -> Iterator[tuple[str, bytes]]:
         sidecars = XmpFiles(self._index, False, self._kinds)
-        for file, description in self._descriptions.items():
+        for file, description in events.track(self._descriptions.items(), "Packing"):
             try:
                 yield f"{file}.xmp", sidecars.preview(description)
             except UserError as error:

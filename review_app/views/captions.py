@@ -1,21 +1,21 @@
 """Captions: those of a folder or of dropped photos, to read, fix and export. A folder is written to only on request."""
 
 import re
+import secrets
 import shutil
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from captioner.index.store import Index
 from captioner.library.album import AlbumPhoto
 from review_app import albums, answers, jobs, orders, progress, remedies, session, transfers, uploads
 from review_app.request import Payload, Request
-from synth.core import events
 from synth.core.errors import UserError
 from synth.data.folders import photos_in
-from synth.data.problems import counted
 from synth.review.browsing import page_within
 from synth.review.previews import file_preview
 
@@ -68,9 +68,11 @@ def act(request: Request) -> None:
             albums.update(folder, event["shown"])
         case "write":
             title, how = f"Write {FORMATS[event['format']]}", {key: event[key] for key in ("format", "overwrite")}
-            orders.submit("write", title, "write", folder=folder, **how)
+            orders.submit("write", title, "export", folder=folder, **how)
         case "download":
-            _download(request, folder)
+            into = request.memory["packing"] = session.root() / uploads.EXPORTS / secrets.token_hex(8)
+            title = f"Pack {FORMATS[event['format']]}"
+            orders.submit("pack", title, "export", folder=folder, format=event["format"], into=into)
 
 
 def _caption(folder: Path) -> None:
@@ -93,17 +95,16 @@ def _save(request: Request, photo: AlbumPhoto) -> None:
         request.say("It has psnoc's caption again.", undo)
 
 
-def _download(request: Request, folder: Path) -> None:
-    heard = list[events.Event]()
-    with events.listening(heard.append), Index.opened(session.root()) as index:
-        request.send_file(*albums.export(folder, index).download(request.event["format"]))
-    if problems := [each for each in heard if each.kind == "warning"]:
-        first = remedies.explained(problems[0].text, problems[0].remedy)["text"]
-        request.warn(f"Left out: {counted(len(problems), 'photo')}. {first}")
+def _packed(memory: dict[str, Any]) -> str | None:
+    """The address of this tab's last download. It is in every answer, since a page may drop one."""
+    if "packing" in memory and (file := next(memory["packing"].glob("[!.]*"), None)):
+        memory["packed"] = transfers.offer(file.name, file.read_bytes())
+        shutil.rmtree(memory.pop("packing"), ignore_errors=True)
+    return memory.get("packed")
 
 
 def draw(request: Request) -> Payload:
-    shown_jobs = progress.shown_jobs("caption", "update", "write")  # first, so that a done job's captions are there
+    shown_jobs = progress.shown_jobs("caption", "update", "export")  # first, so that a done job's captions are there
     event, folder, said = request.event, albums.folder_of(request), answers.standing()
     arrives = event["type"] == "go" and "page" not in event["to"]
     if arrives or event["type"] in ("filter", "choose-folder"):
@@ -116,7 +117,8 @@ def draw(request: Request) -> Payload:
     return {
         "page": "captions",
         "jobs": shown_jobs,
-        "outcome": progress.outcome(shown_jobs, "update", "write"),
+        "outcome": progress.outcome(shown_jobs, "update", "write", "pack"),
+        "packed": _packed(request.memory),
         "limits": transfers.limits(MOST_DROPPED),
         "folder": None if folder == albums.dropped() else str(folder),
         "problem": problem,

@@ -73,6 +73,7 @@ def download(tab, format):
     tab.page.get_by_label(format).check()
     with tab.page.expect_download() as started:
         tab.click("Download")
+    expect(tab.page.locator(".running")).to_have_count(0)
     return started.value.path().read_bytes()
 
 

@@ -5,6 +5,7 @@ import { h } from "../shared/dom.js";
 import { button, link, pager, sheet, submit } from "../shared/elements.js";
 import { dropZone, folderField, form, labelled, menu } from "../shared/forms.js";
 import { counted, number } from "../shared/text.js";
+import { download } from "../shared/transfer.js";
 import { activity, running, troubles } from "./activity.js";
 import { captionList } from "./caption-list.js";
 
@@ -17,8 +18,11 @@ const FORMATS = {
 };
 
 let typing;
+let fetched;
 
 export function captionsPage(data, ui) {
+  if (data.packed && data.packed !== fetched) download(data.packed);
+  fetched = data.packed;
   const { counts } = data;
   const places = data.rows.map((row) => `answer-${row.photo}`);
   const elsewhere = data.jobs.filter((job) => job.name !== "teach" && !places.includes(job.place));
@@ -177,13 +181,13 @@ export function exportDialog(dialog, ui, data) {
     settling && "Your changes are still reaching the captions. The export waits for that.",
     !settling && counts.outdated > 0 && `Out of date, and exported as shown: ${counted(counts.outdated, "caption")}.`,
   ].filter(Boolean);
-  const download = () => ui.send({ type: "download", format });
+  const pack = () => ui.send({ type: "download", format });
   const write = () => ui.send({ type: "write", format, overwrite: dialog.overwrite });
   return [
     `Export ${counted(counts.captioned, "caption")}`,
     form(
       "stack",
-      data.folder ? write : download,
+      data.folder ? write : pack,
       Object.entries(FORMATS).map(option),
       data.folder &&
         h(
@@ -195,9 +199,7 @@ export function exportDialog(dialog, ui, data) {
       notes.length > 0 && h("p.caution", null, notes.join(" ")),
       buttonRow(
         closer(ui),
-        data.folder
-          ? [button("Download", null, download, { disabled: settling }), submit("Write into the folder")]
-          : submit("Download", { disabled: settling }),
+        data.folder ? [button("Download", null, pack), submit("Write into the folder")] : submit("Download"),
       ),
     ),
   ];
