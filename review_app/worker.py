@@ -70,7 +70,7 @@ class Worker:
         self._describe([each for each in albums.photos_of(Path(folder), rescan=True) if each.is_due])
 
     def update(self, folder: str, first: list[str]) -> None:
-        photos = [each for each in albums.photos_of(Path(folder)) if each.outdated]
+        photos = [each for each in albums.photos_of(Path(folder), rescan=True) if each.outdated]
         self._names_before = {each.file: each.last.names for each in photos} | self._names_before
         self._describe(sorted(photos, key=lambda each: (each.digest not in first, not each.last.unsure)))
         if not self._gave_way:

@@ -58,11 +58,11 @@ class Album:
         self._next_scan, self._seen = 0.0, object()
 
     def rescan(self) -> None:
-        """The next `photos` lists the folder again, however recently it did."""
-        self._next_scan = 0
+        """The next `photos` lists the folder and asks the describer again, however recently it did."""
+        self._next_scan, self._seen = 0, object()
 
     def photos(self, index: Index, describer: Callable[[Index], Describer], stamp: object = None) -> list[AlbumPhoto]:
-        """`stamp` changes when the describer would."""
+        """`stamp` is of the describer's inputs whose change must show without a `rescan`."""
         if time.monotonic() >= self._next_scan:
             self._scan(index)
         if (seen := (index.stamp(), stamp)) != self._seen:

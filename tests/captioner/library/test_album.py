@@ -19,7 +19,7 @@ from tests.captioner.library.conftest import caption, draw, table
 def read(album):
     album.rescan()
     with Index.opened(nearest_root()) as index:
-        return {Path(each.file).name: each for each in album.photos(index, Captioner().describer, object())}
+        return {Path(each.file).name: each for each in album.photos(index, Captioner().describer)}
 
 
 def edit(file, text):
@@ -46,7 +46,8 @@ def test_an_album_follows_the_folder_and_the_index_without_captioning(engine):
         "z.png": ("Shade 2, by model one.", True),
         "c.png": ("Shade 3, by model one.", True),
     }
-    assert engine.seen == 3
+    engine.fingerprint = "one"
+    assert not read(album)["c.png"].outdated and engine.seen == 3
 
 
 def test_captions_can_be_read_while_the_engine_is_away(engine, monkeypatch):
