@@ -2,8 +2,8 @@
 
     python benchmarks/review_latency.py [PAIRS...]
 
-A time runs from the key going down to the frame that shows the answer with all its pictures. The pairs are copies of
-a few generated ones, each with its own file and boxes, so that no picture comes from a cache. A tenth have verdicts.
+A time runs from the key going down to the frame that shows the answer with the pictures in sight. The pairs are copies
+of a few generated ones, each with its own file and boxes, so that no picture comes from a cache. A tenth have verdicts.
 """
 
 import os
@@ -37,12 +37,16 @@ STOPWATCH = """panel => {
     window.times = [];
     let pressed;
     window.addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
-    new MutationObserver(() => {
-        if (!pressed) return;
+    const first = () => panel.querySelector("[data-pair]")?.dataset.pair;
+    let shown = first();
+    new MutationObserver(async () => {
+        if (!pressed || shown === (shown = first())) return;
         const from = pressed;
         pressed = null;
+        const inSight = (image) => image.getBoundingClientRect().top < innerHeight;
+        await Promise.all([...panel.querySelectorAll("img")].filter(inSight).map((image) => image.decode()));
         requestAnimationFrame(() => setTimeout(() => times.push(performance.now() - from)));
-    }).observe(panel, { attributeFilter: ["data-pair"], subtree: true });
+    }).observe(panel, { attributeFilter: ["data-pair"], childList: true, subtree: true });
 }"""
 
 

@@ -93,7 +93,7 @@ def _job(job: Job, chain: list[Job]) -> Payload:
         "chain": job.chain,
         "place": place_of(job),
         "started": chain[0].started,
-        "title": job.command.title or line,
+        "title": (chain[0] if job.state == "done" else job).command.title or line,
         "command": None if job.command.program == "worker" else line,
         "machine": job.other_machine,
         "then": [each.title for each in job.then],

@@ -108,7 +108,7 @@ def _first_cause(run: str, status: StepStatus) -> str:
     title = title_of(step) if other == run else f"{title_of(step)} of {other}"
     before = next((each for each in _statuses(other) if each.step == step and each.state == "stale"), None)
     if rest == "is stale" and before and step < status.step:
-        return f"it starts from {title}, and for that, {_first_cause(other, before)}"
+        return f"{title} is too, since {_first_cause(other, before)}"
     return f"{title} {rest}"
 
 

@@ -183,7 +183,7 @@ class Panel {
     const previews = Object.values(data.pair?.pictures ?? {}).flat();
     await decoded(previews.filter(({ url }) => url).map(({ url }) => Object.assign(new Image(), { src: url })));
     const [before, { edit }] = [this.data, this];
-    this.adopt(data, event);
+    this.adopt(data, event, spent);
     if (!data.failed && !ONLY_LOOKING.includes(event.type)) for (const draft of [spent, before && edit]) draft?.clear();
     this.render();
     if (event.type === "go") this.focusPage();
@@ -195,7 +195,7 @@ class Panel {
     this.paintedAt = performance.now();
   }
 
-  adopt(data, event) {
+  adopt(data, event, spent) {
     const search = `?${new URLSearchParams(data.address)}`;
     if (search !== location.search && !this.behind) {
       const moved = !event.arrived && (event.type === "go" || data.address.view !== this.data.address.view);
@@ -203,7 +203,7 @@ class Panel {
       history[moved ? "pushState" : "replaceState"](moved ? {} : history.state, "", search);
     }
     if (data.download) download(data.download);
-    if (data.dialog) this.dialog = { ...data.dialog, event, seen: data.seen };
+    if (data.dialog) this.dialog = { ...data.dialog, event, spent, seen: data.seen };
     else if (!(data.failed && this.dialog?.kind === "ask")) this.dialog = null;
     this.notices = data.notices;
     if (!ONLY_LOOKING.includes(event.type)) this.data = data;

@@ -10,7 +10,7 @@ from synth.review.captions import has_none_left, names_its_object
 def judge(request: Request, pair_ids: list[str]) -> None:
     reason = request.event["reason"]
     request.log().judge(pair_ids, reason, request.reviewer, audit=request.event.get("audit"))
-    _tell(request, "the last pair" if "pair" in request.event else counted(len(pair_ids), "pair"), reason)
+    _tell(request, "the previous pair" if "pair" in request.event else counted(len(pair_ids), "pair"), reason)
 
 
 def save_edit(request: Request, edit: Event) -> None:

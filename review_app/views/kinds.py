@@ -54,10 +54,8 @@ def act(request: Request) -> None:
 
 def _add(event: Event) -> None:
     """The photos and the library were each dropped, or are a folder. All is checked before anything moves."""
-    folders = {place: session.server_folder(typed) for place in batches.PLACES if (typed := event[place].strip())}
+    folders = {place: session.server_folder(typed) for place in batches.PLACES if (typed := event[place])}
     given = {place for place in batches.PLACES if place in folders or batches.waiting(place)}
-    if any(batches.waiting(place) for place in folders):
-        raise UserError("Photos were dropped, and a folder is named too. Clear one of the two, and add it afterwards.")
     if "kind" in given:
         name = checked_name(Workspace(session.root()).lexicon.canonical(event["name"]), event["name"])
         if "kind" in folders:

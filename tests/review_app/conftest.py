@@ -19,7 +19,7 @@ from synth.review.serving import Launch
 from synth.workspace import Workspace
 
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PATIENCE_MS = 25_000  # for a loaded machine: nothing here is timed
+PATIENCE_MS = 90_000  # for a loaded machine: nothing here is timed
 JOB_PATIENCE_MS = 900_000
 
 MISFITS = """panel => {

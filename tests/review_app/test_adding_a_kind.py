@@ -94,3 +94,11 @@ def test_from_an_empty_folder_to_a_downloaded_adapter(review, tiny_llava, drawn_
         packed = {name.partition("/")[2]: archive.read(name) for name in archive.namelist()}
     assert packed == {path.name: path.read_bytes() for path in (root / "runs/default/step3-xe/model").iterdir()}
     assert download.value.suggested_filename == "adapter-default.zip" and "adapter_config.json" in packed
+
+    tab.go_to("Add a kind", ".kinds")
+    tab.click("Rename")
+    tab.page.get_by_label("New name").fill("pawpaw")
+    tab.press("Enter")
+    tab.click("Forget pawpaw")
+    tab.click("Forget")
+    assert tab.page.locator(".kind").count() == 0 and not list(root.glob(".uploads/kinds/kind*"))

@@ -136,9 +136,7 @@ def test_from_pairs_to_the_results_of_two_runs(review, workspace):
     tab.go_to("Train", ".train")
     expect(tab.page.get_by_label("Run")).to_have_value("other")
     tab.page.get_by_label("Run").select_option("default")
-    expect(tab.page.locator(".step .caution").last).to_contain_text(
-        "step II, and for that, its curated set has changed"
-    )
+    expect(tab.page.locator(".step .caution").last).to_contain_text("step II is too, since its curated set has changed")
 
     (root / "psnoc.toml").write_text((root / "psnoc.toml").read_text().replace("iterations = 12", "iterations = 8"))
     tab.ready()

@@ -75,7 +75,7 @@ def test_every_page_fits_a_phone_and_keys_work_on_any_layout(review, pairs_works
         tab.page.get_by_label("Words in a caption").fill("a")
         tab.press(leaving)
         tab.press("s")
-        assert "24 selected" in tab.text(".toolbar")
+        assert "24 selected" in tab.text(".verdicts")
         tab.press("Escape")
 
     tab.go_to("Inspect", ".inspect")

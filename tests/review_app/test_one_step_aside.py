@@ -5,7 +5,11 @@ from collections import defaultdict
 import pytest
 from playwright.sync_api import expect
 
+from synth.core import events
+from synth.core.errors import Remedy
 from synth.generation.generate import generate
+from synth.jobs.recording import as_job
+from synth.jobs.records import Command
 from synth.pairs.traits import host_key, word_key
 from synth.review.audit import Audit
 from synth.review.groups import Groups
@@ -67,6 +71,18 @@ def test_one_tab(review, pairs_workspace):
     expect(tab.page.locator(".inspect h1")).not_to_be_in_viewport()
     tab.click("Accept")
     expect(tab.page.locator(".inspect h1")).to_be_in_viewport()
+
+    with as_job(pairs_workspace.root, "generate", Command(program="synth", arguments=("generate",))):
+        for number in range(7):
+            events.warn(f"Warning {number}.", Remedy("Run `synth add`.", "add-photos"))
+        events.note("Looking.")
+        events.note("", Remedy("This is for a terminal."))
+        tab.go_to("Make pairs", ".job.running")
+        tab.page.get_by_text("3 more warnings").click()
+        assert tab.page.locator(".job .caution p").all_inner_texts() == [f"Warning {number}." for number in range(7)]
+        assert "Looking." in tab.text(".job") and "terminal" not in tab.text(".job")
+    tab.click("Add photos of it")
+    tab.ready(".kinds")
 
 
 def test_two_tabs(review, pairs_workspace):

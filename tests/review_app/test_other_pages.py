@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from synth.core.atomic import write_json
 from synth.generation.generate import generate
+from synth.words.tokens import plain_words
 
 pytestmark = pytest.mark.slow
 
@@ -24,7 +25,7 @@ def test_gallery_and_groups(review, pairs_workspace):
     tab.page.locator(".card .picture").nth(1).click()
     tab.page.locator(".card .picture").nth(3).click(modifiers=["Shift"])
     tab.click("Next page")
-    assert "3 selected" in tab.text(".toolbar") and tab.cards == worst_first[24:]
+    assert "3 selected" in tab.text(".verdicts") and tab.cards == worst_first[24:]
     tab.click("Previous page")
     tab.press("5")
     assert server.judged() == dict.fromkeys(worst_first[1:4], "wrong-box")
@@ -35,11 +36,13 @@ def test_gallery_and_groups(review, pairs_workspace):
     assert server.judged() == dict.fromkeys(worst_first, "accepted")
     tab.press("u")
 
-    tab.page.get_by_label("Words in a caption").fill(novel)
+    texts = (" ".join(pair["captions"]) for pair in of_object if pair["id"] in worst_first[1:4])
+    word = min(set.intersection(*({*plain_words(text)} for text in texts)))
+    tab.page.get_by_label("Words in a caption").fill(word)
     tab.page.get_by_role("combobox", name="Status").select_option("flagged")
     expect(tab.page.locator(".card")).to_have_count(3)
-    expect(tab.page.get_by_label("Words in a caption")).to_have_value(novel)
-    assert "status=flagged" in tab.page.url and f"words={novel}" in tab.page.url
+    expect(tab.page.get_by_label("Words in a caption")).to_have_value(word)
+    assert "status=flagged" in tab.page.url and f"words={word}" in tab.page.url
     tab.ready()
     tab.page.locator(".card a").first.click()
     tab.ready(".inspect")

@@ -46,35 +46,38 @@ export function galleryPage(data, ui) {
       h("p", null, card.caption),
       card.status !== "unreviewed" && statusBadge(card.status, card.reason),
     );
-  const tools = size
-    ? [
-        h("strong", null, `${number(size)} selected`),
-        size < data.matching &&
-          button(`Select all ${number(data.matching)}`, null, () => selection.set({ ids: [], allBut: true })),
-        data.cards.some((card) => !isSelected(card)) && button("Select page", "s", () => select(data.cards, true)),
-        h("span.gap"),
-        button("Accept", "a", () => judge(null), { kind: "accept" }),
-        flagButtons(data, judge),
-        button("Clear", "Escape", () => selection.clear()),
-        pager(data, ui),
-      ]
-    : [
-        h("strong", null, counted(data.matching, "pair")),
-        h(
-          "span.muted.gap",
-          null,
-          data.matching ? "Worst first. Click to select, Shift+click for a run." : "Loosen the filters.",
-        ),
-        button("Select page", "s", () => select(data.cards, true), { disabled: !data.matching }),
-        button("Undo", "u", () => ui.send({ type: "undo" })),
-        pager(data, ui),
-      ];
+  // Selecting changes nothing above the grid, so no card moves under the pointer.
+  const toolbar = h(
+    "div.row.toolbar",
+    null,
+    h("strong", null, counted(data.matching, "pair")),
+    h(
+      "span.muted.gap",
+      null,
+      data.matching ? "Worst first. Click to select, Shift+click for a run." : "Loosen the filters.",
+    ),
+    button("Select page", "s", () => select(data.cards, true), { disabled: !data.matching }),
+    button("Undo", "u", () => ui.send({ type: "undo" })),
+    pager(data, ui),
+  );
+  const verdicts = h(
+    "div.row.verdicts",
+    null,
+    h("strong", null, `${number(size)} selected`),
+    size < data.matching &&
+      button(`Select all ${number(data.matching)}`, null, () => selection.set({ ids: [], allBut: true })),
+    h("span.gap"),
+    button("Accept", "a", () => judge(null), { kind: "accept" }),
+    flagButtons(data, judge),
+    button("Clear", "Escape", () => selection.clear()),
+  );
   return h(
     "div.gallery",
     { dataset: { page: data.paging[0] } },
     galleryFilters(data, ui),
-    h("div.row.toolbar", { dataset: { id: size ? "selection" : "listing" } }, tools),
+    toolbar,
     h("div.grid", null, data.cards.map(tile)),
+    size > 0 && verdicts,
   );
 }
 

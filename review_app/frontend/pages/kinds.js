@@ -26,8 +26,8 @@ export function kindsPage(data, ui) {
 
 function addForm(data, ui) {
   const drafts = { kind: ui.draft("new kind"), library: ui.draft("library") };
-  const typed = (place) => drafts[place].values.folder ?? "";
-  const has = (place) => data.waiting[place].count > 0 || typed(place).trim() !== "";
+  const typed = (place) => (data.waiting[place].count ? "" : (drafts[place].values.folder ?? "").trim());
+  const has = (place) => data.waiting[place].count > 0 || typed(place) !== "";
   const add = async () => {
     const { name = "" } = drafts.kind.values;
     const answer = await ui.submit(drafts.kind, { type: "add", name, kind: typed("kind"), library: typed("library") });
@@ -35,18 +35,22 @@ function addForm(data, ui) {
   };
   const source = (place, title, text, label) =>
     h(
-      "div.stack.source",
+      "div.stack",
       null,
       h("div", null, h("h2", null, title), h("p.muted", null, text)),
       dropZone(ui, { place, label, limits: data.limits, invitation: "Drop a folder or photos here" }),
-      data.waiting[place].count > 0 && waiting(place, data.waiting[place], ui),
-      data.private &&
-        folderField(ui, drafts[place], `Or the ${place}'s folder on this computer`, "", undefined, { required: false }),
+      data.waiting[place].count > 0
+        ? waiting(place, data.waiting[place], ui)
+        : data.private &&
+            folderField(ui, drafts[place], `Or the ${place}'s folder on this computer`, "", undefined, {
+              required: false,
+            }),
+      place === "library" && data.library && libraryLine(data, ui),
     );
   const onlyLibrary = has("library") && !has("kind") && data.kinds.length > 0;
   const library = data.needs_library
-    ? "60 or more photos of other things from the same places. Put the look-alikes in it."
-    : "There are other photos already. Add more when something else gets a kind's name.";
+    ? "60 or more of other things from those places, with the look-alikes."
+    : "Add to it when something else gets a kind's name.";
   return form(
     "stack",
     add,
@@ -57,7 +61,7 @@ function addForm(data, ui) {
       source("library", "The library", library, "Photos of other things"),
     ),
     h(
-      "div.fields",
+      "div.fields.ruled",
       null,
       labelled(
         "Name of the kind",
@@ -69,7 +73,6 @@ function addForm(data, ui) {
         className: has("kind") || has("library") || !data.kinds.length ? "primary" : "",
       }),
     ),
-    data.library && libraryLine(data, ui),
   );
 }
 

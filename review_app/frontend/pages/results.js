@@ -14,10 +14,10 @@ export function resultsPage(data, ui) {
       "th",
       null,
       h("div", null, data.titles[step]),
-      data.stale[step] && explanation(ui, "caution", data.stale[step]),
       ["hit", "miss", "false mention"].map((outcome) =>
         badge(outcome, `${number(data.tallies[place][outcome] ?? 0)} ${outcome}`),
       ),
+      data.stale[step] && explanation(ui, "caution", data.stale[step]),
     );
   const prediction = ({ caption, outcomes }, place) =>
     h(

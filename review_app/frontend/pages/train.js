@@ -128,7 +128,7 @@ function stepCard(step, data, ui, train, jobs) {
       "div.curves",
       null,
       Object.entries(CURVES)
-        .filter(([name]) => step.curves[name])
+        .filter(([name]) => step.curves[name]?.length > 1 && step.curves[name].some(([, value]) => value))
         .map(([name, [title, key]]) =>
           curve(title, step.curves[name], key && step.kept && [step.kept.iteration, step.kept[key]]),
         ),
@@ -182,7 +182,7 @@ function curve(title, points, kept) {
     h(
       "figcaption.row",
       null,
-      h("small.muted.gap.clipped", null, title, kept && ", kept"),
+      h("small.muted.gap", null, title, kept && ", kept"),
       h("strong", null, figure(marked[1])),
     ),
     svg(
@@ -191,12 +191,6 @@ function curve(title, points, kept) {
       svg("polyline", { points: points.map(placed).join(" ") }),
       svg("circle", { cx, cy, r: 2.5 }),
     ),
-    h(
-      "small.muted",
-      null,
-      points.length > 1
-        ? `From ${figure(first[1])}, iterations ${number(first[0])}–${number(last[0])}`
-        : `At iteration ${number(first[0])}`,
-    ),
+    h("small.muted", null, `From ${figure(first[1])}, iterations ${number(first[0])}–${number(last[0])}`),
   );
 }

@@ -105,8 +105,8 @@ function folderDialog(dialog, ui) {
   ];
 }
 
-function objectionDialog({ text, event, seen }, ui) {
-  const overrule = () => ui.send({ ...event, seen, confirmed: true });
+function objectionDialog({ text, event, spent, seen }, ui) {
+  const overrule = () => ui.send({ ...event, seen, confirmed: true }, spent);
   return [
     "Nothing is saved yet",
     h("p", null, text),

@@ -99,6 +99,7 @@ export function bar(parts, total) {
 
 export function pager(data, ui) {
   const [page, pages] = data.paging;
+  if (pages === 1) return null;
   const turn = (step) => () => ui.send({ type: "go", to: { ...data.address, page: `${page + step}` } });
   return h(
     "div.row.pager",

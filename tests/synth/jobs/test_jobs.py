@@ -124,3 +124,12 @@ def test_on_windows_a_job_shares_no_console_with_the_app(tmp_path, monkeypatch):
     with pytest.raises(UserError, match="without a word"):
         running.start(tmp_path, [synth("generate")])
     assert popen.call_args.kwargs["creationflags"] == 0x8000200
+
+
+@pytest.mark.slow
+def test_cancelling_a_job_that_has_just_ended_stops_the_next_of_its_chain(workspace):
+    order = running.Order.new(workspace.root, [synth("init"), synth("generate", "--k=400", "--workers=1")])
+    with recording.as_ordered(order, "init"):
+        pass
+    running.cancel(workspace.root, jobs_in(workspace.root)[1])
+    assert [(job.name, job.state) for job in ended(workspace.root, 2)] == [("generate", "cancelled"), ("init", "done")]
