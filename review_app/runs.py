@@ -57,8 +57,8 @@ def steps(run: str) -> list[dict[str, Any]]:
 
 def _statuses(run: str) -> list[StepStatus]:
     folders = *session.root().glob("runs/*/*"), *session.root().glob("runs/*/*/unfinished")
-    stamp = session.stamp(), *map(session.modified, folders), jobs.is_busy("training") or session.store().version()
-    return _cached_statuses(run, stamp)
+    pairs = jobs.latest_id() if jobs.is_busy("training") else session.store().version()  # a job may add many a second
+    return _cached_statuses(run, (session.stamp(), *map(session.modified, folders), pairs))
 
 
 @lru_cache(maxsize=8)

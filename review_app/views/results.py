@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from functools import lru_cache
 
-from captioner.training.runs import BASE
+from captioner.training.runs import BASE, EARLIER
 from review_app import payloads, remedies, runs, session
 from review_app.request import Payload, Request
 from synth.data.catalog import Catalog
@@ -66,6 +66,8 @@ def _title(name: str, with_run: bool) -> str:
 
 
 def _staleness(run: str, step: str) -> Payload | None:
+    if EARLIER in run:  # it is kept to compare with, and never trained again
+        return None
     found = next((each for each in runs.steps(run) if each["step"] == step and each["state"] == "stale"), None)
     return found and {"text": found["detail"], "buttons": [remedies.link("Train it again", "train", run=run)]}
 
