@@ -34,7 +34,7 @@ OFFERS: dict[str, tuple[str, list[Button]]] = {
     "additions-lost": ("Restore it. Or move it aside, read the data and add the kinds again.", []),
     "add-kind": ("Photos with no captions can teach a kind.", [link("Add a kind", "kinds")]),
     "add-photos": ("", [link("Add photos of it", "kinds")]),
-    "library": ("The library needs photos of other things.", [link("Add to the library", "kinds")]),
+    "library": ("", [link("Add to the library", "kinds")]),
     # Pairs
     "generate": ("", [link("Make pairs", "pairs")]),
     "fewer-pairs": ("Lower K, or make room on the disk.", []),

@@ -41,7 +41,10 @@ def train(
     if start_from and step == "step1":
         raise UserError("Step I starts from no other step. Use --from with step2, step3 or all.")
     if EARLIER in run:
-        raise UserError(f"Run '{run}' only keeps earlier models.", Remedy(f"To train on from one, pass --from {run}:STEP.", "new-run"))
+        raise UserError(
+            f"Run '{run}' only keeps earlier models.",
+            Remedy(f"To train on from one, pass --from {run}:STEP.", "new-run"),
+        )
     names = [step] if step != "all" else list(STEP_NAMES[bool(start_from) :])
     parent = _parent(workspace, run, names[0], start_from)
     if workspace.catalog.added() and not workspace.catalog.count("paired"):

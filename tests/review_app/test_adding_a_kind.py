@@ -1,17 +1,17 @@
 """From an empty folder to a downloaded adapter. The base is a tiny LLaVA, and the other models are the real ones."""
 
 import json
+import shutil
 import threading
 import zipfile
 
 import pytest
 from playwright.sync_api import expect
 
-from synth.core.layering import as_assignments
 from synth.data.additions import Additions
 from synth.workspace import Workspace
 from tests.captioner.vlm.conftest import tiny_llava, tiny_tokenizer  # noqa: F401
-from tests.captioner.vlm.test_kinds import cutouts, library_of
+from tests.captioner.vlm.test_kinds import SETTINGS, cutouts, library_of
 from tests.stand_in_hub import Hub
 
 pytestmark = pytest.mark.slow
@@ -30,14 +30,12 @@ def test_from_an_empty_folder_to_a_downloaded_adapter(review, tiny_llava, drawn_
     (root := tmp_path / "empty").mkdir()
     photos, library = cutouts(tmp_path / "papayas", (240, 160, 0)), library_of(drawn_data, tmp_path / "library", 10)
     (photos / "notes.txt").write_text("not a photo")
-    tiny = {"vlm": {"model": str(tiny_llava), "max_tokens": 12}, "step3": {"iterations": 4, "rounds": 1}}
-    flags = [f"--set={each}" for each in as_assignments(tiny | {"train": {"precision": "fp32"}})]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_ENDPOINT", hub_that_is_down.url)
         patch.setenv("HF_HUB_CACHE", str(hub_that_is_down.cache))
         patch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
         patch.delenv("HF_HUB_OFFLINE", raising=False)
-        server, new_tab = review(Workspace(root), "--preset=demo", *flags)
+        server, new_tab = review(Workspace(root))
     tab = new_tab()
     tab.open("/", ".start")
     tab.go_to("Add a kind", ".kinds")
@@ -48,6 +46,9 @@ def test_from_an_empty_folder_to_a_downloaded_adapter(review, tiny_llava, drawn_
     tab.ready(".dropped")
     assert [path.read_bytes() for path in root.glob(".uploads/kinds/library/*")] == [large] != [photo.read_bytes()]
     tab.click("Clear")
+    shutil.copytree(tiny_llava, root / "tiny")
+    with (root / "psnoc.toml").open("a") as settings:
+        settings.write(SETTINGS)
 
     tab.page.get_by_label("Name of the kind").fill("Papaya")
     tab.drop("[data-place=kind]", photos)
