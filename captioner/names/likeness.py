@@ -8,6 +8,7 @@ import numpy as np
 from captioner.names.scenes import Scene
 from captioner.names.store import Exemplar, Name, View, unpacked
 from captioner.names.wording import has_twins
+from synth.rewriting.grammar import PACKAGES
 from synth.vision.boxes import Floats
 
 # Cutouts all have one background, so their cosines lie nearer to 1 than those of crops. This spreads them alike.
@@ -18,6 +19,7 @@ SECOND_SHARE, MOST_SECOND_GAP = 0.25, 0.2
 OWN_SHARE, USUAL_OWN, MOST_OWN_GAP = 0.25, 0.8, 0.06
 # A toy or a mug is taken to have no twin, until something that the user has taught or denied comes this near it.
 LENIENCE, ALONE, CROWDED = 0.09, 0.5, 0.6
+PACKAGE_STRICTNESS = 0.05  # the packages of one range differ in little but their small print
 
 
 class Match(NamedTuple):
@@ -59,7 +61,9 @@ def _strictness(name: Name, others: Sequence[Name]) -> float:
     among = likeness(own, own.T, "cutout") - np.eye(len(own))
     gap = among.max(axis=1).mean() - USUAL_OWN if len(own) > 1 else 0
     strictness = OWN_SHARE * np.clip(gap, -MOST_OWN_GAP, MOST_OWN_GAP)
-    if not has_twins(name.kind):
+    if name.kind.split()[-1] in PACKAGES:
+        strictness += PACKAGE_STRICTNESS
+    elif not has_twins(name.kind):
         rivals = [*name.having("not", "look-alike"), *(each for other in others for each in other.having("photo"))]
         nearest = likeness(own, crowd.T, "cutout").max() if len(crowd := _cutouts(rivals)) else 0
         strictness -= np.interp(nearest, [ALONE, CROWDED], [LENIENCE, 0])
