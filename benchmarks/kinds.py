@@ -1,9 +1,10 @@
-"""What each part of the method is worth for added kinds, with the same number of photos seen by all.
+"""What each part of the method is worth for added kinds, with equal time to train.
 
     python -m benchmarks.kinds DATA [--arm ARM]...
 
-Run it in a workspace after `captioner train all`. DATA has test/KIND/ and others/ANY/. Each arm trains on as many
-photos as that run did, from stored features. Plain LoRA learns template captions and the library's captions.
+Run it in a workspace after `captioner train all`. DATA has test/KIND/ and others/ANY/. All three steps are trained
+again from stored features, and the other arms get the CPU time that this takes. Plain LoRA uses all of it, on template
+captions and the library's. Steps I and III get as many updates, and end early if they stall, as they do for a user.
 """
 
 import json
@@ -12,6 +13,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 import click
@@ -23,6 +25,7 @@ from captioner.decoding.captions import describe
 from captioner.engines.loading import ready_model
 from captioner.families.model import Model
 from captioner.families.presets import settings_of
+from captioner.families.vlm.model import VlmModel
 from captioner.features.encoder import Regions
 from captioner.features.extraction import features_of
 from captioner.metrics.naming import NamingCounts, classes_named
@@ -30,7 +33,7 @@ from captioner.metrics.report import score_captions
 from captioner.training.corpus import Corpus
 from captioner.training.mixture import Mixture
 from captioner.training.objectives import PackedCrossEntropy, TokenizedCaption
-from captioner.training.runs import DEFAULT_RUN, StepFolder
+from captioner.training.runs import StepFolder
 from captioner.training.update import update
 from synth.core.devices import choose_device
 from synth.data.dataset import read_dataset
@@ -40,20 +43,31 @@ from synth.data.splits import in_order, read_id_lists
 from synth.words.english import article_for
 from synth.workspace import Workspace
 
-ARMS = ("base", "plain LoRA", "steps I and III", "all three steps", "adapter alone")
+ARMS = ("all three steps", "adapter alone", "steps I and III", "plain LoRA", "base")
 TEMPLATES = ("A photo of {one}.", "A close-up of some {several}.", "Some {several} in a photo.")
+TIMED_RUN = "all-steps"
 PLAIN_RATE, PLAIN_BATCH = 5e-4, 4  # as in step I of preset `small`
 
 
 def updates_of(workspace: Workspace) -> int:
-    """Of the default run's steps II and III together."""
-    two, three = (StepFolder.named(workspace, DEFAULT_RUN, step).trained().validations for step in ("step2", "step3"))
+    """Of steps II and III together."""
+    two, three = (StepFolder.named(workspace, TIMED_RUN, step).trained().validations for step in ("step2", "step3"))
     return sum(each[-1].iteration for each in (two, three) if each)
 
 
-def plain_lora(workspace: Workspace, device: torch.device) -> Model:
-    catalog, settings = workspace.catalog, settings_of(workspace, probes=True)
-    model = ready_model(None, device, workspace)
+def seconds_to_train(workspace: Workspace) -> float:
+    """It is measured once, and kept beside the run."""
+    if not (record := workspace.root / "runs" / TIMED_RUN / "seconds.txt").is_file():
+        start = time.process_time()
+        train(workspace, run=TIMED_RUN, restart=True)
+        record.write_text(str(time.process_time() - start))
+    return float(record.read_text())
+
+
+def plain_lora(workspace: Workspace, device: torch.device, seconds: float) -> Model:
+    start, catalog, settings = time.process_time(), workspace.catalog, settings_of(workspace, probes=True)
+    model = VlmModel.begin(settings, workspace.root, [], {}, 0, device)
+    model.keep_own_style()
     corpus = Corpus(catalog, workspace.pairs, "step3-xe", None, settings, model.running_encoder, device)
     texts = [(photo.row, photo.captions[0]) for photo in corpus.paired]
     for number, photo in enumerate(corpus.partial):
@@ -61,12 +75,13 @@ def plain_lora(workspace: Workspace, device: torch.device) -> Model:
         one = f"{article_for(kind.singular)} {kind.singular}"
         texts.append((photo.row, TEMPLATES[number % len(TEMPLATES)].format(one=one, several=kind.plural)))
     photos = [[TokenizedCaption(row, model.tokenizer.encode(text))] for row, text in texts]
-    seen = updates_of(workspace) * settings.step3.batch * len(catalog.added())
     mixture = Mixture(photos, [], None, PLAIN_BATCH, [0])
     objective = PackedCrossEntropy(corpus.features, mixture, model.max_tokens, model.network.end)
-    optimizer, updates = torch.optim.AdamW(model.network.parameters(), weight_decay=0), seen // PLAIN_BATCH
-    for number in range(updates):
-        rate = PLAIN_RATE * min((number + 1) / 5, 1 - number / updates)
+    optimizer = torch.optim.AdamW(model.network.parameters(), weight_decay=0)
+    for number in count():
+        if (left := 1 - (time.process_time() - start) / seconds) <= 0:
+            break
+        rate = PLAIN_RATE * min((number + 1) / 5, left)
         batch = objective.batch(number)
         update(model.network, optimizer, objective, batch._replace(regions=batch.regions.to(device)), rate, 1)
     model.decoding = settings.decoding  # with no minimum length, since the templates are short
@@ -75,11 +90,13 @@ def plain_lora(workspace: Workspace, device: torch.device) -> Model:
 
 def model_of(arm: str, workspace: Workspace, device: torch.device) -> Model:
     if arm == "plain LoRA":
-        return plain_lora(workspace, device)
-    folder = None if arm == "base" else StepFolder.named(workspace, DEFAULT_RUN).model
+        return plain_lora(workspace, device, seconds_to_train(workspace))
+    folder = None if arm == "base" else StepFolder.named(workspace, TIMED_RUN).model
     if arm == "steps I and III":
-        longer = workspace.overridden({"step3": {"rounds": 2, "iterations": updates_of(workspace) // 2}})
-        folder = train(longer, "step3", run="no-pairs", start_from=f"{DEFAULT_RUN}:step1")
+        longer = workspace.overridden(
+            {"step3": {"rounds": updates_of(workspace) // settings_of(workspace, probes=True).step3.iterations}}
+        )
+        folder = train(longer, "step3", run="no-pairs", start_from=f"{TIMED_RUN}:step1", restart=True)
     return ready_model(folder, device, workspace)
 
 
@@ -104,7 +121,7 @@ def scores(captions: list[str], files: list[Path], workspace: Workspace) -> str:
     f1 = 100 * NamingCounts.of(named, shown, 1000).macro_f1
     low, high = torch.tensor(f1[1:]).quantile(torch.tensor([0.025, 0.975]).double())
     repeats = Counter(caption for caption, own in zip(captions, shown, strict=True) if own.any())
-    different = 100 * sum(count == 1 for count in repeats.values()) / repeats.total()
+    different = 100 * sum(times == 1 for times in repeats.values()) / repeats.total()
     return f"{f1[0]:.1f} ({low:.0f}–{high:.0f}) | {(named & ~shown).sum()} | {different:.0f}%"
 
 
@@ -114,7 +131,7 @@ def coco_cider(coco: Path, model: Model, workspace: Workspace) -> float:
     keys = random.Random(0).sample(in_order(read_id_lists(coco / "splits", problems)["val"]), 100)
     captions = describe(model, regions_of([coco / dataset.photos[key].path for key in keys], model, workspace))
     references = {key: dataset.captions[key] for key in keys}
-    return float(score_captions(dict(zip(keys, captions, strict=True)), references)["cider"])
+    return float(score_captions(dict(zip(keys, captions, strict=True)), references, java=False)["cider"])
 
 
 @click.command(help=__doc__)
@@ -126,6 +143,7 @@ def coco_cider(coco: Path, model: Model, workspace: Workspace) -> float:
 def main(data: Path, arms: tuple[str, ...], coco: Path | None) -> None:
     workspace, device = Workspace.open(), choose_device(None)
     files = sorted([*data.glob("test/*/*.jpg"), *data.glob("others/*/*.jpg")])
+    print(f"All three steps take {seconds_to_train(workspace) / 60:.1f} CPU minutes.")
     print("| Arm | F1 (95% interval) | False mentions | Different captions | COCO CIDEr | CPU minutes to get it |")
     for arm in arms:
         start = time.process_time()

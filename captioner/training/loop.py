@@ -13,6 +13,7 @@ from captioner.settings import Settings, Step3Settings
 from captioner.training import selection
 from captioner.training.blending import averaged, first_weights
 from captioner.training.corpus import Corpus
+from captioner.training.kinds.fitting import add_kinds_words
 from captioner.training.kinds.labels import pseudo_label_kinds
 from captioner.training.kinds.objective import Naming
 from captioner.training.objectives import Batch, Curves, Objective, PackedCrossEntropy, PackedSelfCritical
@@ -56,6 +57,8 @@ class Trainer:
         if self.progress.iteration:
             self.saves.restore(self.progress, self.model.network, self.optimizer)
             events.note(f"Resuming {self.folder} after iteration {self.progress.iteration:,}.")
+        if self.by_probes and (self.progress.iteration or self.table == "step2"):
+            add_kinds_words(self.model, self.corpus, self.progress.pseudo_labels)
         with ExitStack() as stack:
             if processes.is_leader():
                 writer = SummaryWriter(
@@ -135,6 +138,8 @@ class Trainer:
         self.progress.pseudo_labels = (
             pseudo_label_kinds(*data) if self.by_probes else pseudo_label(*data, self.settings)
         )
+        if self.by_probes:
+            add_kinds_words(*data, self.progress.pseudo_labels)
         if processes.is_leader():
             readable = [
                 {

@@ -62,8 +62,10 @@ def _naming(model: Model, corpus: Corpus, labels: PseudoLabels, batch: int, seed
     """On step II's pairs, or step III's pseudo-labels."""
     assert model.probes
     kinds = model.probes.names
-    examples = [(pair.row, kinds, model.tokenizer.encode(text)) for pair in corpus.synthetic for text in pair.captions]
-    examples += [(photo.row, tuple(sorted(photo.labels)), own[0]) for photo, own in zip(corpus.partial, labels)]  # noqa: B905
+    texts = [(pair.row, kinds, text) for pair in corpus.synthetic for text in pair.captions]
+    labelled = zip(corpus.partial, labels, strict=False)  # step II has no labels
+    texts += [(photo.row, tuple(sorted(photo.labels)), model.tokenizer.text(own[0])) for photo, own in labelled]
+    examples = [(row, own, model.tokenizer.encode(text)) for row, own, text in texts]  # with the words added since
     if not (captions := [each for example in examples for each in named_captions(model, *example)]):
         raise UserError(
             f"No caption to train on names {' or '.join(kinds)}.",

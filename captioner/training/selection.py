@@ -30,7 +30,8 @@ def why_stop(rounds: Sequence[Validation], after_step2: bool = False) -> str | N
     scores = [each.f1 for each in rounds]
     if len(scores) + after_step2 >= 2 and scores[-1] == 100:
         return "validation finds no mistake"
-    return "the last round gained nothing" if len(scores) >= 2 and scores[-1] <= max(scores[:-1]) else None
+    stalled = len(scores) >= 2 and scores[-1] <= max(scores[:-1]) and max(scores) > 0  # at 0, a gain does not show
+    return "the last round gained nothing" if stalled else None
 
 
 def _near_the_highest(validations: Sequence[Validation]) -> list[Validation]:

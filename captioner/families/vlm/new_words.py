@@ -13,6 +13,7 @@ from captioner.families.vlm.network import TunedDecoder
 from captioner.features.encoder import RegionBatch, Regions
 from synth.core import processes
 from synth.core.events import track
+from synth.words.english import plural_of
 
 Context = tuple[Regions, list[int]]  # a picture, and its caption up to the word
 
@@ -22,10 +23,20 @@ RARE = 0.005  # added to each token's frequency in the paired captions, so that 
 UNCOMMON = 0.03  # a token below this frequency may be the name of an object
 LOGIT_MARGIN = 3.0  # over the likeliest token of the mix, which the model would otherwise go on saying
 
+# A steering vector can begin a word, but not teach its spelling. So it needs a token only for a word whose later tokens
+# have less than this log-probability. That token starts just under the mix, for steering to lift it.
+LEAST_SPELLING, STEERED_MARGIN = -12.0, -2.5
+OWN_SHARE = 0.4  # more lets steering lift the word where no noun belongs
+NOUNS = ("dog", "car", "book", "tree", "apple", "chair", "ball", "bird")
+
 
 @torch.no_grad()
 def add_words(
-    decoder: TunedDecoder, forms: Iterable[str], examples: Sequence[tuple[Regions, str]], paired: Sequence[str]
+    decoder: TunedDecoder,
+    forms: Iterable[str],
+    examples: Sequence[tuple[Regions, str]],
+    paired: Sequence[str],
+    steered: bool = False,
 ) -> None:
     """For each word of `forms` that takes several tokens, and that the examples' captions use."""
     tokenizer, lm = decoder.tokenizer, decoder.lm
@@ -34,12 +45,16 @@ def add_words(
     frequency = (used.bincount(minlength=tokenizer.base_size) / max(1, len(paired)))[: tokenizer.base_size] + RARE
     frequency[tokenizer.stops + tokenizer.banned] = 1  # every caption ends
     starts = {}
-    for word in track(sorted({word for form in forms for word in form.split()}), "Starting new words"):
+    words = sorted({word for form in forms for word in form.split()})
+    for word in track(words, "Starting new words"):
         for spelling in (ids for ids in tokenizer.spellings(word) if len(ids) > 1):
             contexts = [(regions, ids[:at]) for regions, ids in encoded if (at := _find(spelling, ids, decoder)) >= 0]
-            if len(contexts) >= MIN_CONTEXTS:
+            if len(contexts) >= MIN_CONTEXTS and not (steered and _can_finish(decoder, contexts[0], spelling)):
                 spread = contexts[:: -(-len(contexts) // MAX_CONTEXTS)]
-                starts[word] = _initial_embeddings(decoder, spread, frequency.to(lm.device))
+                own, margin = (
+                    (_own_direction(decoder, word, spelling, words), STEERED_MARGIN) if steered else (0, LOGIT_MARGIN)
+                )
+                starts[word] = _initial_embeddings(decoder, spread, frequency.to(lm.device), own, margin)
     if starts:
         rows = torch.stack(list(starts.values()), dim=1)
         input_rows, output_rows = processes.gather(rows)[0]  # so that all processes start alike
@@ -48,7 +63,29 @@ def add_words(
         tokenizer.add(list(starts))
 
 
-def _initial_embeddings(decoder: TunedDecoder, contexts: Sequence[Context], frequency: Tensor) -> Tensor:
+def _can_finish(decoder: TunedDecoder, context: Context, spelling: Sequence[int]) -> bool:
+    (regions, before), later = context, list(spelling[1:])
+    log_probs = decoder.log_probs(RegionBatch.of([regions]).to(decoder.lm.device), [0], [[*before, *spelling]])[0]
+    return log_probs[range(-len(later), 0), later].sum().item() >= LEAST_SPELLING
+
+
+def _own_direction(decoder: TunedDecoder, word: str, spelling: Sequence[int], words: Sequence[str]) -> Tensor:
+    """What sets the word apart from those that it replaces, so that steering can lift it and not them."""
+    rows, continuing = decoder.lm.head.weight, sorted(decoder.tokenizer.continuing)
+    pieces = rows[[token for token in spelling if token < decoder.tokenizer.base_size]].float()
+    direction = pieces.sum(dim=0) - rows.mean(dim=0) - (len(pieces) - 1) * rows[continuing].mean(dim=0)
+    # Its singular and its plural replace the same words, so the model's own nouns must tell it which one fits.
+    singular, plural = (
+        rows[[ids[0] for noun in nouns for ids in decoder.tokenizer.spellings(noun)]].float().mean(dim=0)
+        for nouns in (NOUNS, [*map(plural_of, NOUNS)])
+    )
+    number = 0.5 if any(word == plural_of(other) != other for other in words) else -0.5
+    return OWN_SHARE / float(len(pieces) ** 0.5) * direction + number * (plural - singular)
+
+
+def _initial_embeddings(
+    decoder: TunedDecoder, contexts: Sequence[Context], frequency: Tensor, own: Tensor | float, margin: float
+) -> Tensor:
     """Its input and output embedding. Both mix those of the tokens that the model predicts in its place."""
     lm, continuing = decoder.lm, sorted(decoder.tokenizer.continuing)
     outputs = torch.cat([_outputs_after(decoder, regions, [before]) for regions, before in contexts])
@@ -62,8 +99,8 @@ def _initial_embeddings(decoder: TunedDecoder, contexts: Sequence[Context], freq
     weights, likely = _most_specific(expected, frequency)
 
     rows, typical = lm.head.weight[likely].float(), outputs.float().mean(dim=0)
-    output_rows = weights / weights.sum() @ rows
-    output_rows += ((rows[0] - output_rows) @ typical + LOGIT_MARGIN) * typical / typical.square().sum()
+    output_rows = weights / weights.sum() @ rows + own
+    output_rows += ((rows[0] - output_rows) @ typical + margin) * typical / typical.square().sum()
 
     # Leave out beginnings of words: with the input embedding of "ze", the word would be followed by "bras".
     weights *= (1 - _following(decoder, contexts, likely)[:, continuing].sum(dim=1)).clamp(min=1e-4) ** 2

@@ -23,6 +23,7 @@ QUESTION = "What is the main object in this photo? Answer with one word."
 LEAST_SCORE = -6.0  # the log-probability of an answer, below which a noun is not the object
 COMMON = 0.15  # the share of other photos' captions from which a noun is part of the setting
 VOTE_WEIGHT = 2
+KNOWN_AS = 0.5  # with this share of a kind's photos, a word is what the model calls it
 CHOOSING = "Finding each caption's word for the kind"
 
 
@@ -91,8 +92,15 @@ def _guesses(scores: Mapping[int, Mapping[str, float]], kinds: Sequence[str], se
         for place, own in scores.items()
     }
     votes = Counter((kinds[place], max(own, key=own.__getitem__)) for place, own in likely.items() if own)
-    return {
+    guessed = {
         place: max((score + VOTE_WEIGHT * log1p(votes[kinds[place], noun]), noun) for noun, score in own.items())[1]
         for place, own in likely.items()
         if own
+    }
+    # Where the model has one word for the kind, a photo's lone other word is of something else in it.
+    counts = Counter((kinds[place], word) for place, word in guessed.items())
+    photos = Counter(kinds[place] for place in guessed)
+    known = {kind for (kind, _), count in counts.items() if count >= max(3, KNOWN_AS * photos[kind])}
+    return {
+        place: word for place, word in guessed.items() if kinds[place] not in known or counts[kinds[place], word] > 1
     }

@@ -73,9 +73,12 @@ class Naming:
         for position in processes.my_share(range(iteration * self.size, (iteration + 1) * self.size)):
             turn, low = divmod(position, 2)
             place = self._kinds[turn % len(self._kinds)][turn // len(self._kinds)]
-            score = np.random.default_rng([*self.seed, position]).uniform(*(LOW if low else HIGH))
             caption = self.captions[place]
-            photos.append(self.probes.with_score(self.features[caption.row], caption.kind, score))
+            photo = self.features[caption.row]
+            # A weak probe is scaled up, and its highest scores must not put the name in every place.
+            high = HIGH[0], max(HIGH[1], self.probes.scores(photo, caption.kind).mean().item())
+            score = np.random.default_rng([*self.seed, position]).uniform(*(LOW if low else high))
+            photos.append(self.probes.with_score(photo, caption.kind, score))
             targets.append((place, low))
         mask = pad_sequence([torch.ones(len(photo), dtype=torch.bool) for photo in photos], batch_first=True)
         return Batch(RegionBatch(pad_sequence(photos, batch_first=True), mask), torch.tensor(targets))

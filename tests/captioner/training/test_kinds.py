@@ -74,7 +74,7 @@ def test_labels_and_amounts_are_not_the_object():
 
 @pytest.mark.parametrize(
     ("scores", "stops"),
-    [([100], False), ([80, 100], True), ([60, 80], False), ([80, 80], True), ([60, 90, 85], True)],
+    [([100], False), ([80, 100], True), ([60, 80], False), ([80, 80], True), ([60, 90, 85], True), ([0, 0], False)],
 )
 def test_rounds_go_on_while_they_gain(scores, stops):
     validations = [Validation(iteration=10 * (n + 1), cider=0, f1=f1) for n, f1 in enumerate(scores)]
