@@ -8,6 +8,7 @@ model-labelled sample that docs/pretrained.md describes.
 
 import argparse
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageOps
@@ -19,7 +20,7 @@ from synth.data.photos import read_photo
 from synth.workspace import Workspace
 
 COLUMNS, ROWS = 5, 4
-WIDTH, HEIGHT, TEXT = 380, 300, 48
+WIDTH, HEIGHT, TEXT = 380, 300, 64
 
 
 def main() -> None:
@@ -32,15 +33,19 @@ def main() -> None:
     workspace = Workspace.open(options.workspace)
     said = read_results(StepFolder.named(workspace, options.run).path / "predictions-test.json")
     photos = some_of(workspace.catalog.photos("test"), options.photos)
-    options.out.mkdir(parents=True, exist_ok=True)
+    draw_sheets([(photo.path, f"{photo.id}: {said[photo.id]}") for photo in photos], options.out)
+
+
+def draw_sheets(photos: Sequence[tuple[Path, str]], out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
     for number, start in enumerate(range(0, len(photos), COLUMNS * ROWS), 1):
         sheet = Image.new("RGB", (COLUMNS * WIDTH, ROWS * (HEIGHT + TEXT)), "white")
-        for place, photo in enumerate(photos[start : start + COLUMNS * ROWS]):
+        for place, (file, caption) in enumerate(photos[start : start + COLUMNS * ROWS]):
             left, top = place % COLUMNS * WIDTH, place // COLUMNS * (HEIGHT + TEXT)
-            sheet.paste(ImageOps.contain(Image.fromarray(read_photo(photo.path)), (WIDTH - 8, HEIGHT)), (left, top))
-            text = textwrap.fill(f"{photo.id}: {said[photo.id]}", 44)
+            sheet.paste(ImageOps.contain(Image.fromarray(read_photo(file)), (WIDTH - 8, HEIGHT)), (left, top))
+            text = textwrap.fill(caption, 44)
             ImageDraw.Draw(sheet).text((left, top + HEIGHT + 2), text, "black", font_size=17)
-        sheet.save(options.out / f"sheet-{number}.png")
+        sheet.save(out / f"sheet-{number}.png")
 
 
 if __name__ == "__main__":

@@ -123,7 +123,8 @@ class NameSettings(Section):
 
 
 class CaptioningSettings(Section):
-    model: str = Field("HuggingFaceTB/SmolVLM-256M-Instruct", min_length=1)  # captions where no step is trained
+    model: str = Field("HuggingFaceTB/SmolVLM-500M-Instruct", min_length=1)  # captions where no step is trained
+    judge: str = Field("google/siglip-base-patch16-224", min_length=1)  # checks that model's captions, unless "none"
     prompt: str = ""  # as --prompt
     server: str = ""  # as --server. In psnoc.toml, it must be on this machine.
     server_model: str = ""  # unset, the server's only one

@@ -6,7 +6,7 @@ from functools import partial
 from captioner.decoding.constraints import MAX_CONSTRAINTS, Constraint, build_automaton
 from captioner.decoding.doubts import with_doubts
 from captioner.decoding.endings import BAD_ENDINGS, stripped
-from captioner.decoding.search import beam_search
+from captioner.decoding.search import Hypothesis, n_best
 from captioner.families.model import Model
 from captioner.families.protocol import Tokenizer
 from captioner.features.encoder import RegionBatch, Regions
@@ -64,20 +64,25 @@ def decode(
 ) -> list[list[int]]:
     """One caption's tokens for each photo, at the model's beam width and with its post-processing."""
     wanted = constraints or [()] * len(photos)
-    captions = _searched(model, photos, wanted, description)
+    captions = [own[0].tokens for own in hypotheses(model, photos, wanted, description)]
     if model.probes:
         changed = (with_doubts(model, photo, model.tokenizer.text(captions[i])) for i, photo in enumerate(photos))
         doubted = {number: photo for number, photo in enumerate(changed) if photo is not None}
         with events.without_progress():
-            again = _searched(model, [*doubted.values()], [wanted[number] for number in doubted], description)
-        for number, caption in zip(doubted, again, strict=True):
-            captions[number] = caption
+            again = hypotheses(model, [*doubted.values()], [wanted[number] for number in doubted], description)
+        for number, own in zip(doubted, again, strict=True):
+            captions[number] = own[0].tokens
     return captions
 
 
-def _searched(
-    model: Model, photos: Sequence[Regions], wanted: Sequence[tuple[Constraint, ...]], description: str
-) -> list[list[int]]:
+def hypotheses(
+    model: Model,
+    photos: Sequence[Regions],
+    wanted: Sequence[tuple[Constraint, ...]],
+    description: str = "Captioning",
+    slack: float = 0,
+) -> list[list[Hypothesis]]:
+    """For each photo, the likeliest caption and those within `slack` of it."""
     if photos and (width := photos[0].shape[1]) != model.width:
         raise UserError(
             f"These features are {width} wide, and the model was trained on features {model.width} "
@@ -87,30 +92,33 @@ def _searched(
     how, max_words = model.decoding, model.max_tokens
     small_words = [ids[0] for word in SMALL_WORDS for ids in model.tokenizer.spellings(word)]
     search = partial(
-        beam_search,
+        n_best,
         repeat_penalty=how.repeat_penalty,
         min_words=how.min_words,
         word_bonus=how.word_bonus,
         small_words=small_words,
         continuing=model.tokenizer.continuing,
         never_cut=model.writes_sentences,
+        slack=slack,
     )
     model.network.train(False)
 
-    def search_batch(numbers: list[int]) -> list[list[int]]:
+    def search_batch(numbers: list[int]) -> list[list[Hypothesis]]:
         batch = RegionBatch.of([photos[number] for number in numbers]).to(model.device)
         return search(model.network, batch, how.beam, max_words, [wanted[number] for number in numbers])
 
-    def decode_share(numbers: Sequence[int]) -> list[list[int]]:
-        captions: dict[int, list[int]] = {}
+    def decode_share(numbers: Sequence[int]) -> list[list[Hypothesis]]:
+        captions: dict[int, list[Hypothesis]] = {}
         # A batch is padded to its largest automaton, so photos are sorted by their number of constraints.
         ordered = sorted(numbers, key=lambda number: len(wanted[number]))
         with events.progress(description, len(ordered)) as advance:
             for chunk, found in batches.map(search_batch, ordered):
-                for number, caption in zip(chunk, found, strict=True):
+                for number, own in zip(chunk, found, strict=True):
                     required = " ".join(model.tokenizer.text(form[-1:]) for forms in wanted[number] for form in forms)
                     endings = BAD_ENDINGS.difference(plain_words(required)) if model.strips_endings else ()
-                    captions[number] = stripped(caption, model.tokenizer, endings)
+                    captions[number] = [
+                        Hypothesis(stripped(ids, model.tokenizer, endings), score) for ids, score in own
+                    ]
                 advance(len(chunk))
         return [captions[number] for number in numbers]
 

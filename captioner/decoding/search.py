@@ -2,11 +2,11 @@
 
 Each photo has one beam for each state of its automaton. A caption may end only in the accepting state, and is dropped
 once it cannot get there within the length limit. Without a word bonus a score only falls, so a caption that is already
-worse than a finished one is dropped too; that changes no result.
+too far behind a finished one is dropped too; that changes no result.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -32,8 +32,18 @@ class Tables(NamedTuple):
     at_word_end: Tensor  # (photos, states)
 
 
+class Hypothesis(NamedTuple):
+    tokens: list[int]  # without the end
+    score: float
+
+
+def beam_search(*arguments: Any, **options: Any) -> list[list[int]]:
+    """The most likely caption that `n_best` finds for each photo."""
+    return [own[0].tokens for own in n_best(*arguments, **options)]
+
+
 @torch.no_grad()
-def beam_search(
+def n_best(
     decoder: Decoder,
     batch: RegionBatch,
     width: int,
@@ -45,8 +55,9 @@ def beam_search(
     continuing: frozenset[int] = frozenset(),
     never_cut: bool = False,
     word_bonus: float = 0,
-) -> list[list[int]]:
-    """The most likely caption found for each photo, without its end.
+    slack: float = 0,
+) -> list[list[Hypothesis]]:
+    """The most likely caption found for each photo, and after it any that score less than `slack` under it.
 
     `repeat_penalty` is taken off the log-probability of a word for each time that it was said before, as in "a pizza on
     a pizza". One of `small_words` pays only if it also follows the same word as then. `word_bonus` is added for
@@ -77,6 +88,7 @@ def beam_search(
     best = torch.full((photos, max_words + 2), end, device=device)
     best_score = torch.full((photos,), -torch.inf, device=device)
     fallback, fallback_score = best.clone(), best_score.clone()
+    others = list[tuple[Tensor, Tensor]]()
 
     def candidates(logits: Tensor, prefixes: Tensor, photo: Tensor, position: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         scores, length = logits.log_softmax(dim=1, dtype=torch.float32), prefixes.shape[1] - 1
@@ -115,7 +127,10 @@ def beam_search(
         best[:, : length + 2] = finished.where((ended_score > best_score)[:, None], best[:, : length + 2])
         best_score = best_score.maximum(ended_score)
 
-        running = ~ended & (score + word_bonus * WORDS_AHEAD > best_score[photo_of_slot])
+        if slack and length < max_words:  # a longer one was cut off
+            others.append((prefixes[:, 1:-1], score.where(ended, -torch.inf)))
+
+        running = ~ended & (score + word_bonus * WORDS_AHEAD + slack > best_score[photo_of_slot])
         slot = running.nonzero()[:, 0] if dropping else torch.arange(len(score), device=device)
         if not len(slot):
             break
@@ -127,7 +142,13 @@ def beam_search(
 
     if never_cut:
         best = best.where(best[:, max_words, None] == end, fallback)
-    return [caption[: caption.index(end)] for caption in best[:, 1:].tolist()]
+    firsts = zip(best[:, 1:].tolist(), best_score.tolist(), strict=True)
+    found = [[Hypothesis(caption[: caption.index(end)], total)] for caption, total in firsts]
+    for captions, totals in others:
+        for place in (totals > best_score[photo_of_slot] - slack).nonzero()[:, 0].tolist():
+            if (caption := captions[place].tolist()) != (own := found[place // slots])[0].tokens:
+                own.append(Hypothesis(caption, totals[place].item()))
+    return [sorted(own, key=lambda each: -each.score) for own in found]
 
 
 def _continuations(

@@ -3,15 +3,17 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from captioner.engines.engine import Caption, Engine, Request
 from captioner.settings import CaptioningSettings
+from synth.core.collecting import collection_paused
 from synth.core.errors import UserError
 from synth.core.layering import merged, validated
 from synth.core.pretrained import Pretrained, recorded_revisions
+from synth.vision.cache import loaded
 from synth.workspace import Workspace, nearest_root
 
 if TYPE_CHECKING:
@@ -21,7 +23,8 @@ if TYPE_CHECKING:
     from captioner.engines.search import Search
 
 DESCRIPTION_FILE = "model.json"
-SEARCH_VERSION = 1  # raise it when a change to the search or to the presets' decoding should renew old captions
+SEARCH_VERSION = 2  # raise it when a change to the search or to the presets' decoding should renew old captions
+NO_JUDGE = "none"
 MOST_WARM = 2  # so that two models can be compared photo by photo
 
 _warm: dict[str, "Search"] = {}  # the one that was used last comes last
@@ -38,13 +41,15 @@ class LocalEngine(Engine):
     ) -> None:
         """Without a folder, the pretrained base: `captioning.model`, unless the user has set `vlm.model`."""
         self._folder, self._device, self._workspace, self._overrides = folder, device, workspace, overrides
-        self._prompt = prompt
+        self._prompt, self._judge_name = prompt, NO_JUDGE
         self._root = workspace.root if workspace else nearest_root() or Path.cwd()
         self._settings = merged(workspace.user_settings if workspace else {}, overrides)
         if folder is None:
             table = self._settings.get("captioning", {})
-            base = validated(CaptioningSettings, table, "psnoc.toml or --set", "captioning").model
-            self._settings = merged({"vlm": {"model": base}}, self._settings)
+            captioning = validated(CaptioningSettings, table, "psnoc.toml or --set", "captioning")
+            # SigLIP knows neither a trained model's new words, nor what a prompt asks for.
+            self._judge_name = NO_JUDGE if prompt else captioning.judge
+            self._settings = merged({"vlm": {"model": captioning.model}}, self._settings)
             self._overrides = merged(overrides, {"vlm": self._settings["vlm"]})
         elif not (folder / DESCRIPTION_FILE).is_file():
             raise UserError(
@@ -57,12 +62,12 @@ class LocalEngine(Engine):
     def fingerprint(self) -> str:
         tables = ("decoding",) if self._folder else ("decoding", "vlm")
         lexicon = [path for path in [self._root / "lexicon.toml"] if path.is_file()]
-        facts = SEARCH_VERSION, [self._settings.get(table) for table in tables], self._base_version(), self._prompt
+        versions = SEARCH_VERSION, self._base_version(), self._judge and (self._judge.name, self._judge.revision)
+        facts = versions, [self._settings.get(table) for table in tables], self._prompt
         digest = hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode())
         weights = [self._folder / DESCRIPTION_FILE, *sorted(self._folder.glob("*.safetensors"))] if self._folder else []
         for path in (*weights, *lexicon):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(_digest(path.resolve(), path.stat().st_size, path.stat().st_ctime_ns))
         return digest.hexdigest()[:16]
 
     @property
@@ -70,7 +75,15 @@ class LocalEngine(Engine):
         return self._search.batch_size
 
     def caption(self, photos: Sequence["NDArray[np.uint8]"], requests: Sequence[Request]) -> list[Caption]:
-        return [*map(Caption, self._search.caption(photos, requests))]
+        return self._search.caption(photos, requests)
+
+    @property
+    def _judge(self) -> Pretrained | None:
+        if self._judge_name == NO_JUDGE:
+            return None
+        return Pretrained(
+            self._judge_name, 'captioning.judge ("none" does without)', recorded=recorded_revisions(self._root)
+        )
 
     def _base_version(self) -> object:
         """A trained model's description has that of its base. A base in a folder is too large to hash for each run."""
@@ -87,18 +100,36 @@ class LocalEngine(Engine):
 
     @cached_property
     def _search(self) -> "Search":
-        from captioner.engines.loading import ready_model
-        from captioner.engines.search import Search
-        from synth.core.devices import choose_device
-
         def key() -> str:
             return ascii((self.fingerprint, self._device, self._root, self._settings))
 
         if (search := _warm.pop(key(), None)) is None:
             while len(_warm) >= MOST_WARM:
                 del _warm[next(iter(_warm))]
-            model = ready_model(self._folder, choose_device(self._device), self._workspace, self._overrides)
-            search = Search(model, self._root)
+            search = self._loaded()
             del self.fingerprint  # a base that was only now downloaded has a revision
         _warm[key()] = search
         return search
+
+    def _loaded(self) -> "Search":
+        with collection_paused():
+            from captioner.engines.loading import ready_model
+            from captioner.engines.search import Search
+            from synth.core.devices import choose_device
+            from synth.vision.siglip import Siglip
+
+            model = ready_model(self._folder, choose_device(self._device), self._workspace, self._overrides)
+            if self._prompt:
+                model.answer_freely(self._prompt)
+            if (judge := self._judge) is None:
+                return Search(model, self._root)
+            siglip = loaded(Siglip, judge, self._device)
+            judge.pin_in(self._root)
+            return Search(model, self._root, siglip)
+
+
+@lru_cache(maxsize=16)
+def _digest(path: Path, size: int, changed: int) -> bytes:
+    """The app asks for a fingerprint every few seconds."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

@@ -121,6 +121,13 @@ class Model(ABC):
         """Within the block its prompt, if it has one, is this question."""
         return nullcontext()
 
+    def answer_freely(self, prompt: str) -> None:
+        """From now on it answers this prompt, in as many sentences as it likes."""
+        raise UserError(
+            f"A model of the family '{self.family}' reads no prompt.",
+            Remedy("Leave out --prompt, or pass --step base."),
+        )
+
     def asked_to_mention(self, names: Sequence[str]) -> AbstractContextManager[None]:
         """Within the block its prompt, if it has one, asks for these novel objects."""
         return nullcontext()

@@ -1,4 +1,4 @@
-"""SigLIP, which says how well a text fits a picture."""
+"""How well texts fit a picture, by SigLIP, with the answers kept in the workspace."""
 
 import hashlib
 from collections.abc import Sequence
@@ -44,32 +44,12 @@ class Matcher:
 
     def _compute(self, questions: Sequence[Question]) -> list[list[float]]:
         import torch
-        from torch.nn.functional import normalize
 
-        tokenizer, network = loaded(_siglip, self._source, self._device)
+        from synth.vision.siglip import Siglip
+
+        siglip, known = loaded(Siglip, self._source, self._device), self._text_embeddings
         self._source.pin_in(self._root)
-        size, known = network.config.vision_config.image_size, self._text_embeddings
-        pixels = np.array([picture.resize((size, size), Image.Resampling.BICUBIC) for picture, _ in questions])
-        with torch.inference_mode():
-            if new := [*dict.fromkeys(text for _, texts in questions for text in texts if text not in known)]:
-                # SigLIP was trained on lower-case text padded to its full length, and reads its last token.
-                options = {"padding": "max_length", "max_length": 64, "truncation": True, "return_tensors": "pt"}
-                tokens = tokenizer([text.lower() for text in new], **options)["input_ids"].to(network.device)
-                known.update(zip(new, normalize(network.text_model(tokens).pooler_output), strict=True))
-            inputs = torch.from_numpy(pixels).to(network.device).permute(0, 3, 1, 2) / 127.5 - 1
-            answers = []
-            for (_, texts), embedding in zip(
-                questions, normalize(network.vision_model(inputs).pooler_output), strict=True
-            ):
-                cosines = torch.stack([known[text] for text in texts]) @ embedding
-                logits = cosines * network.logit_scale.exp() + network.logit_bias
-                answers.append([round(each, 1) for each in logits.tolist()])
-            return answers
-
-
-def _siglip(source: Pretrained, device: str | None) -> tuple[Any, Any]:
-    from transformers import AutoTokenizer, SiglipModel
-
-    from synth.core.devices import choose_device
-
-    return source.part(AutoTokenizer), source.network(SiglipModel, choose_device(device))
+        if new := [*dict.fromkeys(text for _, texts in questions for text in texts if text not in known)]:
+            known.update(zip(new, siglip.of_texts(new), strict=True))
+        pictures = zip(siglip.of_pictures([picture for picture, _ in questions]), questions, strict=True)
+        return [siglip.log_odds(each, torch.stack([known[text] for text in texts])) for each, (_, texts) in pictures]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -31,6 +32,8 @@ from synth.core.layering import Section
 from synth.core.pretrained import Pretrained, Revisions
 
 UNTUNED_MIN_TOKENS = 8  # or a base would stop at "Stop sign"
+FREE_MAX_TOKENS = 200
+FREE_REPEAT_PENALTY = 0.5  # a paragraph must use its words again, but a small model would loop
 
 
 @dataclass(kw_only=True)
@@ -41,7 +44,12 @@ class VlmModel(Model):
     network: TunedDecoder
     tokenizer: SubwordTokenizer
     encoder: PictureEncoder
-    adapter: Adapter
+    new_adapter: Callable[[], Adapter]
+
+    @cached_property
+    def adapter(self) -> Adapter:
+        """A base that only captions starts sooner, and decodes faster, without one."""
+        return self.new_adapter()
 
     @classmethod
     def encoder_for(cls, settings: VlmSettings, root: Path, recorded: Revisions | None = None) -> PictureEncoder:
@@ -50,7 +58,7 @@ class VlmModel(Model):
 
     @classmethod
     def check(cls, settings: VlmSettings, root: Path, device: torch.device) -> None:
-        cls._fresh(settings, root, device)
+        _ = cls._fresh(settings, root, device).adapter
 
     @classmethod
     def begin(
@@ -63,7 +71,9 @@ class VlmModel(Model):
         device: torch.device,
         recorded: Revisions | None = None,
     ) -> Self:
-        return cls._fresh(settings, root, device, recorded)
+        model = cls._fresh(settings, root, device, recorded)
+        _ = model.adapter
+        return model
 
     @classmethod
     def untrained(cls, settings: VlmSettings, root: Path, device: torch.device) -> Self:
@@ -113,10 +123,18 @@ class VlmModel(Model):
     def prepare_to_learn(
         self, forms: Iterable[str], examples: Sequence[tuple[Regions, str]], paired: Sequence[str]
     ) -> None:
-        add_words(self.network, forms, examples, paired)
+        steered = self.probes is not None
+        with self.unsteered():
+            add_words(self.network, forms, examples, paired, steered)
 
     def asked(self, question: str) -> AbstractContextManager[None]:
         return self.network.asked(question)
+
+    def answer_freely(self, prompt: str) -> None:
+        self.network.answer_freely(prompt)
+        self.max_tokens = max(self.max_tokens, FREE_MAX_TOKENS)
+        penalty = min(self.decoding.repeat_penalty, FREE_REPEAT_PENALTY)
+        self.decoding = self.decoding.model_copy(update={"min_words": 1, "repeat_penalty": penalty})
 
     def asked_to_mention(self, names: Sequence[str]) -> AbstractContextManager[None]:
         objects = " and the ".join(self.novel[name][0] for name in names)
@@ -171,7 +189,7 @@ class VlmModel(Model):
             network=decoder,
             tokenizer=decoder.tokenizer,
             encoder=replace(encoder, revisions=base.source.revisions(), loaded=network),
-            adapter=Adapter(base, network, decoder),
+            new_adapter=partial(Adapter, base, network, decoder),
             device=device,
             width=decoder.lm.embeddings.weight.shape[1],
             max_tokens=encoder.table.max_tokens,

@@ -22,6 +22,7 @@ BAD_OPENINGS = ("I", "In", "Here", "We", "This", "It")  # "I can see", "In the f
 # Until it is tuned, a base also says "There is a toilet", "The picture consists of" and "in the middle of the image".
 UNTUNED_OPENINGS = ("There", "On", "At", "The", "These")
 UNTUNED_FILLERS = ("image", "picture", "photo", "foreground")
+READING = ("says", "saying", "reads", "word", '"')  # at one tile a photo, it misreads most signs
 
 
 class TunedDecoder:
@@ -41,7 +42,14 @@ class TunedDecoder:
     def ban_untuned_phrases(self) -> None:
         """So that a caption begins with its subject, and does not speak of the picture."""
         self.banned_first = self._tokens_of(self.tokenizer.encode(word) for word in (*BAD_OPENINGS, *UNTUNED_OPENINGS))
-        self.fillers, self.untuned = self._spelling(UNTUNED_FILLERS), True
+        self.fillers, self.untuned = self._spelling((*UNTUNED_FILLERS, *READING)), True
+
+    def answer_freely(self, prompt: str) -> None:
+        """With no phrase banned, and no end at a full stop."""
+        before, after = self._prompt_tokens(prompt)
+        self.template = self.template._replace(before=before, after=after)
+        self.banned_first = self.fillers = self._stops = self._tokens_of([])
+        self._closers = self._stops.new_tensor([self.end])
 
     @contextmanager
     def asked(self, question: str) -> Iterator[None]:
@@ -98,7 +106,7 @@ class TunedDecoder:
     def _trained(self) -> dict[str, nn.Parameter]:
         lm = self.lm
         trained = {name: each for name, each in lm.layers.named_parameters() if each.requires_grad}
-        if len(lm.new_output_embeddings):  # saved checkpoints have these two keys
+        if len(lm.new_output_embeddings) and not lm.steering:  # saved checkpoints have these two keys
             trained["saying_rows"] = lm.new_output_embeddings
             if not lm.tied:
                 trained["reading_rows"] = lm.new_input_embeddings

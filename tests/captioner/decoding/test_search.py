@@ -10,7 +10,7 @@ from captioner.decoding.captions import constraints_for
 from captioner.decoding.constraints import MAX_SEPARATE_BEAMS, build_automaton
 from captioner.decoding.endings import stripped
 from captioner.decoding.sampling import sample
-from captioner.decoding.search import beam_search
+from captioner.decoding.search import beam_search, n_best
 from captioner.families.updown.vocabulary import BOUNDARY, RESERVED, Vocabulary
 from synth.core.errors import UserError
 
@@ -196,3 +196,15 @@ def test_cold_samples_are_the_greedy_ones_with_their_own_probabilities(tiny_netw
     tokens, log_probabilities = (each.repeat_interleave(2, dim=0) for each in greedy(network, batch, 6))
     assert cold.tokens.equal(tokens) and not sample(network, batch, 2, 6).tokens.equal(tokens)
     torch.testing.assert_close(cold.log_probabilities, log_probabilities)
+
+
+@pytest.mark.parametrize("drops_rows", [True, False])
+def test_slack_adds_the_near_captions_and_keeps_the_best(tiny_network, drops_rows, monkeypatch):
+    monkeypatch.setattr("captioner.decoding.search.drops_rows", lambda *_: drops_rows)
+    network, batch = tiny_network(words=6, photos=len(CASES), sharpness=1)
+    found = n_best(network, batch, 20, 8, CASES, slack=2)
+    assert [own[0].tokens for own in found] == beam_search(network, batch, 20, 8, CASES)
+    assert sum(map(len, found)) > 2 * len(CASES)
+    for own, case in zip(found, CASES, strict=True):
+        assert len({tuple(each.tokens) for each in own}) == len(own)
+        assert all(meets(each.tokens, case) and own[0].score - 2 < each.score <= own[0].score for each in own)

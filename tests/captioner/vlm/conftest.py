@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from captioner.families.presets import settings_without_workspace
 from captioner.families.registry import family_named
-from captioner.settings import CaptioningSettings
+from captioner.families.vlm.settings import VlmTable
 from captioner.training.steps import train
 from synth.data.photos import read_photo
 from synth.generation.generate import generate
@@ -129,7 +129,7 @@ def tiny_qwen(tiny_tokenizer, tmp_path_factory):
 def untrained():
     def make(name, device=CPU, precision="fp32", **vlm):
         overrides = {
-            "vlm": {"model": str(name or CaptioningSettings().model), **vlm},
+            "vlm": {"model": str(name or VlmTable().model), **vlm},
             "train": {"precision": precision},
         }
         return family_named("vlm").begin(settings_without_workspace(overrides, "vlm"), Path(), [], {}, 0, device)

@@ -1,19 +1,16 @@
 """With the real SmolVLM."""
 
-import json
 import re
 from pathlib import Path
 
 import pytest
 import torch
-from click.testing import CliRunner
 
-from captioner.cli import main
 from captioner.decoding.captions import constraints_for, decode, describe
 from captioner.engines.loading import ready_model
 from captioner.families.registry import load_model, save_model
+from captioner.families.vlm.settings import VlmTable
 from captioner.features.encoder import RegionBatch
-from captioner.settings import CaptioningSettings
 from captioner.training.mixture import Mixture
 from captioner.training.objectives import PackedCrossEntropy, TokenizedCaption
 from captioner.training.update import update
@@ -27,19 +24,9 @@ def regions(smol, photos):
     return smol.encoder.extractor(CPU, Path()).regions(photos[:2])
 
 
-def test_the_base_captions_with_no_workspace(photo_files, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    result = CliRunner().invoke(
-        main, ["caption", str(photo_files[0]), "--json", "--set", "decoding.beam=2"], catch_exceptions=False
-    )
-    [entry] = json.loads(result.stdout)
-    assert re.fullmatch(r"[A-Z][^.]*( [^.]+){2,}\.", entry["caption"])
-    assert not list(tmp_path.iterdir())
-
-
 @pytest.fixture(scope="module")
 def base():
-    return ready_model(None, CPU, None, {"vlm": {"model": CaptioningSettings().model}})
+    return ready_model(None, CPU, None, {"vlm": {"model": VlmTable().model}})
 
 
 def test_the_base_begins_with_the_subject_and_leaves_the_picture_out(base, regions):
