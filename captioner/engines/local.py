@@ -11,7 +11,7 @@ from captioner.engines.engine import Caption, Engine, Request
 from captioner.settings import CaptioningSettings
 from synth.core.collecting import collection_paused
 from synth.core.errors import UserError
-from synth.core.layering import merged, validated
+from synth.core.layering import merged
 from synth.core.pretrained import Pretrained, recorded_revisions
 from synth.vision.cache import loaded
 from synth.workspace import Workspace, nearest_root
@@ -45,8 +45,7 @@ class LocalEngine(Engine):
         self._root = workspace.root if workspace else nearest_root() or Path.cwd()
         self._settings = merged(workspace.user_settings if workspace else {}, overrides)
         if folder is None:
-            table = self._settings.get("captioning", {})
-            captioning = validated(CaptioningSettings, table, "psnoc.toml or --set", "captioning")
+            captioning = CaptioningSettings.of(self._settings)
             # SigLIP knows neither a trained model's new words, nor what a prompt asks for.
             self._judge_name = NO_JUDGE if prompt else captioning.judge
             self._settings = merged({"vlm": {"model": captioning.model}}, self._settings)

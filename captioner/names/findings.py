@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from captioner.names.recognising import Recogniser
     from captioner.names.scenes import RecognitionModels, Scene
 
-RECOGNISER_VERSION = 2  # raise it when a change to the recogniser should renew stored findings
+RECOGNISER_VERSION = 3  # raise it when a change to the recogniser should renew stored findings
 
 
 class Finder:

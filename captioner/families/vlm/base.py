@@ -14,7 +14,7 @@ from torch import Tensor
 from captioner.families.vlm.settings import VlmTable
 from captioner.features.encoder import Image
 from captioner.features.weight_files import located
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.hardware import limit_kernel_caches
 from synth.core.pretrained import Pretrained, Revisions
 
@@ -39,7 +39,8 @@ class Base:
         self.source = Pretrained(str(folder.resolve()) if folder.is_dir() else table.model, setting, recorded=recorded)
 
     def refusal(self, reason: str) -> UserError:
-        return UserError(f"psnoc cannot tune '{self.table.model}': {reason}. Set vlm.model to another model.")
+        untuned = Remedy(f"To caption with it as it is, run `captioner caption PHOTO --model {self.table.model}`.")
+        return UserError(f"psnoc cannot tune '{self.table.model}': {reason}. Set vlm.model to another model.", untuned)
 
     @cached_property
     def config(self) -> Any:
