@@ -4,7 +4,9 @@ Every run imports this, so it imports little. A command's module is imported onl
 """
 
 import ast
+import atexit
 import codecs
+import gc
 import importlib
 import importlib.util
 import io
@@ -33,6 +35,7 @@ class _Program(TyperGroup):
     groups: Mapping[str, Sequence[str]]
 
     def main(self, *arguments: Any, **options: Any) -> Any:
+        atexit.register(gc.freeze)  # or Python takes over a second to search torch's objects as it exits
         codecs.register_error("psnoc", _printable)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):

@@ -38,6 +38,7 @@ class Adapter:
             raise base.refusal(f"it has no layer '{absent[0]}', unless vlm.layers names some of {sorted(linear)}")
         # The picture encoder has layers of the same names, and must stay as it was when the features were stored.
         targets = rf"{re.escape(self._names[lm.layers])}\..*\.({'|'.join(map(re.escape, table.layers))})"
+        lm.lay_out_for_gradients()
         self._peft: Any = get_peft_model(
             network, LoraConfig(r=table.rank, lora_alpha=table.alpha, target_modules=targets)
         )

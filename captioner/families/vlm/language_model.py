@@ -25,7 +25,10 @@ class LanguageModel:
         self.lora = LoraLayers(self.layers, self.head)  # none, until an adapter is put on
         self.steering: Steering | None = None
         attention.use_in(self.layers)
-        if self.device.type == "cpu":  # matrix products are quicker there with column-major weights
+
+    def lay_out_for_gradients(self) -> None:
+        """On a CPU, torch's own matrix products are quicker with column-major weights."""
+        if self.device.type == "cpu":
             for layer in (*self.layers.modules(), *([] if self.tied else [self.head])):
                 if isinstance(layer, nn.Linear):
                     layer.weight.data = layer.weight.data.T.contiguous().T
