@@ -99,15 +99,17 @@ def sheets(out: Path) -> None:
 
 
 @main.command()
-@click.option("--photos", default=25, help="For the time of each further one.")
+@click.option(
+    "--photos", default=40, help="For the time of each further one. `generate` takes one at a time, and gets 4."
+)
 @click.option("--repeats", default=3, help="Of the cold command.")
 def speed(photos: int, repeats: int) -> None:
     files = [*sample("val", photos)[0].values()]
     print("| | One photo, from a cold command | Each further one | Peak memory |")
-    for name, command in (("psnoc", OURS), ("`generate`", (sys.executable, "-c", PLAIN))):
-        whole = run(command, files)  # first, so that the weights are in the page cache
+    for name, command, count in (("psnoc", OURS, photos), ("`generate`", (sys.executable, "-c", PLAIN), 4)):
+        whole = run(command, files[:count])  # first, so that the weights are in the page cache
         cold = statistics.median(run(command, files[:1]).seconds for _ in range(repeats))
-        further = (whole.seconds - cold) / (photos - 1)
+        further = (whole.seconds - cold) / (count - 1)
         print(f"| {name} | {cold:.1f} s | {further:.2f} s | {whole.gigabytes:.1f} GB |", flush=True)
 
 

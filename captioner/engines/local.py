@@ -1,5 +1,6 @@
 """The engine for a model on this machine. It can say what it is without torch, and keeps loaded models warm."""
 
+import gc
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
@@ -105,6 +106,7 @@ class LocalEngine(Engine):
         if (search := _warm.pop(key(), None)) is None:
             while len(_warm) >= MOST_WARM:
                 del _warm[next(iter(_warm))]
+                gc.collect()
             search = self._loaded()
             del self.fingerprint  # a base that was only now downloaded has a revision
         _warm[key()] = search

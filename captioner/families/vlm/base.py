@@ -71,7 +71,8 @@ class Base:
 
         _ = self.config
         limit_kernel_caches()  # packed captions seldom repeat a shape, and the old kernels hold over a gigabyte
-        gc.collect()  # networks have reference cycles, so an unused one would stay in memory beside this one
+        if gc.isenabled():
+            gc.collect()  # networks have reference cycles, so an unused one would stay in memory beside this one
         return self.source.network(AutoModelForImageTextToText, device, dtype).requires_grad_(False)
 
     def inputs(self, images: Sequence[Image], answer_start: Sequence[int] = (), prompt: str | None = None) -> Any:

@@ -1,4 +1,4 @@
-"""Linear layers for passes that need no gradient. On a CPU, oneDNN is quicker than torch's default."""
+"""Linear layers for passes that need no gradient. A CPU in bf16 is quickest with a matrix in oneDNN's own layout."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,26 +14,38 @@ Forward = Callable[[Tensor], Tensor]
 Forwards = Mapping[nn.Module, Forward]  # a replacement for each layer's `forward`
 
 TYPICAL_ROWS = 256  # oneDNN chooses the layout by this, and takes any number
+FEW_ROWS = 100
 
 
 def benefits_from_onednn(device: torch.device, dtype: torch.dtype) -> bool:
+    """The layout is a second copy of each matrix, for which there is no room in fp32."""
     on_cpu = device.type == "cpu" and torch.backends.mkldnn.is_available()
-    return on_cpu and (dtype == torch.float32 or (dtype == torch.bfloat16 and has_fast_bf16(device)))
-
-
-def has_own_layout(device: torch.device, dtype: torch.dtype) -> bool:
-    """oneDNN's layout is quicker still. It is a second copy of each matrix, for which there is no room in fp32."""
-    return dtype == torch.bfloat16 and benefits_from_onednn(device, dtype)
+    return on_cpu and dtype == torch.bfloat16 and has_fast_bf16(device)
 
 
 def fast_linear(weight: Tensor, bias: Tensor | None, then_gelu: bool = False) -> Forward:
-    if has_own_layout(weight.device, weight.dtype):
-        weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), TYPICAL_ROWS)
-    elif not (benefits_from_onednn(weight.device, weight.dtype) and weight.is_contiguous()):
-        plain = partial(functional.linear, weight=weight, bias=bias)
-        return (lambda inputs: functional.gelu(plain(inputs), approximate="tanh")) if then_gelu else plain
+    if not benefits_from_onednn(weight.device, weight.dtype):
+        return partial(functional.linear, weight=weight, bias=bias)
+    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), TYPICAL_ROWS)
     activation: tuple[str, list[float], str] = ("gelu", [], "tanh") if then_gelu else ("none", [], "")
-    return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs.to(weight.dtype), weight, bias, *activation)
+    return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs.to(laid_out.dtype), laid_out, bias, *activation)
+
+
+def few_row_forwards(modules: Iterable[nn.Module]) -> Forwards:
+    """In fp32, oneDNN takes half of torch's time for the few rows of a decoding step, and longer for many."""
+
+    def forward(layer: nn.Linear, inputs: Tensor) -> Tensor:
+        if inputs.shape[:-1].numel() > FEW_ROWS:
+            return functional.linear(inputs, layer.weight, layer.bias)
+        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, layer.weight, layer.bias, "none", [], "")
+        return outputs
+
+    layers = [layer for layer in modules if type(layer) is nn.Linear and torch.backends.mkldnn.is_available()]
+    return {
+        layer: partial(forward, layer)
+        for layer in layers
+        if layer.weight.is_cpu and layer.weight.dtype == torch.float32 and layer.weight.is_contiguous()
+    }
 
 
 def fast_forwards(modules: Iterable[nn.Module]) -> Forwards:

@@ -6,7 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from captioner.families.vlm.fast_linear import Forwards, fast_forwards, fast_linear, has_own_layout
+from captioner.families.vlm.fast_linear import (
+    Forwards,
+    benefits_from_onednn,
+    fast_forwards,
+    fast_linear,
+    few_row_forwards,
+)
 
 
 class LoraLayers:
@@ -23,8 +29,8 @@ class LoraLayers:
     @torch.no_grad()
     def for_decoding(self) -> Forwards:
         """Each layer with its LoRA merged in, as a copy: merging and unmerging in bf16 would add up rounding errors."""
-        if not has_own_layout(self._head.weight.device, self._head.weight.dtype):
-            return {**self._unadapted, **self._merge()}
+        if not benefits_from_onednn(self._head.weight.device, self._head.weight.dtype):
+            return self._merge() if self._layers else few_row_forwards(self._modules)
         now = [matrix for layer in self._layers for matrix in _parts(layer)[:2]]
         if not (self._merged and all(map(torch.equal, now, self._merged_from))):
             self._merged = {}  # so that two are never in memory

@@ -12,7 +12,7 @@ from transformers import SiglipVisionConfig
 from transformers.models.siglip.modeling_siglip import SiglipMLP
 
 from captioner.families.vlm import picture_attention
-from captioner.families.vlm.fast_linear import benefits_from_onednn, fast_forwards, replacing_forwards
+from captioner.families.vlm.fast_linear import benefits_from_onednn, fast_forwards, few_row_forwards, replacing_forwards
 from captioner.features.encoder import RegionBatch
 from synth.core.hardware import parallel_map
 
@@ -33,6 +33,16 @@ def test_a_block_computes_the_same_whatever_its_activation(activation, fused):
     with replacing_forwards(forwards):
         torch.testing.assert_close(block(inputs), own, atol=0.01, rtol=0.02)
     assert block(inputs).equal(own)
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("rows", [1, 3, 500])
+def test_few_rows_or_many_give_the_layers_own_result(rows):
+    torch.manual_seed(0)
+    layer, inputs = nn.Linear(48, 80), torch.randn(1, rows, 48)
+    own = layer(inputs)
+    with replacing_forwards(few_row_forwards([layer])):
+        torch.testing.assert_close(layer(inputs), own)
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
