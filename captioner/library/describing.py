@@ -72,7 +72,7 @@ class Describer:
                     self._index.save()
                     captioned += len(waiting)
                     in_time = seconds_a_batch * len(waiting) / max(time.monotonic() - start, 0.001)
-                    size = max(self._engine.first_batch, math.ceil(min(2 * captioned, in_time)))
+                    size = max(self._engine.first_batch, math.ceil(min(captioned, in_time)))
                 yield from descriptions
                 advance(len(descriptions))
                 start = time.monotonic()

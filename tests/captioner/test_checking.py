@@ -56,7 +56,7 @@ def test_the_check_chooses_cuts_and_doubts(request):
         [(padded, -5.0)],
         [("A man cooks dinner.", -5.0)],
     ]
-    assert checked(siglip, [photo] * 3, candidates, ()) == [
+    assert [(each.text, each.doubtful) for each in checked(siglip, [photo] * 3, candidates, ())] == [
         ("A drawing of a zebra.", False),
         ("A drawing of a zebra.", False),
         ("A man cooks dinner.", True),

@@ -183,7 +183,7 @@ def test_what_was_counted_is_saved(counted):
     with pytest.raises(KeyboardInterrupt), listening(stop):
         done = []
         Captioner().write("pics", "c.csv")
-    assert len(table()) == done[0] <= counted + 1
+    assert len(table()) == done[0] < 2 * counted  # a batch at most doubles the count
 
 
 def test_a_damaged_index_is_set_aside_and_the_captions_stay_psnocs(engine, tmp_path):
