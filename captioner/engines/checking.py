@@ -6,7 +6,7 @@ from itertools import islice
 import PIL.Image
 from torch import Tensor
 
-from captioner.engines.clauses import shortened
+from captioner.engines.clauses import finished, shortened
 from captioner.engines.engine import Caption
 from captioner.features.encoder import Image
 from synth.vision.siglip import Siglip
@@ -26,7 +26,7 @@ def checked(
 ) -> list[Caption]:
     """Each photo's candidates come likeliest first. No clause with one of the `needed` words is dropped."""
     pictures = siglip.of_pictures([*map(PIL.Image.fromarray, photos)])
-    rivals = [own[:MOST_CANDIDATES] for own in candidates]
+    rivals = [[(finished(text, needed), score) for text, score in own[:MOST_CANDIDATES]] for own in candidates]
     chosen = []
     for own, fits in zip(rivals, _fits(siglip, pictures, [[text for text, _ in own] for own in rivals]), strict=True):
         text, score = max(own, key=lambda each: each[1] + FIT_WEIGHT * fits[each[0]])

@@ -1,5 +1,6 @@
 """Where a caption can end early, and still be a caption."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from synth.rewriting import grammar as g
@@ -20,6 +21,11 @@ def shortened(caption: str, needed: Collection[str] = ()) -> Iterator[str]:
             sentence = Sentence(caption)
             sentence.replace(cut, len(words))
             yield f"{sentence}."
+
+
+def finished(caption: str, needed: Collection[str] = ()) -> str:
+    """The search ends at any full stop, even an initial's. Then the broken clause goes."""
+    return next(shortened(caption, needed), caption) if re.search(r" ([A-Z]|St|Mrs?|Dr|Mt)\.$", caption) else caption
 
 
 def _opens_clause(words: list[str], index: int) -> bool:

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from captioner.cli import main
 from captioner.engines.checking import checked
-from captioner.engines.clauses import shortened
+from captioner.engines.clauses import finished, shortened
 from captioner.settings import CaptioningSettings
 from synth.core.pretrained import Pretrained
 from synth.data.photos import read_photo
@@ -38,6 +38,18 @@ ZEBRA = "docs/images/drawn-zebra.png"
 )
 def test_a_caption_ends_early_only_where_it_is_whole(caption, shorter):
     assert [*shortened(caption)] == shorter
+
+
+@pytest.mark.parametrize(
+    ("caption", "whole"),
+    [
+        ("A man walks in a park with a St.", "A man walks in a park."),
+        ("A bus is on a street with a U.", "A bus is on a street."),
+        ("A man sits in a room with a TV.", "A man sits in a room with a TV."),
+    ],
+)
+def test_a_clause_that_an_abbreviation_broke_off_is_dropped(caption, whole):
+    assert finished(caption) == whole
 
 
 def test_a_needed_word_is_never_dropped():

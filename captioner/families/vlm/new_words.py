@@ -80,7 +80,8 @@ def _own_direction(decoder: TunedDecoder, word: str, spelling: Sequence[int], wo
         for nouns in (NOUNS, [*map(plural_of, NOUNS)])
     )
     number = 0.5 if any(word == plural_of(other) != other for other in words) else -0.5
-    return OWN_SHARE / float(len(pieces) ** 0.5) * direction + number * (plural - singular)
+    own: Tensor = OWN_SHARE / len(pieces) ** 0.5 * direction + number * (plural - singular)
+    return own
 
 
 def _initial_embeddings(

@@ -217,3 +217,16 @@ def test_step_one_learns_a_style_only_from_enough_of_peoples_captions(
     add(root, "papaya", cutouts(tmp_path / "papayas", COLOURS["papaya"]), library=library)
     model = load_model(train(Workspace.open(root)), CPU, root=root)
     assert model.network.untuned != tunes and model.probes.names == ("papaya",)
+
+
+def test_the_library_is_captioned_by_the_base_that_an_override_names(tiny_llava, drawn_data, tmp_path):
+    workspace = Workspace(tmp_path / "workspace", {"vlm": {"model": str(tiny_llava), "max_tokens": 12}})
+    library = library_of(drawn_data, tmp_path / "library", 3)
+    add(workspace, "papaya", cutouts(tmp_path / "papayas", COLOURS["papaya"]), library=library)
+    [store] = (workspace.root / "features").iterdir()
+    assert "SmolVLM" not in store.name
+
+
+def test_a_name_that_the_model_cannot_spell_gets_a_token(taught):
+    tokenizer = load_model(last_step(taught).model, CPU, root=taught.root).tokenizer
+    assert tokenizer.words and all(len(tokenizer.spellings(word)[0]) == 1 for word in tokenizer.words)
