@@ -18,6 +18,9 @@ FLAT_KEYWORDS = "dc:subject"
 SEPARATORS = {"lr:hierarchicalSubject": "|", "digiKam:TagsList": "/"}
 KEYWORDS = (FLAT_KEYWORDS, *SEPARATORS)
 RECORD = "psnoc:Written"
+# The record also has these two, in the place of a field's name.
+_SEEN = "seen"  # the photo had this description when psnoc wrote a caption, so it is no later edit
+_COPIED = "copied"  # psnoc put this into dc:description, but the words are the user's
 
 
 class Fields:
@@ -27,11 +30,18 @@ class Fields:
         self._record = {*packet.text(RECORD).split()}
 
     def users_description(self) -> str:
-        """The sidecar's, or if that has no such field, the one in the photo."""
-        packet = self.packet if any(map(self.packet.has, DESCRIPTIONS)) else self._embedded()
-        return next((text for name in DESCRIPTIONS if self._is_users(name, text := packet.text(name))), "")
+        """The sidecar's, or else the photo's own: some programs save an edit there, which a caption would hide."""
+        if own := self._users_in(self.packet):
+            return own[0]
+        in_photo = self._users_in(self._embedded())
+        if any(map(self.packet.has, DESCRIPTIONS)):
+            was_emptied = not any(map(self.packet.text, DESCRIPTIONS))
+            in_photo = [text for text in in_photo if not (was_emptied or _mark(_SEEN, text) in self._record)]
+        shown = self.packet.text(DESCRIPTIONS[0])
+        return next(iter(in_photo), shown if _mark(_COPIED, shown) in self._record else "")
 
     def put_caption(self, caption: str) -> None:
+        self._record |= {_mark(_SEEN, text) for text in map(self._embedded().text, DESCRIPTIONS) if text}
         for name in DESCRIPTIONS:
             self._put(name, caption)
         if not self._is_users(ALT_TEXT, self.packet.text(ALT_TEXT)):
@@ -43,6 +53,8 @@ class Fields:
         for name in (*DESCRIPTIONS, ALT_TEXT):
             if (text := self.packet.text(name)) and text != description and not self._is_users(name, text):
                 self._put(name, description)
+                if name == DESCRIPTIONS[0]:
+                    self._record.add(_mark(_COPIED, description))
         self._save_record()
 
     def put_names(self, kinds: Mapping[str, str]) -> None:
@@ -76,6 +88,9 @@ class Fields:
                 if _mark(field, item) not in self._record and (field in SEPARATORS or item not in known):
                     paths.append(item.split(SEPARATORS[field]) if field in SEPARATORS else [item])
         return paths
+
+    def _users_in(self, packet: Packet) -> list[str]:
+        return [text for name in DESCRIPTIONS if self._is_users(name, text := packet.text(name))]
 
     def _is_users(self, name: str, text: str) -> bool:
         return bool(text) and not (_mark(name, text) in self._record or is_cameras_text(text) or self._wrote(text))

@@ -158,6 +158,31 @@ def test_a_description_in_the_photo_is_the_users(field):
     assert fields(TEXTS, "a.jpg.xmp") == ["At the café", None, None]
 
 
+def test_a_caption_does_not_hide_what_the_user_later_types_into_the_photo():
+    Image.open("pics/a.png").save(photo := "a.jpg")
+
+    def shown_after(text, **options):
+        write(text, photo=photo, **options)
+        [shown] = {*fields(TEXTS, "a.jpg.xmp")}
+        return shown
+
+    write("A dog.", photo=photo)
+    change(photo, "-XMP-dc:Description=A dog.")  # a manager copied the sidecar into the photo
+    assert [shown_after("A cat."), shown_after("A cat.")] == ["A cat."] * 2
+    for text in ("Mine", "Mine, again"):
+        change(photo, f"-XMP-dc:Description={text}")
+        assert [shown_after("A cat."), shown_after("A cat.")] == [text] * 2
+    assert [shown_after("A cat.", overwrite=True), shown_after("A fox.")] == ["A cat.", "A fox."]
+
+
+def test_an_edit_outlives_the_field_that_it_was_made_in():
+    write("A dog.")
+    for assignment in ("=Mine", "="):
+        change(SIDECAR, f"-{TEXTS[1]}{assignment}")
+        assert write("A dog.").kept == 1
+    assert fields(TEXTS)[0] == "Mine"
+
+
 def test_a_sidecar_named_as_lightroom_does_is_merged_unless_a_raw_file_shares_it(engine):
     for name in "ab":
         Path(f"pics/{name}.xmp").write_bytes(DARKTABLE)
