@@ -48,7 +48,10 @@ def chosen_engine(
     if folder and (model or server is not None):
         raise UserError(f"{folder} is a model, so it needs no other model and no server. Name only one of them.")
     if server is not None:
-        return ServerEngine(Address.parsed(server), model, prompter, settings)
+        address = Address.parsed(server)
+        if settings.server and settings.server_model and Address.parsed(settings.server) != address:
+            settings = settings.model_copy(update={"server_model": ""})  # it is a model of the other server
+        return ServerEngine(address, model, prompter, settings)
     if model:
         return GenerateEngine(_located(model), device, prompter, root)
     if settings.server and not folder:

@@ -33,7 +33,9 @@ class Prompter:
         self._matcher = cache(self._matcher_of)
 
     def fingerprint(self, *model: object) -> str:
-        facts = PROMPTING_VERSION, self.prompt, self.longest_side, *model
+        """With the lexicon, which decides whether a caption has a word of `must`."""
+        lexicon = self._lexicon_file.read_bytes().hex() if self._lexicon_file.is_file() else None
+        facts = PROMPTING_VERSION, self.prompt, self.longest_side, lexicon, *model
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
     def picture(self, photo: "NDArray[np.uint8]") -> "Image":

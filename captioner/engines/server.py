@@ -47,7 +47,8 @@ class ServerEngine(Engine):
         prompter.check(requests)
         self._announce()
         pictures = [_data_url(prompter.picture(photo)) for photo in photos]
-        captions = self._captions(pictures, [*map(prompter.question, requests)])
+        replies = self._replies(pictures, [*map(prompter.question, requests)])
+        captions = [*map(self._caption_in, replies)]
         lacking = {
             number: words
             for number, each in enumerate(captions)
@@ -55,12 +56,15 @@ class ServerEngine(Engine):
             and (words := prompter.left_out(each.text, requests[number]))
         }
         insisting = [prompter.question(requests[number], words) for number, words in lacking.items()]
-        for number, second in zip(lacking, self._captions([pictures[n] for n in lacking], insisting), strict=True):
+        seconds = map(self._caption_in, self._replies([pictures[number] for number in lacking], insisting))
+        for number, second in zip(lacking, seconds, strict=True):
             if not second.problem and len(prompter.left_out(second.text, requests[number])) < len(lacking[number]):
                 captions[number] = second
-        return [*map(prompter.completed, captions, requests)]
+        # A request that failed stays a problem, or the draft would be stored as its answer and never be asked again.
+        answers = zip(replies, captions, requests, strict=True)
+        return [prompter.completed(each, asked) if isinstance(reply, Reply) else each for reply, each, asked in answers]
 
-    def _captions(self, pictures: Sequence[str], texts: Sequence[str]) -> list[Caption]:
+    def _replies(self, pictures: Sequence[str], texts: Sequence[str]) -> "list[Reply | Failure]":
         """What stalled, came garbled or was cut before its first full stop is asked for once more."""
         from captioner.engines.chat import Question
 
@@ -78,7 +82,7 @@ class ServerEngine(Engine):
                     self._most_tokens = FOR_THINKING
         for number, each in zip(again, self._chat.replies(self._model, [*again.values()]), strict=True):
             replies[number] = each
-        return [*map(self._caption_in, replies)]
+        return replies
 
     def _caption_in(self, reply: "Reply | Failure") -> Caption:
         if not isinstance(reply, Reply):

@@ -188,7 +188,8 @@ def _take(job: _Job, answer: Caption, takes_names: bool) -> None:
     said = {name for name, _ in job.request.names if name in answer.text}
     unsaid = [each for each in job.findings if each.sure and each.name.name not in said]
     text, needed = named_caption(answer.text, unsaid)
-    caption = answer._replace(text=text)
+    is_from_doubtful_draft = bool(job.request.names and job.fallback and job.fallback.doubtful)
+    caption = Caption(text, answer.doubtful or is_from_doubtful_draft)
     if not needed:
         job.caption = caption
     elif not job.request.one_of:

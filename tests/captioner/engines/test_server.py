@@ -127,6 +127,13 @@ def test_a_workspace_can_name_a_server_only_on_this_machine(server, monkeypatch)
     assert texts(server) == ALL and len(server.asked) == 3
 
 
+def test_a_workspaces_model_is_asked_only_of_the_workspaces_server(server, new_server):
+    Path("psnoc.toml").write_text(f'format = 1\n[captioning]\nserver = "{server.url}"\nserver_model = "own"\n')
+    for each, model in ((server, "own"), (new_server(), "llava")):
+        texts(each, place="pics/a.png")
+        assert each.asked[0].body["model"] == model
+
+
 def test_a_busy_server_is_tried_again(server, monkeypatch):
     monkeypatch.setattr("captioner.engines.chat.RETRIES", 3)
     soon = {"retry-after-ms": 1}
@@ -223,3 +230,20 @@ def test_a_taught_name_gets_into_the_caption_in_any_language(flags, answers, nam
     server.answer = lambda _: reply(answers[len(server.asked) - 1])
     for _ in range(2):
         assert texts(server, *flags, place="pics/a.png") == [named] and asked in server.asked[-1].text
+
+
+def test_a_name_whose_request_failed_is_asked_for_again_and_a_doubt_stays(server, monkeypatch):
+    found = [Finding(Name(name="Mochi", kind="dog"), 0.9, True, 0, 0)]
+    monkeypatch.setattr("captioner.names.findings.Finder.stored", lambda *_: found)
+    server.answer = lambda asked: (503, {}) if "Mochi" in asked.text else reply("Ein Hund schläft. Er", "length")
+    assert not rows(server, "--prompt", "Auf Deutsch.", place="pics/a.png", status=1)
+    server.answer = lambda _: reply("Mochi schläft.")
+    [row] = rows(server, "--prompt", "Auf Deutsch.", place="pics/a.png")
+    assert (row["caption"], row["doubtful"]) == ("Mochi schläft.", True)
+
+
+def test_a_change_to_the_lexicon_renews_captions(server):
+    texts(server, place="pics/a.png")
+    Path("lexicon.toml").write_text("\n")
+    texts(server, place="pics/a.png")
+    assert len(server.asked) == 2
