@@ -10,7 +10,7 @@ from captioner.engines.engine import Caption, Engine, Request
 from captioner.engines.prompting import Prompter
 from captioner.engines.replies import caption_in
 from captioner.settings import CaptioningSettings
-from synth.core.pretrained import Pretrained, recorded_revisions
+from synth.core.pretrained import Pretrained, folder_version, recorded_revisions
 
 if TYPE_CHECKING:
     import numpy as np
@@ -47,9 +47,8 @@ class GenerateEngine(Engine):
         return [captions[number] for number in range(len(photos))]
 
     def _version(self) -> object:
-        """A folder is too large to hash for each run."""
         if (folder := Path(self._source.name)).is_dir():
-            return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.*"))]
+            return folder_version(folder)
         return self._source.name, self._source.revision
 
     @cached_property

@@ -13,7 +13,7 @@ from captioner.settings import CaptioningSettings
 from synth.core.collecting import collection_paused
 from synth.core.errors import UserError
 from synth.core.layering import merged
-from synth.core.pretrained import Pretrained, recorded_revisions
+from synth.core.pretrained import Pretrained, folder_version, recorded_revisions
 from synth.vision.cache import loaded
 from synth.workspace import Workspace, nearest_root
 
@@ -86,11 +86,11 @@ class LocalEngine(Engine):
         )
 
     def _base_version(self) -> object:
-        """A trained model's description has that of its base. A base in a folder is too large to hash for each run."""
+        """A trained model's description has that of its base."""
         if self._folder or not isinstance(table := self._settings["vlm"], dict):
             return None
         if (folder := self._root / Path(name := str(table["model"])).expanduser()).is_dir():
-            return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.*"))]
+            return folder_version(folder)
         return Pretrained(name, recorded=recorded_revisions(self._root)).revision
 
     def _check_settings(self) -> None:

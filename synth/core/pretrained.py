@@ -157,6 +157,12 @@ class Pretrained:
         return any(sign in said for sign in signs)
 
 
+def folder_version(folder: Path) -> list[tuple[str, int, int]]:
+    """A model is too large to hash for each run. Hidden entries, such as `.git`, change without it."""
+    files = (path for path in sorted(folder.glob("[!.]*")) if path.is_file())
+    return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+
+
 def recorded_revisions(folder: Path) -> dict[str, list[str]]:
     path = folder / REVISIONS_FILE
     try:

@@ -3,7 +3,7 @@ import torch
 from transformers import AutoModel, ViTConfig, ViTModel
 
 from synth.core.errors import UserError
-from synth.core.pretrained import Pretrained
+from synth.core.pretrained import Pretrained, folder_version
 
 pytestmark = pytest.mark.slow
 
@@ -37,3 +37,12 @@ def test_a_models_name_is_not_taken_for_a_cause(tmp_path):
     (tmp_path / "offline-timeout").mkdir()
     with pytest.raises(UserError, match="Check its name"):
         Pretrained(str(tmp_path / "offline-timeout")).network(AutoModel)
+
+
+def test_a_folders_version_follows_its_files_and_not_hidden_ones(folder):
+    before = folder_version(folder)
+    (folder / ".git").mkdir()
+    (folder / ".DS_Store").touch()
+    assert folder_version(folder) == before
+    (folder / "config.json").write_text("{}")
+    assert folder_version(folder) != before
