@@ -14,6 +14,7 @@ from captioner.training.status import StepStatus, newest_of_line, run_status
 from review_app import jobs, session
 from synth.data.coco import read_json
 from synth.jobs.records import Job
+from synth.jobs.running import RESTARTED_AT
 from synth.review.results import SPLITS
 
 MOST_POINTS = 200
@@ -75,9 +76,10 @@ def _due(run: str, statuses: list[StepStatus]) -> list[str]:
             continue
         asked = [each for each in statuses if each.step[:5] in words or "all" in words]
         asked = asked[1:] if "all" in words and "--from" in words else asked
+        began = float(_value(words, RESTARTED_AT) or job.started)
         for place, each in enumerate(asked):
             written = session.modified(StepFolder(session.root(), run, each.step).record_file) / 1e9
-            if each.state != "done" or ("--restart" in words and written < job.started):
+            if each.state != "done" or ("--restart" in words and written < began):
                 return [later.step for later in asked[place:]]
     return []
 

@@ -5,6 +5,7 @@ from typer import Option
 from captioner.commands.options import FamilyOption, RunOption, quiet_unless_leader
 from captioner.settings import Variant
 from captioner.training.runs import DEFAULT_RUN
+from synth.jobs.running import RESTARTED_AT
 from synth.terminal import output
 from synth.terminal.options import DeviceOption, PairsOption, with_workspace
 from synth.workspace import Workspace
@@ -18,6 +19,7 @@ def command(
     seed: Annotated[int | None, Option(min=0, help="Default: 0.")] = None,
     start_from: Annotated[str | None, Option("--from", help="RUN:STEP or scratch. Default: the step before.")] = None,
     restart: Annotated[bool, Option("--restart", help="Train anew. The earlier model is kept.")] = False,
+    restarted_at: Annotated[float | None, Option(RESTARTED_AT, hidden=True)] = None,
     family: FamilyOption = None,
     run: RunOption = DEFAULT_RUN,
     set_name: PairsOption = None,
@@ -43,6 +45,7 @@ def command(
             pairs=set_name,
             device=device,
             restart=restart,
+            restarted_at=restarted_at,
             family=family,
         )
     if not leader:

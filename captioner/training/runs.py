@@ -118,6 +118,10 @@ class StepFolder:
         """Written last, so a step that has one is whole."""
         return self.path / "record.json"
 
+    def has_saved_since(self, time: float) -> bool:
+        files = self.record_file, *(self.unfinished / name for name in STATE_FILES)
+        return any(file.is_file() and file.stat().st_mtime > time for file in files)
+
     def results(self) -> list[Path]:
         """The files that evaluating its model has written."""
         return [file for kind in ("predictions", "scores", "nocaps") for file in self.path.glob(f"{kind}-*")]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -30,11 +31,13 @@ def train(
     pairs: str | None = None,
     device: str | None = None,
     restart: bool = False,
+    restarted_at: float | None = None,
     family: str | None = None,
 ) -> Path:
     """Train or resume "step1", "step2", "step3" or "all", and return the folder of the last model.
 
     Without `family`, a run stays in the one that it has, and a new one is "vlm", or "updown" with preset `paper`.
+    `restarted_at` resumes a `restart` that began at that Unix time: the steps that have saved since then go on.
     """
     if step not in (*STEP_NAMES, "all"):
         raise UserError(f"'{step}' is not a step. Choose {', '.join(STEP_NAMES)} or all.")
@@ -76,7 +79,8 @@ def train(
             for other in SCST_STEPS:  # or they would go on captioning in its place
                 retire(StepFolder(workspace.root, run, other))
         for folder in folders:
-            job.train(folder, parent)
+            goes_on = restarted_at is not None and folder.has_saved_since(restarted_at)
+            replace(job, restart=restart and not goes_on).train(folder, parent)
             parent = folder
     return folders[-1].model
 

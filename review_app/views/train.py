@@ -55,10 +55,14 @@ def _train(request: Request, step: str, family: str | None) -> None:
 
 def _restart(request: Request, first: str) -> None:
     run, (name, _, variant) = request.run, first.partition("-")
-    options: dict[str, object] = {"variant": variant, "from": name == "step2" and f"{run}:step1"}
+    record = StepFolder(session.root(), run, first).record()  # its start may be another run's step
+    parent = (record and record.spec.parent) or (name == "step2" and f"{run}:step1")
+    options: dict[str, object] = {"variant": variant, "from": parent}
     title = "Train anew" if name == "step1" else f"Train anew from {runs.title_of(first)}"
     training = _training(request, title, "step3" if name == "step3" else "all", "--restart", **options)
     evaluations = _evaluations(run, family_of_run(session.workspace(), run), first if name == "step3" else "all")
+    if name == "step2" and not StepFolder(session.root(), run, "step1").record():
+        evaluations = [each for each in evaluations if "--step=step1" not in each.arguments]
     jobs.start(training, *evaluations, place=_place(request))
 
 

@@ -16,6 +16,7 @@ from synth.core.errors import UserError
 from synth.jobs.records import FOLDER, Command, Job, file_of, new_id, remove
 
 ORDER_VARIABLE = "PSNOC_JOB"
+RESTARTED_AT = "--restarted-at"
 LOG_TAIL = 4000  # bytes
 SECONDS_TO_START = 60
 
@@ -87,7 +88,9 @@ def cancel(root: Path, job: Job) -> None:
 
 
 def resume(root: Path, job: Job) -> None:
-    arguments = tuple(each for each in job.command.arguments if each != "--restart")  # it would drop the saves
+    arguments = job.command.arguments
+    if "--restart" in arguments and not any(each.startswith(RESTARTED_AT) for each in arguments):
+        arguments += (f"{RESTARTED_AT}={job.started}",)  # so that what it has saved since then is kept
     start(root, [job.command.model_copy(update={"arguments": arguments}), *job.then], job.folder)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -10,6 +11,8 @@ import captioner
 from captioner.cli import main
 from captioner.training import earlier, job
 from synth.core.errors import UserError
+from synth.jobs import running
+from synth.jobs.records import Command, Job
 
 pytestmark = pytest.mark.slow
 
@@ -74,3 +77,24 @@ def test_a_stop_while_it_is_replaced_loses_neither_model(trained, monkeypatch, o
     captioner.train(trained.overridden({"train": {"seed": 1}}), "step2", device="cpu")
     assert runs(trained) == ["default.earlier-1:step2"]
     assert contents(trained, "default.earlier-1", "step2") == before != contents(trained, "default", "step2")
+
+
+def test_a_resumed_restart_keeps_its_saves_and_trains_the_other_steps_anew(trained, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    def resume():
+        command, now = commands[-1], time.time()
+        stopped = Job(id="1", name="train", command=command, folder=".", pid=0, started=now, updated=now)
+        running.resume(trained.root, stopped)
+        return CliRunner().invoke(main, commands[-1].arguments)
+
+    words = ("train", "all", "--from=default:step1", "--restart", "--seed=3", f"--workspace={trained.root}")
+    commands = [Command(program="captioner", arguments=words)]
+    monkeypatch.setattr(running, "start", lambda _root, started, _folder: commands.extend(started))
+    with monkeypatch.context() as patch:  # the first was stopped before any save, and this one is after its last
+        patch.setattr(job, "_finish", stop)
+        assert resume().exit_code != 0
+    result = resume()
+    assert result.exit_code == 0 and "Resuming default:step2" in result.stderr, result.stderr
+    assert runs(trained) == ["default.earlier-1:step2", "default.earlier-1:step3-sol2"]
