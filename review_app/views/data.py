@@ -6,10 +6,9 @@ from review_app import jobs, payloads, remedies, session
 from review_app.request import Payload, Request
 from synth.core.errors import UserError
 from synth.data.sources import Sources
+from synth.intake.creation import NO_SPLITS
 from synth.intake.holdings import objects_held
 from synth.settings import PAPER_NOVEL_OBJECTS
-from synth.settings_file import editing
-from synth.workspace import SETTINGS_FILE
 
 OBJECTS_OFFERED = 100
 
@@ -38,10 +37,7 @@ def _folder_options(typed: str) -> dict[str, object]:
         return {"coco": folder}
     if (folder / "splits" / "train.txt").is_file():
         return {"coco": folder, "splits": folder / "splits"}
-    if before and before.splits:
-        with editing(session.root() / SETTINGS_FILE) as document:
-            document.setdefault("data", {}).pop("splits", None)
-    return {"coco": folder}
+    return {"coco": folder, "splits": NO_SPLITS}
 
 
 def _sources() -> Sources | None:

@@ -17,7 +17,7 @@ def command(
         Path | None, Option("--coco", "--data", help="The photos, with captions and boxes in any known format.")
     ] = None,
     splits: Annotated[
-        Path | None, Option(help="A folder of train.txt, val.txt and test.txt. Default: its own, or seeded.")
+        Path | None, Option(help="A folder of train.txt, val.txt and test.txt, or none. Default: its own, or seeded.")
     ] = None,
     novel: Annotated[
         str | None, Option(help="Objects to hold out, as A,B, none or unnamed. Default: the paper's.")

@@ -26,6 +26,8 @@ from synth.settings_file import editing
 from synth.words.lexicon import Lexicon
 from synth.workspace import SETTINGS_FILE, Workspace
 
+NO_SPLITS = "none"  # as --splits: back to the data's own split, or a seeded one
+
 
 def init_workspace(
     folder: Path | str,
@@ -53,6 +55,8 @@ def init_workspace(
     table = before or {"coco": None, "splits": None, "novel": list(PAPER_NOVEL_OBJECTS), "protocol": "default"}
     table = table | {key: value for key, value in given.items() if value is not None}
     table = {key: value for key, value in table.items() if value is not None}
+    if str(splits) == NO_SPLITS:
+        del table["splits"]
     if "coco" not in table:
         raise UserError(
             f"{root} is not a workspace yet.", Remedy("Name the data: `synth init --coco DIR`.", "choose-data")
@@ -73,6 +77,8 @@ def init_workspace(
             document["preset"] = preset
         changes = {key: value for key, value in table.items() if before.get(key) != value}
         document.setdefault("data", tomlkit.table()).update(changes)
+        if "splits" not in table:
+            document.setdefault("data", {}).pop("splits", None)
     return Workspace.open(root)
 
 

@@ -8,6 +8,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
+from synth.intake.creation import NO_SPLITS, init_workspace
 from synth.jobs.records import jobs_in
 from synth.workspace import Workspace
 from tests.captioner.conftest import QUICK_SETTINGS
@@ -61,6 +62,7 @@ def test_the_data_can_be_changed_read_again_and_found_again(review, drawn_data, 
     tab.page.get_by_label("Folder with").fill(str(root))
     tab.click("Read it with these choices")
     assert str(root) in tab.wait_for_failure()
+    assert Workspace.open(root).sources.splits == coco / "splits"  # a wrong folder changes nothing
     tab.page.get_by_label("Folder with").fill(str(moved))
     tab.click("Read it with these choices")
     tab.wait_for_jobs("Read the data")
@@ -151,3 +153,9 @@ def test_from_pairs_to_the_results_of_two_runs(review, workspace):
     tab.press("Enter")
     assert badges(tab) == ["not trained"] * 3 and "run=run-2" in tab.page.url
     expect(tab.page.get_by_label("Model")).to_be_enabled()
+
+
+def test_a_folder_without_a_split_does_not_keep_the_last_folders(drawn_data, tmp_path):
+    coco = shutil.copytree(drawn_data.coco, tmp_path / "data")
+    assert init_workspace(tmp_path / "root", coco, drawn_data.splits, drawn_data.novel).sources.splits
+    assert init_workspace(tmp_path / "root", coco, NO_SPLITS).sources.splits is None
