@@ -46,7 +46,16 @@ OFFERS: dict[str, tuple[str, list[Button]]] = {
     "new-run": ("", [button("Start a new run", "train", "new-run")]),
     "train-anew": ("", [button("Train it anew", "train", "restart"), button("Start a new run", "train", "new-run")]),
     "lower-rate": ("Lower the step's rate in psnoc.toml.", [button("Train it anew", "train", "restart")]),
+    "own-features": (
+        "The pretrained model needs no such features. Choose it for a new run.",
+        [button("Start a new run", "train", "new-run")],
+    ),
+    # Pretrained models
+    "update-model": ("Or take its newest revision as docs/models.md describes, and train or teach again.", []),
+    "download-again": ("Delete {folder}, and try again.", []),
+    "sign-in": ("Then sign in to Hugging Face on this machine, and try again.", []),
     # The machine
+    "any-device": ("Take the device out of psnoc.toml, and psnoc chooses one that works.", []),
     "free-memory": ("Close other programs, and try again.", []),
     "make-room": ("Make room on the disk, and try again.", []),
 }

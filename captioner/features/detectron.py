@@ -15,7 +15,7 @@ from captioner.features import weight_files
 from captioner.features.encoder import Extractor, Image, Regions
 from captioner.features.selection import confidence_after_nms, most_confident_regions
 from captioner.features.settings import FeatureSettings
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 
 HEADS = ("Res5ROIHeads", "StandardROIHeads")
 # Heads that give no part of a region, and buffers that older detectron2 saved and the config now determines.
@@ -83,8 +83,12 @@ def build_detector(config_path: Path) -> tuple[Any, Any]:
         from detectron2.modeling import build_model
     except ImportError as error:
         raise UserError(
-            f"The detectron2 extractor cannot run: {error}. Run `captioner features` where detectron2 is installed "
-            '(see docs/features.md), or set features.extractor = "detr", which needs nothing more.'
+            f"The detectron2 extractor cannot run: {error}.",
+            Remedy(
+                "Run `captioner features` where detectron2 is installed (see docs/features.md), "
+                'or set features.extractor = "detr", which needs nothing more.',
+                "own-features",
+            ),
         ) from None
     config = get_cfg()
     try:

@@ -8,7 +8,7 @@ import torch
 from captioner.features import weight_files
 from captioner.features.encoder import Encoder, Extractor, Regions
 from captioner.features.settings import FeatureSettings, extractor_key, fingerprint_on_disk
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 from synth.core.hardware import compute_dtype
 from synth.core.pretrained import Pretrained, hub_name
 
@@ -25,8 +25,11 @@ class RegionEncoder(Encoder):
         settings = self.settings
         if settings.extractor == "imported":
             raise UserError(
-                f"The features '{self.name}' were imported, so psnoc cannot compute them for a new photo. "
-                "Use `captioner eval` for the photos that have them, or train with one of psnoc's extractors."
+                f"The features '{self.name}' were imported, so psnoc cannot compute them for a new photo.",
+                Remedy(
+                    "Use `captioner eval` for the photos that have them, or train with one of psnoc's extractors.",
+                    "own-features",
+                ),
             )
         if settings.fingerprint and settings.fingerprint != fingerprint_on_disk(settings, root):
             path = settings.weights if settings.extractor == "detectron2" else settings.model

@@ -9,7 +9,7 @@ from captioner.families.presets import for_device, settings_of
 from captioner.families.registry import family_named
 from captioner.features.extraction import Source, features_of, open_store, warn_of
 from captioner.features.importing import import_files
-from captioner.features.missing import remedy_for
+from captioner.features.missing import list_missing
 from captioner.features.regions import RegionEncoder
 from captioner.features.settings import FeatureSettings, extractor_key
 from captioner.settings import PAPER_FAMILY, PhotoSettings, Settings
@@ -58,7 +58,7 @@ def import_features(workspace: Workspace, paths: Sequence[Path | str], set_name:
     digests = store.digests([path_of(source) for source in in_use])
     missing = [source for source, digest in zip(in_use, digests, strict=True) if digest not in stored]
     if missing:
-        events.warn(remedy_for(missing, store.folder))
+        events.warn(*list_missing(missing, store.folder))
     counts = {"ready": len(in_use) - len(missing), "missing": len(missing)}
     return {"features": extractor_key(settings), **counts, **asdict(report)}
 

@@ -7,7 +7,7 @@ from functools import cache
 import torch
 
 from synth.core import events
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -15,11 +15,15 @@ def choose_device(name: str | None = None) -> torch.device:
     try:
         device = torch.device(name or _default_device())
     except RuntimeError:
-        raise UserError(f"'{name}' is not a device. Pass --device cpu, cuda, cuda:N or mps.") from None
+        raise UserError(
+            f"'{name}' is not a device.", Remedy("Pass --device cpu, cuda, cuda:N or mps.", "any-device")
+        ) from None
     if device.type == "cuda" and device.index is None:
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
     if fault := _fault_of(device):
-        raise UserError(f"This machine has no usable device '{device}': {fault}. Pass --device cpu.")
+        raise UserError(
+            f"This machine has no usable device '{device}': {fault}.", Remedy("Pass --device cpu.", "any-device")
+        )
     if device.type == "cuda":
         torch.cuda.set_device(device)
         # On an H100, torch prefers cuDNN's attention, which builds a plan for each new shape. Decoding has one a step.

@@ -7,6 +7,7 @@ from huggingface_hub import constants
 
 from synth.core import events
 from synth.core.atomic import write_bytes
+from synth.core.errors import Remedy
 
 SECONDS_TO_ANSWER = 15
 _WEIGHTS = re.compile(r"model(-\d+-of-\d+)?\.safetensors")
@@ -14,11 +15,15 @@ _SMALL_FILES = re.compile(r"[^/]+\.(json|txt|model|jinja|tiktoken)|additional_ch
 
 
 class HubError(Exception):
-    """Its text is the cause and the remedy, as the end of a sentence."""
+    """Its text is the cause and the remedy, as the end of a sentence. A remedy that names a command is `remedy`."""
+
+    def __init__(self, text: str, remedy: Remedy | None = None) -> None:
+        super().__init__(text)
+        self.remedy = remedy
 
 
 def snapshot(name: str, revision: str) -> Path:
-    return _repository(name) / "snapshots" / revision
+    return repository(name) / "snapshots" / revision
 
 
 def is_cached(name: str, revision: str) -> bool:
@@ -28,8 +33,8 @@ def is_cached(name: str, revision: str) -> bool:
 
 def cached_revision(name: str) -> str | None:
     """The main branch as it was last seen. Other programs move that without fetching it: then the last one fetched."""
-    main = _repository(name) / "refs" / "main"
-    fetched = sorted(_repository(name).glob("snapshots/*"), key=lambda folder: -folder.stat().st_mtime)
+    main = repository(name) / "refs" / "main"
+    fetched = sorted(repository(name).glob("snapshots/*"), key=lambda folder: -folder.stat().st_mtime)
     revisions = ([main.read_text().strip()] if main.is_file() else []) + [folder.name for folder in fetched]
     return next((revision for revision in revisions if is_cached(name, revision)), None)
 
@@ -50,32 +55,33 @@ def fetch(name: str, revision: str | None = None, weights: bool = True) -> str:
                     events.note(f"Downloading {name} ({file})")
                 hf_hub_download(name, file, revision=commit, force_download=path.is_file())
         if revision is None:
-            write_bytes(_repository(name) / "refs" / "main", commit.encode())
+            write_bytes(repository(name) / "refs" / "main", commit.encode())
     except Exception as error:  # of the hub's client, its HTTP library or the disk
-        raise HubError(_explained(error, name, revision)) from error
+        raise _explained(error, name, revision) from error
     return commit
 
 
-def _explained(error: Exception, name: str, revision: str | None) -> str:
+def _explained(error: Exception, name: str, revision: str | None) -> HubError:
     from huggingface_hub import errors
 
     status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
     if revision and status == 404:
-        return (
-            f"{constants.ENDPOINT} no longer has that revision. Copy {snapshot(name, revision)} from a machine that "
-            f"has it, or run `synth update {name}` and train or teach again"
-        )
+        copy = f"Copy {snapshot(name, revision)} from a machine that has it"
+        remedy = Remedy(f"Or run `synth update {name}` and train or teach again.", "update-model")
+        return HubError(f"{constants.ENDPOINT} no longer has that revision. {copy}", remedy)
     if isinstance(error, errors.GatedRepoError):
-        return "its authors ask you to accept their terms. Do that on its page, and run `hf auth login`"
+        remedy = Remedy("Then run `hf auth login`.", "sign-in")
+        return HubError("its authors ask you to accept their terms. Do that on its page", remedy)
     if isinstance(error, errors.HFValidationError) or status in (401, 403, 404):
-        return f"{constants.ENDPOINT} has no such model for you. Check its name"
+        return HubError(f"{constants.ENDPOINT} has no such model for you. Check its name")
     if isinstance(error, OSError) and error.errno:
-        return f"it cannot be saved in {constants.HF_HUB_CACHE} ({error.strerror}). Free that disk or set HF_HOME"
+        cause = f"it cannot be saved in {constants.HF_HUB_CACHE} ({error.strerror})"
+        return HubError(f"{cause}. Free that disk", Remedy("Or set HF_HOME."))
     if constants.HF_HUB_OFFLINE:
-        return "HF_HUB_OFFLINE is set. Unset that once"
+        return HubError("HF_HUB_OFFLINE is set. Unset that once")
     answer = f"answers with error {status}" if status else "does not answer"
-    return f"{constants.ENDPOINT} {answer}. Check the connection and try again"
+    return HubError(f"{constants.ENDPOINT} {answer}. Check the connection and try again")
 
 
-def _repository(name: str) -> Path:
+def repository(name: str) -> Path:
     return Path(constants.HF_HUB_CACHE, "--".join(["models", *name.split("/")]))

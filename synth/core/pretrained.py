@@ -7,6 +7,7 @@ a folder and never a name, since with a name they ask the hub about every file.
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -15,7 +16,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from synth.core import hub
 from synth.core.atomic import write_json
-from synth.core.errors import UserError
+from synth.core.errors import Remedy, UserError
 
 T = TypeVar("T")
 Revisions = Mapping[str, list[str]]  # by model; the last of a list is the one in use
@@ -32,7 +33,7 @@ class Pretrained:
     """
 
     def __init__(self, name: str, setting: str | None = None, *, recorded: Revisions | None = None) -> None:
-        self.name, self._remedy = name, f", or change {setting}." if setting else "."
+        self.name, self._other_model = name, f"Or change {setting}." if setting else ""
         self._is_folder = Path(name).is_dir()
         self._history = (recorded or {}).get(name, [])
         self._revision = self._history[-1] if self._history else None
@@ -102,13 +103,13 @@ class Pretrained:
                     try:  # another program may have cached only a part of it
                         hub.fetch(self.name, self.revision, weights)
                     except hub.HubError as failure:
-                        raise hub.HubError(f"{self._cause(error)}, and {failure}") from error
+                        raise hub.HubError(f"{self._cause(error)}, and {failure}", failure.remedy) from error
             else:
                 try:
                     self._revision = hub.fetch(self.name, self.revision, weights)
                 except hub.HubError as failure:
                     what = f"its revision {self.revision}" if self.revision else "it"
-                    raise hub.HubError(f"{what} is not on this machine, and {failure}") from failure
+                    raise hub.HubError(f"{what} is not on this machine, and {failure}", failure.remedy) from failure
             return read(str(hub.snapshot(self.name, str(self.revision))))
 
     def record_in(self, folder: Path) -> None:
@@ -132,16 +133,21 @@ class Pretrained:
         try:
             yield
         except Exception as error:  # five libraries take part, and their errors share no other base
+            remedy = Remedy("")
             if isinstance(error, hub.HubError):
-                problem = str(error)
+                problem, remedy = str(error), error.remedy or remedy
             elif self._mentions(error, _OUT_OF_MEMORY):
                 problem = "there is too little memory for it. Close other programs"
+            elif self._mentions(error, _DAMAGED) and self._is_folder:
+                problem = f"{self._cause(error)}. Copy them again"
             elif self._mentions(error, _DAMAGED):
-                again = f"Run `hf download {self.name} --revision {self.revision} --force-download`"
-                problem = f"{self._cause(error)}. {'Copy them again' if self._is_folder else again}"
+                again = f"Run `hf download {self.name} --revision {self.revision} --force-download`."
+                about = {"folder": str(hub.repository(self.name))}
+                problem, remedy = self._cause(error), Remedy(again, "download-again", about)
             else:
                 problem = f"{self._cause(error)}. Check its name"
-            raise UserError(f"The model '{self.name}' could not be loaded: {problem}{self._remedy}") from error
+            remedy = replace(remedy, advice=f"{remedy.advice} {self._other_model}".strip())
+            raise UserError(f"The model '{self.name}' could not be loaded: {problem}.", remedy) from error
 
     def _cause(self, error: Exception) -> str:
         if self._mentions(error, _DAMAGED):
@@ -180,7 +186,7 @@ def update(name: str, root: Path | None) -> tuple[str | None, str]:
     try:
         now = hub.fetch(name)
     except hub.HubError as error:
-        raise UserError(f"The model '{name}' could not be updated: {error}.") from error
+        raise UserError(f"The model '{name}' could not be updated: {error}.", error.remedy) from error
     if root:
         with _changing_record(root) as recorded:
             if (history := recorded.setdefault(name, [before or now]))[-1] != now:

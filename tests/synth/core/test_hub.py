@@ -87,6 +87,9 @@ def test_a_revision_that_is_gone_is_not_replaced_by_another(hub, publish):
     bias_of()
     with pytest.raises(UserError, match=f"its revision {'0' * 40} is not on this machine.*no longer has that revision"):
         bias_of("0" * 40)
+    with pytest.raises(UserError, match="synth update") as refusal:
+        bias_of("0" * 40)
+    assert "synth" not in refusal.value.cause.replace(str(real_hub.repository(NAME)), "")  # all that the app shows
 
 
 def test_another_program_that_only_looks_at_the_newest_revision_changes_nothing(hub, publish):
