@@ -62,6 +62,9 @@ def _change(request: Request, name: str) -> None:
     match event["type"]:
         case "remove":
             request.memory["forgotten"] = forget_photo(workspace, name, event["photo"])
+            for job in jobs.listed("names"):  # an answer's warning about that photo is settled
+                if job.command.place == f"answer-{event['photo']}" and job.state == "done":
+                    records.remove(session.root(), job.id)
             undo = remedies.button("Undo", "teach", "restore", name=name)
             request.say(f"{name} is no longer known by that photo.", undo)
         case "restore":

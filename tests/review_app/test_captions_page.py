@@ -26,12 +26,15 @@ import time
 from pathlib import Path
 import captioner.api
 from captioner.engines.engine import Caption
+from synth.core.errors import UserError
 
 class Engine:
     first_batch, batch_size, takes_names = 1, 1, False
     fingerprint = property(lambda _: Path("model").read_text())
 
     def caption(self, photos, requests):
+        if Path("fail").exists():
+            raise UserError("The model is away.")
         shade = int(photos[0][0, 0, 0])
         while Path(f"hold-{shade}").exists():
             time.sleep(0.02)
@@ -159,6 +162,17 @@ def test_captions_come_one_by_one_and_follow_the_folder(app):
     expect(row(tab, "moved.png")).to_contain_text("And more.")
 
 
+def test_a_failed_card_goes_once_the_same_work_succeeds(app):
+    Path("fail").touch()
+    (tab := app()).open("/?view=captions", ".album")
+    open_folder(tab, "pics")
+    assert tab.wait_for_failure() == "The model is away."
+    Path("fail").unlink()
+    tab.click("Caption 3 photos")
+    expect(tab.page.locator(".total")).to_have_text("3 of 3 photos captioned")
+    expect(tab.page.locator(".running, .job")).to_have_count(0)
+
+
 def test_filters_pages_and_two_tabs_on_one_caption(app):
     for shade in range(10, 40):
         draw(f"pics/more/{shade}.png", shade)
@@ -281,3 +295,37 @@ def test_marks_stay_with_their_photos_and_each_lesson_gets_an_empty_form(app):
         expect(tab.page.locator(".activity")).to_contain_text("Learning from 1 answer")
         tab.click("Cancel")
         expect(row(tab, "z.png").locator(".job.cancelled")).to_be_visible()
+
+
+# Teaching without weights: it takes the photo, and warns as a lesson does of one that looks unlike the others.
+LESSON = """
+from captioner.index.paths import digest_of
+from captioner.names.findings import Finder
+from captioner.names.store import Exemplar, Source, Taught
+from synth.core import events
+from synth.core.errors import Remedy
+
+def teach(name, photos, **_):
+    source = Source(photo=digest_of(photos[0]), file="b.png", corners=(0, 0, 1, 1))
+    with Taught.changing(Path("taught")) as taught:
+        taught.named(name).exemplars.append(Exemplar(role="photo", embedding=b"b", source=source))
+    events.warn("It looks little like the others.", Remedy("", "remove-photo", {"name": name, "photo": source.photo}))
+
+captioner.teach, Finder.stored = teach, lambda *_: []
+"""
+
+
+def test_a_corrections_warning_stays_until_its_photo_is_removed(app, tmp_path):
+    (tmp_path / "site/sitecustomize.py").write_text(ENGINE + LESSON)
+    pretend_to_teach(Mochi="a.png")
+    before = Path("taught/names.json").read_text()
+    (tab := app()).open("/?view=captions", ".album")
+    open_folder(tab, "pics")
+    expect(tab.page.locator(".total")).to_have_text("3 of 3 photos captioned")
+    row(tab, "b.png").get_by_role("button", name="This is Mochi").click()
+    expect(tab.page.locator(".outcome")).not_to_be_empty()  # of the update that follows
+    assert tab.text(".photo[data-id='b.png'] .caution p") == "It looks little like the others."
+    tab.ready()
+    tab.click("Remove that photo")
+    expect(row(tab, "b.png").locator(".caution, [aria-pressed=true]")).to_have_count(0)
+    assert Path("taught/names.json").read_text() == before
