@@ -49,7 +49,7 @@ class TunedDecoder:
         before, after = self._prompt_tokens(prompt)
         self.template = self.template._replace(before=before, after=after)
         self.banned_first = self.fillers = self._stops = self._tokens_of([])
-        self._closers = self._stops.new_tensor([self.end])
+        self._closers, self.tokenizer.verbatim = self._stops.new_tensor([self.end]), True
 
     @contextmanager
     def asked(self, question: str) -> Iterator[None]:

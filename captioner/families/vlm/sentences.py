@@ -30,4 +30,4 @@ def capitalised(text: str) -> str:
 
 def sentence(text: str) -> str:
     line = _FRAMING.sub("", _PREAMBLE.sub("", " ".join(text.split()))).rstrip(",;: ")
-    return capitalised(line) + ("." if line and line[-1] not in ".!?。！？" else "")
+    return capitalised(line) + ("." if line and line[-1] not in ".!?" else "")

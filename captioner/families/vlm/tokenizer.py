@@ -18,6 +18,7 @@ class SubwordTokenizer:
         self._base, self._template = tokenizer, template
         self.base_size = len(tokenizer)
         self.words: list[str] = []  # their tokens follow the base's
+        self.verbatim = False  # an answer to a user's prompt is not tidied into a caption
         self.full_stop = self._after(_INSIDE, ".")[0]
 
     def encode(self, caption: str) -> list[int]:
@@ -27,7 +28,8 @@ class SubwordTokenizer:
         return self._after(self._template.last_words, self._template.lead + opening)
 
     def text(self, ids: Iterable[int]) -> str:
-        return sentence(self._base.decode(list(ids), clean_up_tokenization_spaces=False))
+        text = self._base.decode(list(ids), clean_up_tokenization_spaces=False)
+        return " ".join(text.split()) if self.verbatim else sentence(text)
 
     def spellings(self, phrase: str) -> list[tuple[int, ...]]:
         ids = tuple(self._after(_INSIDE, f" {phrase}"))

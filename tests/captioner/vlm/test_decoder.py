@@ -195,3 +195,9 @@ def test_a_model_that_cannot_work_is_refused_by_name(untrained, tiny_qwen, tiny_
         untrained(tiny_qwen)
     with pytest.raises(UserError, match=r"no layer 'qkv'.*vlm.layers.*q_proj"):
         untrained(tiny_llava, layers=["qkv"])
+
+
+def test_an_answer_to_a_prompt_is_left_as_the_model_wrote_it(untrained, tiny_llava):
+    model, answer = untrained(tiny_llava), "The bus is on the left side of the image"
+    model.answer_freely("Where is the bus?")
+    assert model.tokenizer.text(model.tokenizer.encode(answer)) == answer
