@@ -1,8 +1,7 @@
 """What `captioner caption` gives with no flag and no workspace, on photos of the COCO sample.
 
-    python -m benchmarks.default_captions cider         # on 100 validation photos
+    python -m benchmarks.default_captions validation    # CIDEr on 100 photos; speed, beside `generate`
     python -m benchmarks.default_captions sheets OUT    # 100 test photos with their captions, for a reader to label
-    python -m benchmarks.default_captions speed         # beside transformers' `generate`
 
 Each runs the command in a process of its own, with an empty index. Memory is measured on Linux only.
 """
@@ -73,8 +72,8 @@ def sample(split: str, count: int) -> tuple[dict[PhotoId, Path], dict[PhotoId, l
     return {key: SAMPLE / dataset.photos[key].path for key in keys}, {key: dataset.captions[key] for key in keys}
 
 
-def captioned(files: dict[PhotoId, Path]) -> dict[PhotoId, dict[str, Any]]:
-    by_file = {row["file"]: row for row in run(OURS, [*files.values()]).rows}
+def by_id(done: Run, files: dict[PhotoId, Path]) -> dict[PhotoId, dict[str, Any]]:
+    by_file = {row["file"]: row for row in done.rows}
     return {key: by_file[str(file)] for key, file in files.items()}
 
 
@@ -83,34 +82,30 @@ def main() -> None: ...
 
 
 @main.command()
-def cider() -> None:
-    files, references = sample("val", 100)
-    captions = {key: row["caption"] for key, row in captioned(files).items()}
-    print(f"CIDEr {score_captions(captions, references, java=False)['cider']:.1f}")
-
-
-@main.command()
 @click.argument("out", type=click.Path(file_okay=False, path_type=Path))
 def sheets(out: Path) -> None:
     """The sheets do not show which captions are doubtful. OUT/captions.json does."""
-    rows = captioned(files := sample("test", 100)[0])
+    files = sample("test", 100)[0]
+    rows = by_id(run(OURS, [*files.values()]), files)
     draw_sheets([(file, f"{key}: {rows[key]['caption']}") for key, file in files.items()], out)
     (out / "captions.json").write_text(json.dumps(rows, indent=1))
 
 
 @main.command()
-@click.option(
-    "--photos", default=40, help="For the time of each further one. `generate` takes one at a time, and gets 4."
-)
 @click.option("--repeats", default=3, help="Of the cold command.")
-def speed(photos: int, repeats: int) -> None:
-    files = [*sample("val", photos)[0].values()]
+def validation(repeats: int) -> None:
+    """`generate` takes one photo at a time, so a few are enough to time it."""
+    files, references = sample("val", 100)
+    paths = [*files.values()]
     print("| | One photo, from a cold command | Each further one | Peak memory |")
-    for name, command, count in (("psnoc", OURS, photos), ("`generate`", (sys.executable, "-c", PLAIN), 4)):
-        whole = run(command, files[:count])  # first, so that the weights are in the page cache
-        cold = statistics.median(run(command, files[:1]).seconds for _ in range(repeats))
+    for name, command, count in (("psnoc", OURS, len(paths)), ("`generate`", (sys.executable, "-c", PLAIN), 4)):
+        whole = run(command, paths[:count])  # first, so that the weights are in the page cache
+        cold = statistics.median(run(command, paths[:1]).seconds for _ in range(repeats))
         further = (whole.seconds - cold) / (count - 1)
-        print(f"| {name} | {cold:.1f} s | {further:.2f} s | {whole.gigabytes:.1f} GB |", flush=True)
+        print(f"| {name} | {cold:.1f} s | {further:.2f} s | {whole.gigabytes:.2f} GB |", flush=True)
+        if command == OURS:
+            captions = {key: row["caption"] for key, row in by_id(whole, files).items()}
+    print(f"psnoc's CIDEr is {score_captions(captions, references, java=False)['cider']:.1f}.")
 
 
 if __name__ == "__main__":
