@@ -140,7 +140,7 @@ def _compare_all(workspace: Workspace, name: str, chosen: Sequence[str] | None) 
     for each, comparison in comparisons.items():
         if comparison.search() and each != name:
             write_sheet(catalog.root, each)
-    caption_the_rest(workspace)
+    caption_the_rest(catalog.root, workspace.overrides)
     ranked = {}
     for each, comparison in comparisons.items():
         ranked[each] = comparison.candidates(chosen if each == name else None)

@@ -25,7 +25,7 @@ def captioned(monkeypatch):
         colours = np.asarray(Image.fromarray(read_photo(photo)).resize((8, 8), Image.Resampling.NEAREST)) / 255 - 0.5
         return np.dstack([colours / np.linalg.norm(colours, axis=2, keepdims=True), np.ones((8, 8))])
 
-    def caption(workspace, photos):
+    def caption(root, overrides, photos):
         for photo in photos:
             asked.append(photo.id)
             yield "A  dog on a rug."
