@@ -9,6 +9,11 @@ from synth.rewriting.sentence import Sentence
 LEAST_WORDS = 4
 _OPENERS = (g.PREPOSITIONS - {"of", "as", "like", "up", "down", "out", "off"}) | {"and", "while"}
 _WAITING = ("between", "from", "both", "putting", "puts", "placing")  # a sentence with one needs its second half
+_PLACE = r"(?:(?:very|top|bottom|upper|lower|left|right|cent(?:er|re)|middle|side|corner|edge)[ -])+"
+_FRAMING = re.compile(
+    r",?(?: (?:is|are|can be)(?: (?:seen|shown|visible|located|positioned|placed))?)? "
+    rf"(?:in|at|on|to|towards?) the {_PLACE}of (?:the|this) (?:frame|shot|scene|view|image|picture|photo|photograph)\b"
+)
 
 
 def shortened(caption: str, needed: Collection[str] = ()) -> Iterator[str]:
@@ -24,7 +29,8 @@ def shortened(caption: str, needed: Collection[str] = ()) -> Iterator[str]:
 
 
 def finished(caption: str, needed: Collection[str] = ()) -> str:
-    """The search ends at any full stop, even an initial's. Then the broken clause goes."""
+    """Without "in the center of the frame", or a clause that the search ended at an initial's full stop."""
+    caption = _FRAMING.sub(lambda found: found[0] if {*found[0].split()} & {*needed} else "", caption)
     return next(shortened(caption, needed), caption) if re.search(r" ([A-Z]|St|Mrs?|Dr|Mt)\.$", caption) else caption
 
 

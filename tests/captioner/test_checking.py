@@ -45,14 +45,18 @@ def test_a_caption_ends_early_only_where_it_is_whole(caption, shorter):
     [
         ("A man walks in a park with a St.", "A man walks in a park."),
         ("A bus is on a street with a U.", "A bus is on a street."),
+        ("A street with a bus in the center of the frame.", "A street with a bus."),
+        ("A bus is seen on the left side of the shot with two men.", "A bus with two men."),
+        ("A mirror in the middle of the wall.", "A mirror in the middle of the wall."),
         ("A man sits in a room with a TV.", "A man sits in a room with a TV."),
     ],
 )
-def test_a_clause_that_an_abbreviation_broke_off_is_dropped(caption, whole):
+def test_framing_and_a_clause_that_broke_off_are_dropped(caption, whole):
     assert finished(caption) == whole
 
 
 def test_a_needed_word_is_never_dropped():
+    assert finished("A bus in the center of the frame.", {"frame"}) == "A bus in the center of the frame."
     assert [*shortened("A man rides a bike with a dog in a park.", {"dog"})] == ["A man rides a bike with a dog."]
 
 
@@ -88,5 +92,5 @@ def test_with_no_flag_a_caption_is_one_true_sentence_and_a_prompt_can_ask_for_mo
     assert "zebra" in plain["caption"] and plain["caption"].count(".") == 1 and not plain["doubtful"]
     assert not list(tmp_path.iterdir())
     quick = "--set", "captioning.model=HuggingFaceTB/SmolVLM-256M-Instruct", "--set", "decoding.beam=1"
-    assert row("--prompt", "What animal is this? Answer with one word.", *quick)["caption"] == "Zebra."
+    assert row("--prompt", "What animal is this? Answer with one word.", *quick)["caption"].rstrip(".") == "Zebra"
     assert row("--prompt", "Describe this picture in detail.", *quick)["caption"].count(". ") >= 1

@@ -10,11 +10,6 @@ _PREAMBLE = re.compile(
     rf"^(?:{_PICTURE} (?:shows|depicts|features|displays|captures|contains|is of)|in {_PICTURE},?(?: {_SEEING})?),? ",
     re.IGNORECASE,
 )
-_PLACE = r"(?:(?:very|top|bottom|upper|lower|left|right|cent(?:er|re)|middle|side|corner|edge)[ -])+"
-_FRAMING = re.compile(
-    r",?(?: (?:is|are|can be)(?: (?:seen|shown|visible|located|positioned|placed))?)? "
-    rf"(?:in|at|on|to|towards?) the {_PLACE}of (?:the|this) (?:frame|shot|scene|view|image|picture|photo|photograph)\b"
-)
 
 
 def bare(caption: str) -> str:
@@ -29,5 +24,5 @@ def capitalised(text: str) -> str:
 
 
 def sentence(text: str) -> str:
-    line = _FRAMING.sub("", _PREAMBLE.sub("", " ".join(text.split()))).rstrip(",;: ")
+    line = _PREAMBLE.sub("", " ".join(text.split())).rstrip(",;: ")
     return capitalised(line) + ("." if line and line[-1] not in ".!?" else "")

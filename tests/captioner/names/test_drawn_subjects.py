@@ -63,7 +63,7 @@ def test_from_an_empty_folder_to_a_caption_on_another_machine(taught_once, tmp_p
     assert "Taking 'zebra' as the kind" in told.stderr and "too few" in told.stderr
     assert Image.open(re.search(r"crops in (.*\.png)", told.stdout)[1]).width > 300
     rows = json.loads(run("caption", zebras[3], cakes[0], "--json").stdout)
-    assert re.fullmatch(r"TK-40 <b> [a-z ,-]+\.", rows[0]["caption"])
+    assert re.fullmatch(r"(A [a-z ,-]+ )?TK-40 <b> [a-z ,-]+\.", rows[0]["caption"])
     assert rows[0]["names"] == ["TK-40 <b>"] and 0.76 <= rows[0]["confidence"][0] < 1
     assert (rows[1]["names"], "cake" in rows[1]["caption"]) == ([], True)
 

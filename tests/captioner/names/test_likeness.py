@@ -26,7 +26,7 @@ def test_a_toy_needs_a_looser_match_than_an_animal_until_it_has_a_twin():
     strict, toy = confidence(name("dog", 0), 38), name("plush toy", 0)
     assert strict < 0.76 < confidence(toy, 38) == confidence(toy, 38, name("toy", -90))
     assert confidence(toy, 38, name("toy", -30)) == confidence(name("toy", 0, denied=[-30]), 38) == strict
-    assert confidence(name("alpaca", 0), 38) == confidence(name("carton", 0), 38) == strict
+    assert confidence(name("alpaca", 0), 38) == strict > confidence(name("milk carton", 0), 38)
 
 
 def test_a_taught_photo_is_sure_however_odd_it_is():

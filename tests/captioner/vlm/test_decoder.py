@@ -171,9 +171,6 @@ def test_a_caption_that_runs_into_the_limit_ends_where_it_best_could():
         ("The picture hangs on a wall", "The picture hangs on a wall."),
         ("iPhone 15 on a\ndesk", "iPhone 15 on a desk."),
         ("écoliers with Søren Jr.", "Écoliers with Søren Jr."),
-        ("A street with a bus in the center of the frame", "A street with a bus."),
-        ("A bus is seen on the left side of the shot with two men", "A bus with two men."),
-        ("A mirror in the middle of the wall", "A mirror in the middle of the wall."),
         ("", ""),
     ],
 )

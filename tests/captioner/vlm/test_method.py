@@ -269,7 +269,7 @@ def test_must_keeps_a_name_as_typed_and_knows_a_taught_objects_word(tuned, photo
     ("place", "setting"),
     [
         ("captioner.families.vlm.encoder.PictureExtractor.encode", "batches.encode"),
-        ("captioner.decoding.captions.beam_search", "batches.decode"),
+        ("captioner.decoding.captions.n_best", "batches.decode"),
         ("captioner.training.loop.update", "batches.gradient"),
     ],
 )

@@ -185,7 +185,7 @@ def test_a_whole_process_captions_with_no_request(hub, publish, photo_files, tmp
     revision = publish()[BASE]
     update(BASE, None)
     (root := tmp_path / "workspace").mkdir()
-    (root / "psnoc.toml").write_text(f'format = 1\n[captioning]\nmodel = "{BASE}"\n')
+    (root / "psnoc.toml").write_text(f'format = 1\n[captioning]\nmodel = "{BASE}"\njudge = "none"\n')
     hub.outage, hub.requests = "503", []
     environment = {**os.environ, "HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(hub.cache)}
     command = [sys.executable, "-m", "captioner", "caption", photo_files[0], "--device", "cpu", "--json"]
