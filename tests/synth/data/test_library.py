@@ -109,7 +109,7 @@ def test_the_library_follows_its_folder_and_nothing_is_captioned_twice(add, tmp_
 
 
 def test_captioning_goes_on_where_it_was_stopped(add, tmp_path, monkeypatch, captioned):
-    def stopping(root, photos):
+    def stopping(root, overrides, photos):
         yield from ["A dog."] * 3
         raise KeyboardInterrupt
 
