@@ -1,4 +1,4 @@
-"""Importing torch and transformers makes a million objects that stay, and Python would search them again and again."""
+"""Importing torch, or reading a data set, makes millions of objects that stay. Python would search them repeatedly."""
 
 import gc
 from collections.abc import Iterator

@@ -1,10 +1,9 @@
 """Making a workspace, or bringing its catalog up to date."""
 
-import gc
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import tomlkit
 
 from synth.core import events
+from synth.core.collecting import collection_paused
 from synth.core.errors import Remedy, UserError
 from synth.core.layering import validated
 from synth.data import nocaps, schema
@@ -67,7 +67,7 @@ def init_workspace(
         table["novel"] = _unnamed_objects(replace(sources, novel=()), workspace.lexicon)
         sources = Sources.of(root, DataSettings(**table), workspace.lexicon)
     _refuse_other_words(workspace, sources.protocol)
-    with _without_garbage_collection():
+    with collection_paused():
         paired = _build_catalog(root, sources, workspace.lexicon)
     with editing(root / SETTINGS_FILE) as document:
         if not preset and "preset" not in document:
@@ -155,15 +155,3 @@ def _stored_path(path: Path | str, root: Path) -> str:
     """Data inside the workspace moves with it; data outside stays where it is."""
     path = Path(path).expanduser().resolve()
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """The collector would walk millions of new records again and again, and none of them is in a cycle."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
